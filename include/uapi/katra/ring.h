@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * A ring is one lane per CPU. A session has two rings of this layout: programs write the user
+ * ring and the module writes the kernel ring. The recorder reads both.
+ *
+ * Ordering
+ *   Head and tail are free-running byte counts. A writer loads the tail, checks for room, stores
+ *   the record and then store-releases the head. The reader load-acquires the head, copies the
+ *   records and then store-releases the tail. Writers of one lane exclude each other by running
+ *   on its CPU: in an rseq critical section, with preemption off, or with interrupts off.
+ *
+ * Wrapping
+ *   A record never straddles the end of a lane. A writer whose record does not fit there stores
+ *   a first word of KATRA_KIND_PAD and puts the record at the start, under the same head store.
+ *
+ * Loss
+ *   A record that finds no room is dropped, and counted under the same exclusion.
+ *
+ * Mapping
+ *   A ring is two mappings, placed end to end, and every offset counts from the first. The table
+ *   (struct katra_ring) is writable for the reader alone; the body (heads, then data) for the
+ *   writers alone. Neither the module nor the recorder trusts a byte of a user ring's body.
+ */
+#ifndef _UAPI_KATRA_RING_H
+#define _UAPI_KATRA_RING_H
+
+#include <katra/types.h>
+
+#define KATRA_RING_MAGIC	0x676e726bU	/* "krng" */
+
+#define KATRA_LANE_MIN		(4U << 10)
+#define KATRA_LANE_MAX		(64U << 20)
+
+enum katra_clock {
+	KATRA_CLOCK_MONOTONIC,	/* ns, of the initial time namespace */
+	KATRA_CLOCK_COUNTER,	/* rdtsc or cntvct_el0 */
+};
+
+struct katra_lane {
+	__u32 tail;
+	__u32 size;		/* a power of two; 0 for a CPU that was offline, which only drops */
+	__u32 head_offset;	/* of its struct katra_lane_head */
+	__u32 data_offset;
+	__u32 reserved[12];
+};
+
+struct katra_lane_head {
+	__u32 head;
+	__u32 dropped;		/* free-running */
+	__u32 missed;		/* drops counted atomically, by writers that do not own the lane */
+	__u32 owner;		/* a spare lane's try-lock: 0, or the writer's tid */
+	__u32 reserved[28];	/* CPUs fetch cache lines in pairs */
+};
+
+/* The table: this header, then struct katra_lane for each CPU and each spare lane. */
+struct katra_ring {
+	__u32 magic;
+	__u32 nr_cpus;
+	/* Lanes for threads without rseq, where there is no module to append for them. */
+	__u32 nr_spares;
+	__u32 clock;		/* enum katra_clock */
+	__u32 table_size;
+	__u32 body_size;
+	__u32 reserved[10];
+};
+
+/* What a program holds, read-only, to learn whether it is being recorded. */
+struct katra_control {
+	__u32 groups;		/* enum katra_group; 0 when idle or paused */
+	/*
+	 * The session that wants the process. When that ends this becomes 0 and groups stays set,
+	 * so that the program's next event notices, lets go of the ring and attaches again.
+	 */
+	__u32 session;
+};
+
+KATRA_ASSERT_SIZE(katra_ring, 64);
+KATRA_ASSERT_OFFSET(katra_ring, nr_cpus, 4);
+KATRA_ASSERT_SIZE(katra_lane, 64);
+KATRA_ASSERT_OFFSET(katra_lane, size, 4);
+KATRA_ASSERT_OFFSET(katra_lane, head_offset, 8);
+KATRA_ASSERT_OFFSET(katra_lane, data_offset, 12);
+KATRA_ASSERT_SIZE(katra_lane_head, 128);
+KATRA_ASSERT_OFFSET(katra_lane_head, dropped, 4);
+KATRA_ASSERT_SIZE(katra_control, 8);
+
+#endif /* _UAPI_KATRA_RING_H */

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: MIT */
+/* An event as the tools see it: a record unpacked, with where it came from. */
+#ifndef KATRA_TRACE_EVENT_H
+#define KATRA_TRACE_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <katra/payloads.h>
+#include <katra/record.h>
+#include <katra/vocabulary.h>
+
+/* A program can write any kind with any payload. Only the origin cannot be forged. */
+enum ktr_origin {
+	KTR_FROM_USER,
+	KTR_FROM_KERNEL,
+	KTR_FROM_RECORDER,
+};
+
+/* The cpu of an event from a spare lane, or of one that concerns no single CPU. */
+#define KTR_NO_CPU 0xffffU
+
+union ktr_payload {
+#define MEMBER(index, id, name, size) struct katra_##name##_payload as_##name;
+	KATRA_PAYLOADS(MEMBER)
+#undef MEMBER
+};
+
+/* Optional fields that the record lacks are zero. */
+struct ktr_event {
+	uint64_t time; /* CLOCK_MONOTONIC ns */
+	uint32_t tid;
+	uint32_t pid; /* 0 when unknown */
+	uint16_t cpu;
+	uint8_t origin;
+	uint8_t kind;
+	uint8_t call;
+	uint8_t phase;
+	uint8_t flags; /* KATRA_HAS_* */
+	uint8_t payload_type;
+	uint16_t payload_size;
+	uint64_t span;
+	uint64_t request;
+	uint64_t causes[2];
+	struct katra_resource resource;
+	struct katra_estimate estimate;
+	/* Readable as a whole union, and valid until the next event is read. */
+	const union ktr_payload *payload;
+};
+
+/* The event's payload if it has this type, else NULL: KTR_PAYLOAD(event, SWITCH, switch). */
+#define KTR_PAYLOAD(event, id, name) \
+	((event)->payload_type == KATRA_PAYLOAD_##id ? &(event)->payload->as_##name : NULL)
+
+/* Room for any record. */
+union ktr_record {
+	struct katra_record header;
+	uint64_t words[KATRA_RECORD_MAX / 8];
+};
+
+/* Whether a record with this first word holds its optional fields and its payload. */
+bool ktr_word_valid(uint32_t word);
+
+/* @body follows the header of a valid record. Leaves time, tid, pid, cpu and origin alone. */
+void ktr_event_unpack(struct ktr_event *event, uint32_t word, const uint64_t *body);
+
+/* The reverse. A payload_size of 0 stands for the size of the payload's type. */
+void ktr_event_pack(const struct ktr_event *event, union ktr_record *record);
+
+#endif

@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Streams the events of a .ktr file in time order, holding one chunk at a time.
+ *
+ * A file that was cut short gives its whole chunks. A damaged chunk gives one `lost` event in
+ * place of its own. A `lost` event stands at the start of the interval that it describes.
+ */
+#ifndef KATRA_TRACE_READER_H
+#define KATRA_TRACE_READER_H
+
+#include <stddef.h>
+
+#include "trace/event.h"
+#include "util/error.h"
+
+struct ktr_reader;
+
+/* A thread as it was at the event read last; before it is named, as it is first named. */
+struct ktr_thread {
+	uint32_t tid;
+	uint32_t pid;
+	uint32_t flags; /* KATRA_TASK_* */
+	char name[KATRA_COMM_SIZE];
+};
+
+/* What the chunks' headers say, known as soon as the file is open. */
+struct ktr_summary {
+	uint32_t version;
+	bool complete; /* its writer finished it */
+	uint64_t bytes;
+	uint64_t chunks;
+	uint64_t events;
+	uint64_t lost;
+	uint64_t start_ns;
+	uint64_t end_ns;
+	uint64_t realtime_ns; /* the wall clock at start_ns */
+	uint64_t damaged_chunks; /* grows as they are met */
+};
+
+/* Whether a file that starts with these bytes is meant as a trace. */
+bool ktr_has_magic(const void *start, size_t length);
+
+struct ktr_reader *ktr_open(const char *path, struct error *error);
+void ktr_close(struct ktr_reader *reader);
+
+const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);
+
+/*
+ * A property of the recording, or NULL; docs/format.md lists them. Among them are "command",
+ * "kernel" ("yes" with the module's events), "kernel_release", "cpus" and "groups".
+ */
+const char *ktr_property(const struct ktr_reader *reader, const char *name);
+bool ktr_has_kernel(const struct ktr_reader *reader);
+
+/* All properties: name and value in turn, then NULL. */
+const char *const *ktr_properties(const struct ktr_reader *reader);
+
+/* The next event, valid until the next call; NULL at the end. */
+const struct ktr_event *ktr_next(struct ktr_reader *reader);
+
+/* Goes to the start of the first chunk that reaches @time, so earlier events may come first. */
+void ktr_seek(struct ktr_reader *reader, uint64_t time);
+
+/*
+ * The `begin` of each span that was open where reading starts, with its own earlier time.
+ * ktr_next() does not give these. Call it right after ktr_open() or ktr_seek(), with @index
+ * counting up from 0, until it returns NULL.
+ */
+const struct ktr_event *ktr_open_span(struct ktr_reader *reader, size_t index);
+
+/*
+ * Each gives NULL for what the trace lacks. Every chunk brings the texts and threads that its
+ * events mention. A thread stays until ktr_close(); a text until 32 MiB of others were needed
+ * after it, so copy one that must outlast the chunk for certain.
+ */
+const char *ktr_string(struct ktr_reader *reader, uint64_t key);
+const struct ktr_thread *ktr_thread(const struct ktr_reader *reader, uint32_t tid);
+
+#endif

@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Turns events, given in time order, into chunks that stand alone, and hands each to a sink.
+ * trace/file.h is the sink that makes a .ktr file of them.
+ */
+#ifndef KATRA_TRACE_WRITER_H
+#define KATRA_TRACE_WRITER_H
+
+#include <stddef.h>
+
+#include "trace/event.h"
+#include "trace/format.h"
+
+struct ktr_writer;
+struct ktr_thread;
+
+/* Takes over @chunk, and frees it with free(). */
+typedef void ktr_sink(void *context, struct ktr_chunk *chunk);
+
+struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context);
+
+/* Seals the chunk in hand first. */
+void ktr_writer_free(struct ktr_writer *writer);
+
+/*
+ * Adds a record whose first word is valid and whose time is in ns. One that is earlier than the
+ * last gets the last one's time. String records are kept for the chunks that need them, and are
+ * not events. @source is a KTR_SOURCE().
+ */
+#define KTR_SOURCE(cpu, origin) ((uint32_t)(cpu) | (uint32_t)(origin) << 16)
+void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record);
+
+/* The same for an unpacked event. Its pid is not used: see ktr_write_thread(). */
+void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event);
+
+/* These tell the writer what it would learn from records, without adding an event. */
+void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text);
+void ktr_write_thread(struct ktr_writer *writer, const struct ktr_thread *thread);
+void ktr_write_open_span(struct ktr_writer *writer, const struct ktr_event *begin);
+
+/* Sets the clock pair of the chunks to come: one moment on CLOCK_MONOTONIC and the wall clock. */
+void ktr_writer_set_clock(struct ktr_writer *writer, uint64_t monotonic_ns, uint64_t realtime_ns);
+
+/* Lets @refresh correct each thread that a chunk mentions, just before the chunk is sealed. */
+void ktr_writer_on_thread(struct ktr_writer *writer, void (*refresh)(struct ktr_thread *thread));
+
+/* While in a hurry, the writer gives up some compression for speed. */
+void ktr_writer_hurry(struct ktr_writer *writer, bool hurry);
+
+/* Ends the chunk in hand, if it has events. A chunk that is full ends by itself. */
+void ktr_writer_seal(struct ktr_writer *writer);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef KATRA_UTIL_MACROS_H
+#define KATRA_UTIL_MACROS_H
+
+#include <sys/param.h> /* MIN, MAX */
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#endif
+#define ALIGN_UP(value, to) (((value) + (to)-1) / (to) * (to))
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+#define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
+
+#define load_acquire(pointer) __atomic_load_n(pointer, __ATOMIC_ACQUIRE)
+#define store_release(pointer, value) __atomic_store_n(pointer, value, __ATOMIC_RELEASE)
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+#endif
