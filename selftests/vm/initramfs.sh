@@ -51,6 +51,7 @@ write_settings() {
 		echo "export $name=$(quote "${!name}")"
 	done
 	echo "export LANG=C.UTF-8 USER=root PATH=$(quote "$BUILD/bin"):/usr/sbin:/usr/bin:/sbin:/bin"
+	echo "export PYTHONPATH=$(quote "$ROOT/selftests/lib") PYTHONDONTWRITEBYTECODE=1"
 	printf 'set --'
 	for word; do
 		printf ' %s' "$(quote "$word")"
