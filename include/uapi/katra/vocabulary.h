@@ -25,9 +25,9 @@
 	X(11, MEMORY_ALLOC, "memory_alloc", WINDOWS_FACING, "library") \
 	X(12, MEMORY_FREE, "memory_free", WINDOWS_FACING, "library") \
 	X(13, D3D12, "d3d12", WINDOWS_FACING, "library") \
-	X(14, RESOURCE_UPLOAD, "resource_upload", WINDOWS_FACING, "library") \
-	X(15, FENCE_OPERATION, "fence_operation", WINDOWS_FACING, "library") \
-	X(16, SHADER_CREATE, "shader_create", WINDOWS_FACING, "library") \
+	X(14, RESOURCE_UPLOAD, "resource_upload", WINDOWS_FACING, "vulkan") \
+	X(15, FENCE_OPERATION, "fence_operation", WINDOWS_FACING, "vulkan") \
+	X(16, SHADER_CREATE, "shader_create", WINDOWS_FACING, "vulkan") \
 	X(17, PSO_CREATE, "pso_create", WINDOWS_FACING, "library") \
 	X(18, PRESENT, "present", WINDOWS_FACING, "library") \
 	X(19, WIN_UNIX_TRANSITION, "win_unix_transition", WINE_PROTON, "library") \
@@ -43,28 +43,28 @@
 	X(29, SCHEDULER_WAKEUP, "scheduler_wakeup", LINUX, "kernel") \
 	X(30, FS_LATENCY, "fs_latency", LINUX, "library") \
 	X(31, COMMAND_LIST_CREATE, "command_list_create", D3D12_VKD3D, "library") \
-	X(32, BARRIER, "barrier", D3D12_VKD3D, "library") \
-	X(33, DESCRIPTOR_OP, "descriptor_op", D3D12_VKD3D, "library") \
+	X(32, BARRIER, "barrier", D3D12_VKD3D, "vulkan") \
+	X(33, DESCRIPTOR_OP, "descriptor_op", D3D12_VKD3D, "vulkan") \
 	X(34, RESOURCE_STATE_TRACK, "resource_state_track", D3D12_VKD3D, "library") \
-	X(35, PIPELINE_CREATE, "pipeline_create", D3D12_VKD3D, "library") \
+	X(35, PIPELINE_CREATE, "pipeline_create", D3D12_VKD3D, "vulkan") \
 	X(36, SHADER_TRANSLATE, "shader_translate", D3D12_VKD3D, "library") \
-	X(37, CACHE_HIT, "cache_hit", D3D12_VKD3D, "library") \
-	X(38, CACHE_MISS, "cache_miss", D3D12_VKD3D, "library") \
+	X(37, CACHE_HIT, "cache_hit", D3D12_VKD3D, "vulkan") \
+	X(38, CACHE_MISS, "cache_miss", D3D12_VKD3D, "vulkan") \
 	X(39, FENCE_WAIT, "fence_wait", D3D12_VKD3D, "library") \
 	X(40, FENCE_SIGNAL, "fence_signal", D3D12_VKD3D, "library") \
 	X(41, VK_QUEUE_SUBMIT, "vk_queue_submit", VULKAN, "vulkan") \
-	X(42, VK_COMMAND_BUFFER, "vk_command_buffer", VULKAN, "library") \
-	X(43, VK_PIPELINE_CREATE, "vk_pipeline_create", VULKAN, "library") \
-	X(44, VK_MEMORY_ALLOC, "vk_memory_alloc", VULKAN, "library") \
-	X(45, VK_COPY, "vk_copy", VULKAN, "library") \
-	X(46, VK_BARRIER, "vk_barrier", VULKAN, "library") \
-	X(47, VK_TIMELINE_SYNC, "vk_timeline_sync", VULKAN, "library") \
+	X(42, VK_COMMAND_BUFFER, "vk_command_buffer", VULKAN, "vulkan") \
+	X(43, VK_PIPELINE_CREATE, "vk_pipeline_create", VULKAN, "vulkan") \
+	X(44, VK_MEMORY_ALLOC, "vk_memory_alloc", VULKAN, "vulkan") \
+	X(45, VK_COPY, "vk_copy", VULKAN, "vulkan") \
+	X(46, VK_BARRIER, "vk_barrier", VULKAN, "vulkan") \
+	X(47, VK_TIMELINE_SYNC, "vk_timeline_sync", VULKAN, "vulkan") \
 	X(48, VK_PRESENT, "vk_present", VULKAN, "vulkan") \
-	X(49, GPU_TIMESTAMP, "gpu_timestamp", GPU, "library") \
-	X(50, GPU_IDLE_BUBBLE, "gpu_idle_bubble", GPU, "library") \
-	X(51, GPU_UTILIZATION, "gpu_utilization", GPU, "library") \
-	X(52, GPU_DRAW, "gpu_draw", GPU, "library") \
-	X(53, GPU_COMPUTE_DISPATCH, "gpu_compute_dispatch", GPU, "library") \
+	X(49, GPU_TIMESTAMP, "gpu_timestamp", GPU, "vulkan") \
+	X(50, GPU_IDLE_BUBBLE, "gpu_idle_bubble", GPU, "vulkan") \
+	X(51, GPU_UTILIZATION, "gpu_utilization", GPU, "vulkan") \
+	X(52, GPU_DRAW, "gpu_draw", GPU, "vulkan") \
+	X(53, GPU_COMPUTE_DISPATCH, "gpu_compute_dispatch", GPU, "vulkan") \
 	X(54, KATRA_SUBSYSTEM_STATE, "katra_subsystem_state", KATRA, "library") \
 	X(55, KATRA_GRAPH_OP, "katra_graph_op", KATRA, "library") \
 	X(56, KATRA_COUNTER, "katra_counter", KATRA, "library") \
@@ -93,7 +93,25 @@
 	X(144, DMA_FENCE_WAIT, "dma_fence_wait", LINUX, "kernel") \
 	X(145, CPU_FREQUENCY, "cpu_frequency", LINUX, "kernel") \
 	X(146, VK_ACQUIRE, "vk_acquire", VULKAN, "vulkan") \
-	X(147, VK_QUEUE_PRESENT, "vk_queue_present", VULKAN, "vulkan")
+	X(147, VK_QUEUE_PRESENT, "vk_queue_present", VULKAN, "vulkan") \
+	X(148, VK_SWAPCHAIN_CREATE, "vk_swapchain_create", VULKAN, "vulkan") \
+	X(149, VK_SWAPCHAIN, "vk_swapchain", VULKAN, "vulkan") \
+	X(150, VK_WAIT, "vk_wait", VULKAN, "vulkan") \
+	X(151, VK_PIPELINE_STAGE, "vk_pipeline_stage", VULKAN, "vulkan") \
+	X(152, VK_DEVICE, "vk_device", VULKAN, "vulkan") \
+	X(153, VK_HEAP, "vk_heap", VULKAN, "vulkan") \
+	X(154, VK_MEMORY_TYPE, "vk_memory_type", VULKAN, "vulkan") \
+	X(155, VK_HEAP_USAGE, "vk_heap_usage", VULKAN, "vulkan") \
+	X(156, VK_MEMORY, "vk_memory", VULKAN, "vulkan") \
+	X(157, VK_OBJECT, "vk_object", VULKAN, "vulkan") \
+	X(158, VK_BIND, "vk_bind", VULKAN, "vulkan") \
+	X(159, VK_NAME, "vk_name", VULKAN, "vulkan") \
+	X(160, VK_DESTROY, "vk_destroy", VULKAN, "vulkan") \
+	X(161, VK_MEMORY_FREE, "vk_memory_free", VULKAN, "vulkan") \
+	X(162, VK_MEMORY_MAP, "vk_memory_map", VULKAN, "vulkan") \
+	X(163, VK_MEMORY_UNMAP, "vk_memory_unmap", VULKAN, "vulkan") \
+	X(164, VK_LABEL, "vk_label", VULKAN, "vulkan") \
+	X(165, VK_GPU_WORK, "vk_gpu_work", GPU, "vulkan")
 
 /* The tables below are X(index, identifier, name). */
 
@@ -189,7 +207,9 @@
 	X(6, IMAGE, "image") \
 	X(7, FENCE, "fence") \
 	X(8, SEMAPHORE, "semaphore") \
-	X(9, IO_URING, "io_uring")
+	X(9, IO_URING, "io_uring") \
+	X(10, DEVICE, "device") \
+	X(11, COMMAND_BUFFER, "command_buffer")
 
 /* Events are switched on and off in groups. The index is a bit number. */
 #define KATRA_GROUPS(X) \
