@@ -67,18 +67,18 @@ check_kernel_name() {
 # cached DIR VERSION COMMAND...: runs COMMAND unless DIR was completed at VERSION.
 # The mark is written last and under the lock, so an interrupted fill is done again.
 cached() {
-	local dir=$1 version=$2
+	local entry=$1 version=$2
 	shift 2
 
-	[[ -f $dir/.done && $(<"$dir/.done") == "$version" ]] && return
-	mkdir -p "$dir"
+	[[ -f $entry/.done && $(<"$entry/.done") == "$version" ]] && return
+	mkdir -p "$entry"
 	(
-		flock -n 9 || { say "waiting for another run to fill $dir" && flock 9; }
-		[[ -f $dir/.done && $(<"$dir/.done") == "$version" ]] && exit
-		rm -f "$dir/.done"
+		flock -n 9 || { say "waiting for another run to fill $entry" && flock 9; }
+		[[ -f $entry/.done && $(<"$entry/.done") == "$version" ]] && exit
+		rm -f "$entry/.done"
 		"$@" >&2
-		echo "$version" >"$dir/.done"
-	) 9>"$dir.lock"
+		echo "$version" >"$entry/.done"
+	) 9>"$entry.lock"
 }
 
 empty_dir() {
