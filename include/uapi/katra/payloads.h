@@ -44,6 +44,10 @@ enum katra_payload_type {
 
 #undef KATRA_ENUMERATOR
 
+/* The flags of a read or a write. */
+#define KATRA_FILE_STREAM	0x1	/* a device or a FIFO: waiting for it is no disk I/O */
+#define KATRA_FILE_STDIO	0x2
+
 struct katra_file_payload {
 	__aligned_u64 file;	/* the path's key */
 	__aligned_u64 offset;
@@ -65,6 +69,10 @@ enum katra_sync_kind {
 	KATRA_SYNC_SEMAPHORE,
 	KATRA_SYNC_FENCE,
 	KATRA_SYNC_CONDVAR,
+	KATRA_SYNC_RWLOCK,
+	KATRA_SYNC_BARRIER,
+	KATRA_SYNC_JOIN,
+	KATRA_SYNC_FUTEX,
 };
 
 struct katra_sync_payload {

@@ -11,28 +11,28 @@
 
 /* X(index, identifier, name, scope, producer) */
 #define KATRA_KINDS(X) \
-	X(0, NT_READ_FILE, "nt_read_file", WINDOWS_FACING, "library") \
-	X(1, READ_FILE, "read_file", WINDOWS_FACING, "library") \
-	X(2, FILE_READ, "file_read", WINDOWS_FACING, "library") \
-	X(3, FILE_OPEN, "file_open", WINDOWS_FACING, "library") \
-	X(4, FILE_CLOSE, "file_close", WINDOWS_FACING, "library") \
-	X(5, MEMORY_MAP, "memory_map", WINDOWS_FACING, "library") \
-	X(6, MEMORY_UNMAP, "memory_unmap", WINDOWS_FACING, "library") \
-	X(7, SYNC_WAIT, "sync_wait", WINDOWS_FACING, "library") \
-	X(8, SYNC_SIGNAL, "sync_signal", WINDOWS_FACING, "library") \
-	X(9, THREAD_CREATE, "thread_create", WINDOWS_FACING, "library") \
-	X(10, THREAD_WAKEUP, "thread_wakeup", WINDOWS_FACING, "library") \
-	X(11, MEMORY_ALLOC, "memory_alloc", WINDOWS_FACING, "library") \
-	X(12, MEMORY_FREE, "memory_free", WINDOWS_FACING, "library") \
-	X(13, D3D12, "d3d12", WINDOWS_FACING, "library") \
+	X(0, NT_READ_FILE, "nt_read_file", WINDOWS_FACING, "wine") \
+	X(1, READ_FILE, "read_file", WINDOWS_FACING, "wine") \
+	X(2, FILE_READ, "file_read", WINDOWS_FACING, "preload") \
+	X(3, FILE_OPEN, "file_open", WINDOWS_FACING, "preload") \
+	X(4, FILE_CLOSE, "file_close", WINDOWS_FACING, "preload") \
+	X(5, MEMORY_MAP, "memory_map", WINDOWS_FACING, "preload") \
+	X(6, MEMORY_UNMAP, "memory_unmap", WINDOWS_FACING, "preload") \
+	X(7, SYNC_WAIT, "sync_wait", WINDOWS_FACING, "preload") \
+	X(8, SYNC_SIGNAL, "sync_signal", WINDOWS_FACING, "preload") \
+	X(9, THREAD_CREATE, "thread_create", WINDOWS_FACING, "preload") \
+	X(10, THREAD_WAKEUP, "thread_wakeup", WINDOWS_FACING, "preload") \
+	X(11, MEMORY_ALLOC, "memory_alloc", WINDOWS_FACING, "preload") \
+	X(12, MEMORY_FREE, "memory_free", WINDOWS_FACING, "preload") \
+	X(13, D3D12, "d3d12", WINDOWS_FACING, "wine") \
 	X(14, RESOURCE_UPLOAD, "resource_upload", WINDOWS_FACING, "vulkan") \
 	X(15, FENCE_OPERATION, "fence_operation", WINDOWS_FACING, "vulkan") \
 	X(16, SHADER_CREATE, "shader_create", WINDOWS_FACING, "vulkan") \
-	X(17, PSO_CREATE, "pso_create", WINDOWS_FACING, "library") \
-	X(18, PRESENT, "present", WINDOWS_FACING, "library") \
+	X(17, PSO_CREATE, "pso_create", WINDOWS_FACING, "wine") \
+	X(18, PRESENT, "present", WINDOWS_FACING, "wine") \
 	X(19, WIN_UNIX_TRANSITION, "win_unix_transition", WINE_PROTON, "library") \
-	X(20, SERVER_CALL, "server_call", WINE_PROTON, "library") \
-	X(21, PATH_TRANSLATION, "path_translation", WINE_PROTON, "library") \
+	X(20, SERVER_CALL, "server_call", WINE_PROTON, "wine") \
+	X(21, PATH_TRANSLATION, "path_translation", WINE_PROTON, "wine") \
 	X(22, COMPATIBILITY_ALLOC, "compatibility_alloc", WINE_PROTON, "library") \
 	X(23, SYSCALL, "syscall", LINUX, "kernel") \
 	X(24, IO_URING_SUBMIT, "io_uring_submit", LINUX, "kernel") \
@@ -41,8 +41,8 @@
 	X(27, PAGE_FAULT, "page_fault", LINUX, "kernel") \
 	X(28, CONTEXT_SWITCH, "context_switch", LINUX, "kernel") \
 	X(29, SCHEDULER_WAKEUP, "scheduler_wakeup", LINUX, "kernel") \
-	X(30, FS_LATENCY, "fs_latency", LINUX, "library") \
-	X(31, COMMAND_LIST_CREATE, "command_list_create", D3D12_VKD3D, "library") \
+	X(30, FS_LATENCY, "fs_latency", LINUX, "preload") \
+	X(31, COMMAND_LIST_CREATE, "command_list_create", D3D12_VKD3D, "wine") \
 	X(32, BARRIER, "barrier", D3D12_VKD3D, "vulkan") \
 	X(33, DESCRIPTOR_OP, "descriptor_op", D3D12_VKD3D, "vulkan") \
 	X(34, RESOURCE_STATE_TRACK, "resource_state_track", D3D12_VKD3D, "library") \
@@ -50,8 +50,8 @@
 	X(36, SHADER_TRANSLATE, "shader_translate", D3D12_VKD3D, "library") \
 	X(37, CACHE_HIT, "cache_hit", D3D12_VKD3D, "vulkan") \
 	X(38, CACHE_MISS, "cache_miss", D3D12_VKD3D, "vulkan") \
-	X(39, FENCE_WAIT, "fence_wait", D3D12_VKD3D, "library") \
-	X(40, FENCE_SIGNAL, "fence_signal", D3D12_VKD3D, "library") \
+	X(39, FENCE_WAIT, "fence_wait", D3D12_VKD3D, "wine") \
+	X(40, FENCE_SIGNAL, "fence_signal", D3D12_VKD3D, "wine") \
 	X(41, VK_QUEUE_SUBMIT, "vk_queue_submit", VULKAN, "vulkan") \
 	X(42, VK_COMMAND_BUFFER, "vk_command_buffer", VULKAN, "vulkan") \
 	X(43, VK_PIPELINE_CREATE, "vk_pipeline_create", VULKAN, "vulkan") \
@@ -111,7 +111,10 @@
 	X(162, VK_MEMORY_MAP, "vk_memory_map", VULKAN, "vulkan") \
 	X(163, VK_MEMORY_UNMAP, "vk_memory_unmap", VULKAN, "vulkan") \
 	X(164, VK_LABEL, "vk_label", VULKAN, "vulkan") \
-	X(165, VK_GPU_WORK, "vk_gpu_work", GPU, "vulkan")
+	X(165, VK_GPU_WORK, "vk_gpu_work", GPU, "vulkan") \
+	X(170, FILE_WRITE, "file_write", LINUX, "preload") \
+	X(171, FILE_SYNC, "file_sync", LINUX, "preload") \
+	X(172, SLEEP, "sleep", LINUX, "preload")
 
 /* The tables below are X(index, identifier, name). */
 
