@@ -1,0 +1,7 @@
+// SPDX-License-Identifier: MIT
+#version 450
+
+void main()
+{
+	gl_Position = vec4(gl_VertexIndex & 1, gl_VertexIndex >> 1 & 1, 0, 1);
+}
