@@ -69,7 +69,7 @@ void katra_write_event(const struct katra_event *event);
 uint64_t katra_write_string(const char *text, size_t length);
 /* Writes a named payload. A begin gets a new span id, which is returned. */
 uint64_t katra_write_text(unsigned int kind, enum katra_phase phase, const char *name,
-			   int64_t value);
+			  int64_t value);
 void katra_write_frame(void);
 
 /* The first word of a record that has a span id and a payload of @size bytes. */
@@ -86,21 +86,21 @@ void katra_write_frame(void);
  * _present, _decompress, _raw and _named. A begin and its end have the same @span; an event that
  * nothing refers to may give 0. katra_write_file() and its kin skip the katra_enabled() test.
  */
-#define KATRA_DEFINE_EMIT(index, id, name, size)                                                \
-	static inline void katra_write_##name(unsigned int kind, enum katra_phase phase,        \
-					      uint64_t span,                                    \
-					      const struct katra_##name##_payload *payload)     \
-	{                                                                                       \
-		katra_write(KATRA_SPAN_WORD(kind, phase, index, size), span, payload);          \
-	}                                                                                       \
-	static inline void katra_emit_##name(unsigned int kind, enum katra_phase phase,         \
-					     uint64_t span,                                     \
-					     const struct katra_##name##_payload *payload)      \
-	{                                                                                       \
-		if (katra_enabled())                                                            \
-			katra_write_##name(kind, phase, span, payload);                         \
+#define KATRA_DEFINE_EMIT(index, id, name, size)                                            \
+	static inline void katra_write_##name(unsigned int kind, enum katra_phase phase,    \
+					      uint64_t span,                                \
+					      const struct katra_##name##_payload *payload) \
+	{                                                                                   \
+		katra_write(KATRA_SPAN_WORD(kind, phase, index, size), span, payload);      \
+	}                                                                                   \
+	static inline void katra_emit_##name(unsigned int kind, enum katra_phase phase,     \
+					     uint64_t span,                                 \
+					     const struct katra_##name##_payload *payload)  \
+	{                                                                                   \
+		if (katra_enabled())                                                        \
+			katra_write_##name(kind, phase, span, payload);                     \
 	}
-KATRA_PAYLOADS(KATRA_DEFINE_EMIT)
+KATRA_PROGRAM_PAYLOADS(KATRA_DEFINE_EMIT)
 #undef KATRA_DEFINE_EMIT
 
 static inline void katra_write_none(unsigned int kind, enum katra_phase phase, uint64_t span)
@@ -153,7 +153,7 @@ static inline void katra_zone_cleanup(const uint64_t *zone)
 #define KATRA_PASTE(a, b) KATRA_PASTE_(a, b)
 
 /* A zone from here to the end of the enclosing block. */
-#define KATRA_ZONE(name)                               \
+#define KATRA_ZONE(name)                                  \
 	const uint64_t KATRA_PASTE(katra_zone_, __LINE__) \
 		__attribute__((cleanup(katra_zone_cleanup), unused)) = katra_zone_begin(name)
 

@@ -6,12 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+void out_of_memory(void)
+{
+	fputs("katra: out of memory\n", stderr);
+	exit(1);
+}
+
 static void *checked(void *memory)
 {
-	if (!memory) {
-		fputs("katra: out of memory\n", stderr);
-		exit(1);
-	}
+	if (!memory)
+		out_of_memory();
 	return memory;
 }
 
@@ -51,4 +55,13 @@ void *vector_grow(void *items, size_t *room, size_t need, size_t size)
 {
 	*room = MAX(need, MAX(*room * 2, 8));
 	return xreallocarray(items, *room, size);
+}
+
+void bytes_append(byte_vector *bytes, const void *data, size_t size)
+{
+	if (!size)
+		return;
+	vector_reserve(bytes, bytes->count + size);
+	memcpy(bytes->items + bytes->count, data, size);
+	bytes->count += size;
 }

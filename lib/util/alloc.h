@@ -11,6 +11,8 @@
 
 #include "util/macros.h"
 
+_Noreturn void out_of_memory(void);
+
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
@@ -18,22 +20,27 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
 /* A growing array, empty when zeroed. Free its `items`. */
-#define VECTOR(type)           \
-	struct {               \
-		type *items;   \
-		size_t count;  \
-		size_t room;   \
+#define VECTOR(type)          \
+	struct {              \
+		type *items;  \
+		size_t count; \
+		size_t room;  \
 	}
 
-void *vector_grow(void *items, size_t *room, size_t need, size_t size) __attribute__((returns_nonnull));
+void *vector_grow(void *items, size_t *room, size_t need, size_t size)
+	__attribute__((returns_nonnull));
 
-#define vector_reserve(vector, need)                                                        \
-	((void)((need) > (vector)->room &&                                                  \
-		((vector)->items = vector_grow((vector)->items, &(vector)->room, (need),    \
+#define vector_reserve(vector, need)                                                     \
+	((void)((need) > (vector)->room &&                                               \
+		((vector)->items = vector_grow((vector)->items, &(vector)->room, (need), \
 					       sizeof(__typeof__(*(vector)->items))))))
 
 /* Adds an uninitialised item, and gives its address. */
 #define vector_add(vector) \
 	(vector_reserve(vector, (vector)->count + 1), &(vector)->items[(vector)->count++])
+
+typedef VECTOR(unsigned char) byte_vector;
+
+void bytes_append(byte_vector *bytes, const void *data, size_t size);
 
 #endif

@@ -48,8 +48,8 @@ void *map_remove(struct map *map, uint64_t key);
 void map_clear(struct map *map, void (*free_value)(void *));
 
 /* The order differs from run to run. The map must not change meanwhile. */
-#define map_for_each(map, slot)                                                      \
-	for (size_t slot##_at = 0; slot##_at < (map)->size; slot##_at++)                \
+#define map_for_each(map, slot)                                                                 \
+	for (size_t slot##_at = 0; slot##_at < (map)->size; slot##_at++)                        \
 		for (struct map_slot *slot = &(map)->slots[slot##_at]; (slot) && (slot)->value; \
 		     (slot) = NULL)
 

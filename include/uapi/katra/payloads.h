@@ -12,7 +12,7 @@
 #include <katra/types.h>
 
 /* X(index, identifier, name, size); the type is struct katra_<name>_payload. */
-#define KATRA_PAYLOADS(X) \
+#define KATRA_PROGRAM_PAYLOADS(X) \
 	X(1, FILE, file, 40) \
 	X(2, MEM, mem, 16) \
 	X(3, SYNC, sync, 16) \
@@ -27,14 +27,17 @@
 	X(12, PRESENT, present, 16) \
 	X(13, DECOMPRESS, decompress, 32) \
 	X(14, RAW, raw, 32) \
+	X(23, NAMED, named, 16)
+
+#define KATRA_PAYLOADS(X) \
+	KATRA_PROGRAM_PAYLOADS(X) \
 	X(16, SWITCH, switch, 16) \
 	X(17, WAKEUP, wakeup, 8) \
 	X(18, TASK, task, 32) \
 	X(19, FAULT, fault, 32) \
 	X(20, BLOCK, block, 40) \
 	X(21, STRING, string, 16) \
-	X(22, LOSS, loss, 24) \
-	X(23, NAMED, named, 16)
+	X(22, LOSS, loss, 24)
 
 #define KATRA_ENUMERATOR(index, id, ...) KATRA_PAYLOAD_##id = (index),
 enum katra_payload_type {

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/*
+ * How a program finds its recording: the environment, and without the module a file in shared
+ * memory. That file holds struct katra_shared and, from KATRA_SHARED_RING, a user ring.
+ */
+#ifndef _UAPI_KATRA_SHARED_H
+#define _UAPI_KATRA_SHARED_H
+
+#include <katra/ring.h>
+
+#define KATRA_ENV_TOKEN		"KATRA_TOKEN"	/* a session's token, in hexadecimal */
+#define KATRA_ENV_SHARED	"KATRA_SHARED"	/* the path of the shared file */
+#define KATRA_ENV_IDLE		"KATRA_IDLE"	/* "1": open the device and wait for a session */
+
+#define KATRA_SHARED_MAGIC	0x6d68736bU	/* "kshm" */
+#define KATRA_SHARED_RING	0x10000U
+
+/* Set in a spare lane's owner when that tid means nothing to the recorder. */
+#define KATRA_OWNER_FOREIGN	0x80000000U
+
+struct katra_shared {
+	struct katra_control control;
+	__u32 magic;
+	__u32 groups;			/* what a resume puts back */
+	__u32 table_size;
+	__u32 body_size;
+	__aligned_u64 pid_namespace;	/* the inode number of the recorder's */
+	__u32 snapshot_requests;	/* raised atomically, as is the next */
+	__u32 missed;			/* events of programs that could not map the ring */
+};
+
+KATRA_ASSERT_SIZE(katra_shared, 40);
+KATRA_ASSERT_OFFSET(katra_shared, pid_namespace, 24);
+
+#endif /* _UAPI_KATRA_SHARED_H */

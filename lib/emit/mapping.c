@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+/* The control page and the ring in this process's address space. */
+#include <linux/membarrier.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+#include "process.h"
+
+/*
+ * The control page is mapped over this variable, so that a test of it is one load from a fixed
+ * address. It is defined here because it has to be in .bss although C sees it as const.
+ */
+#define STRINGIFY_(value) #value
+#define STRINGIFY(value) STRINGIFY_(value)
+/* clang-format off */
+__asm__(".pushsection .bss.katra_control, \"aw\", %nobits\n"
+	".balign " STRINGIFY(PAGE_MAX) "\n"
+	".globl katra_control\n"
+	".type katra_control, %object\n"
+	".size katra_control, " STRINGIFY(PAGE_MAX) "\n"
+	"katra_control: .zero " STRINGIFY(PAGE_MAX) "\n"
+	".popsection");
+/* clang-format on */
+
+/* With an @fd of -1 the pages are anonymous. They replace whatever is @at, if that is given. */
+void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset)
+{
+	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE;
+	unsigned long result;
+
+	flags |= at ? MAP_FIXED : 0;
+#ifdef __i386__
+	result = sys(mmap2, at, size, protection, flags, fd, offset / 4096);
+#else
+	result = sys(mmap, at, size, protection, flags, fd, offset);
+#endif
+	return result > -4096UL ? NULL : (void *)result;
+}
+
+static void *control_page(size_t *size)
+{
+	*size = getauxval(AT_PAGESZ);
+	/* A program's copy relocation moves the variable; a careless linker may misalign it. */
+	return (uintptr_t)katra_control % *size ? NULL : (void *)katra_control;
+}
+
+void control_clear(void)
+{
+	size_t size;
+	void *page = control_page(&size);
+
+	if (page)
+		map_pages(page, size, PROT_READ, -1, 0);
+	process.has_control = false;
+}
+
+bool control_map(int fd)
+{
+	size_t size;
+	void *page = control_page(&size);
+	void *fresh = page ? map_pages(NULL, size, PROT_READ, fd, KATRA_MAP_CONTROL) : NULL;
+
+	if (!fresh)
+		return false;
+	/* Moved into place: a MAP_FIXED that fails would leave a hole for other threads to read. */
+	process.has_control =
+		sys(mremap, fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, page) == (long)page;
+	if (!process.has_control)
+		sys(munmap, fresh, size);
+	return process.has_control;
+}
+
+void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_size size)
+{
+	size_t total = (size_t)size.table + size.body;
+	char *base = map_pages(NULL, total, PROT_NONE, -1, 0);
+
+	if (!base)
+		return;
+	if (!map_pages(base, size.table, PROT_READ, fd, table_at) ||
+	    !map_pages(base + size.table, size.body, PROT_READ | PROT_WRITE, fd, body_at) ||
+	    ((struct katra_ring *)base)->magic != KATRA_RING_MAGIC) {
+		sys(munmap, base, total);
+		return;
+	}
+	sys(madvise, base, total, MADV_DONTFORK);
+	sys(madvise, base, total, MADV_DONTDUMP);
+	process.ring_size = total;
+	process.counter = ((struct katra_ring *)base)->clock == KATRA_CLOCK_COUNTER;
+	store_release(&process.ring, (struct katra_ring *)base);
+}
+
+static bool restart_critical_sections(void)
+{
+	return !sys(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) &&
+	       !sys(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
+}
+
+/* Where a thread may still be using the ring, its address range is given up and not unmapped. */
+void ring_unmap(void)
+{
+	struct katra_ring *ring = __atomic_exchange_n(&process.ring, NULL, __ATOMIC_SEQ_CST);
+
+	if (!ring)
+		return;
+	for (int i = 0; i < 100 && __atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST); i++)
+		sys(sched_yield);
+	if (restart_critical_sections() && !__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST))
+		sys(munmap, ring, process.ring_size);
+}
+
+/* Keeps the ring, which may be NULL, mapped until ring_put(). */
+struct katra_ring *ring_get(void)
+{
+	__atomic_add_fetch(&process.ring_users, 1, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(&process.ring, __ATOMIC_SEQ_CST);
+}
+
+void ring_put(void)
+{
+	__atomic_sub_fetch(&process.ring_users, 1, __ATOMIC_RELEASE);
+}
+
+/* Counts events that reached no lane, and hands the count to the recorder as soon as it can. */
+void count_missed(uint32_t count)
+{
+	struct katra_ring *ring;
+	uint32_t *total;
+
+	if (!__atomic_add_fetch(&process.missed, count, __ATOMIC_SEQ_CST))
+		return;
+	ring = ring_get();
+	total = ring	       ? &ring_head(ring, 0)->missed :
+		process.shared ? &process.shared->missed :
+				 NULL;
+	if (total)
+		__atomic_add_fetch(total, __atomic_exchange_n(&process.missed, 0, __ATOMIC_SEQ_CST),
+				   __ATOMIC_RELAXED);
+	ring_put();
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: MIT */
+/* The state that libkatra's files share. Everything here may run in a signal handler. */
+#ifndef KATRA_EMIT_PROCESS_H
+#define KATRA_EMIT_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/syscall.h>
+
+#include <katra.h>
+#include <katra/ioctl.h>
+#include <katra/shared.h>
+
+#include "commit.h"
+#include "util/macros.h"
+
+/* The largest page of the architecture. */
+#ifdef __aarch64__
+#define PAGE_MAX 65536
+#else
+#define PAGE_MAX 4096
+#endif
+
+#define SENT_STRINGS 4096
+
+/* All zero in the child of a fork (MADV_WIPEONFORK), which so starts afresh. */
+struct process {
+	/* Written under `attaching`; stamp last, with release. */
+	struct katra_ring *ring;
+	uint32_t session;
+	uint32_t stamp; /* differs for each attachment, also from a parent's; 0 for none */
+	bool counter; /* the session's clock */
+	bool foreign; /* without the module: not in the recorder's pid namespace */
+	bool has_control; /* katra_control is this process's own page, and not its parent's */
+	int64_t time_offset_ns;
+	size_t ring_size;
+	struct katra_shared *shared; /* without the module */
+	long pid;
+
+	/* Atomic. */
+	_Alignas(128) bool attaching;
+	int fd_plus_one;
+	uint32_t ring_users; /* those outside a critical section */
+	uint32_t missed;
+	uint32_t statistics[2];
+	uint32_t frames;
+	_Alignas(128) uint64_t sent[SENT_STRINGS];
+} __attribute__((aligned(PAGE_MAX)));
+
+/* From the environment at the time of loading, which a program may clear later. */
+struct settings {
+	bool use_device;
+	uint8_t token[KATRA_TOKEN_SIZE];
+	char shared_path[256];
+};
+
+#pragma GCC visibility push(hidden)
+
+extern struct process process;
+extern struct settings settings;
+
+#define SYS6(name, a, b, c, d, e, f, ...) \
+	raw_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define sys(...) SYS6(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+
+static inline uint32_t wanted_session(void)
+{
+	return katra_control[offsetof(struct katra_control, session) / sizeof(uint32_t)];
+}
+
+/* attach.c */
+bool process_attached(void);
+
+/* mapping.c. The map functions return NULL or false on failure. */
+void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset);
+bool control_map(int fd);
+void control_clear(void);
+void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_size size);
+void ring_unmap(void);
+struct katra_ring *ring_get(void);
+void ring_put(void);
+void count_missed(uint32_t count);
+
+static inline struct katra_lane *ring_lane(struct katra_ring *ring, uint32_t index)
+{
+	return (struct katra_lane *)(ring + 1) + index;
+}
+
+static inline struct katra_lane_head *ring_head(struct katra_ring *ring, uint32_t index)
+{
+	return (struct katra_lane_head *)((char *)ring + ring_lane(ring, index)->head_offset);
+}
+
+/* device.c and shared.c: the two kinds of session. Each attach returns its id, or 0. */
+uint32_t device_attach(void);
+long device_call(unsigned int request, void *argument);
+uint32_t shared_attach(void);
+bool shared_append(struct katra_record *record);
+
+/* write.c */
+bool write_record(uint32_t word, uint64_t first, const void *rest);
+uint64_t session_monotonic_ns(void);
+
+/* string.c: whether the recording has the text, which it then knows by *@key. */
+bool send_string(const char *text, size_t length, uint64_t *key);
+
+#pragma GCC visibility pop
+
+#endif

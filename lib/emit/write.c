@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* From a record to a lane: the rseq commit, and the ways round it. */
+#include <errno.h>
+#include <linux/prctl.h>
+#include <string.h>
+
+#include "process.h"
+#include "util/clock.h"
+
+/* A debugger that single-steps restarts the section for ever. */
+#define MAX_RESTARTS 4
+
+/* Weak, because a glibc before 2.35 has neither. */
+extern const ptrdiff_t __rseq_offset __attribute__((weak));
+extern const unsigned int __rseq_size __attribute__((weak));
+
+struct thread {
+	uint32_t stamp; /* the attachment for which the rest holds */
+	uint32_t fast_stamp; /* the same, if the thread has rseq and the clock is the counter */
+	uint32_t tid;
+	void *rseq;
+	uint64_t span;
+};
+
+/* The other TLS models may allocate on first use. */
+static __thread struct thread thread __attribute__((tls_model("initial-exec")));
+
+static const uint64_t zeros[KATRA_RECORD_MAX / 8];
+
+uint64_t session_monotonic_ns(void)
+{
+	return monotonic_ns() - process.time_offset_ns;
+}
+
+static void *rseq_area(void)
+{
+	char *area;
+
+	if (!&__rseq_size || !__rseq_size)
+		return NULL;
+	area = (char *)__builtin_thread_pointer() + __rseq_offset;
+	return *(volatile int32_t *)(area + RSEQ_CPU_ID) >= 0 ? area : NULL;
+}
+
+static void count(enum katra_statistic which)
+{
+	__atomic_add_fetch(&process.statistics[which], 1, __ATOMIC_RELAXED);
+}
+
+static bool write_without_rseq(uint32_t word, uint64_t first, const void *rest)
+{
+	struct {
+		struct katra_record header;
+		uint64_t first;
+		char rest[KATRA_RECORD_MAX - 24];
+	} record;
+	struct katra_append append = { sizeof(append), KATRA_WORD_SIZE(word), (uintptr_t)&record };
+	long result;
+
+	count(KATRA_STAT_FALLBACKS);
+	record.header = (struct katra_record){ .word = word, .tid = thread.tid };
+	record.first = first;
+	if (append.length > 24)
+		memcpy(record.rest, rest, append.length - 24);
+	if (!settings.use_device)
+		return shared_append(&record.header);
+
+	result = device_call(KATRA_IOC_APPEND, &append);
+	if (result && result != -ENOSPC && result != -ENOTCONN)
+		count_missed(1);
+	return !result;
+}
+
+static bool write_identified(uint32_t word, uint64_t first, const void *rest)
+{
+	for (int tries = 0; thread.rseq && tries < MAX_RESTARTS; tries++) {
+		int result = lane_commit(word | (uint64_t)thread.tid << 32, first, rest,
+					 process.counter ? 0 : session_monotonic_ns(), thread.rseq,
+					 &process.ring);
+
+		if (result == COMMIT_NO_LANE)
+			break;
+		if (result != COMMIT_RESTART)
+			return result == COMMIT_WRITTEN;
+		count(KATRA_STAT_RESTARTS);
+	}
+	return write_without_rseq(word, first, rest);
+}
+
+/* Without the module, only the thread itself can say which process it belongs to. */
+static bool introduce_thread(void)
+{
+	struct katra_task_payload task = {
+		.pid = process.pid,
+		.flags = KATRA_TASK_TARGET | (process.foreign ? KATRA_TASK_FOREIGN_NS : 0),
+	};
+
+	sys(prctl, PR_GET_NAME, task.comm);
+	return write_identified(KATRA_SPAN_WORD(KATRA_KIND_TASK_NAME, KATRA_PHASE_INSTANT,
+						KATRA_PAYLOAD_TASK, sizeof(task)),
+				0, &task);
+}
+
+/* On failure the caller gives up its event: a dropped introduction has been counted for it. */
+static bool thread_ready(void)
+{
+	struct katra_thread_id id = { .size = sizeof(id) };
+	uint32_t stamp;
+
+	if (!process_attached())
+		return false;
+	stamp = load_acquire(&process.stamp);
+	if (stamp && thread.stamp == stamp)
+		return true;
+	if (sys(getpid) != process.pid)
+		return false;
+
+	thread.fast_stamp = 0;
+	if (!settings.use_device || device_call(KATRA_IOC_THREAD_ID, &id))
+		id.tid = sys(gettid);
+	thread.tid = id.tid;
+	thread.rseq = rseq_area();
+	if (!settings.use_device && !introduce_thread())
+		return false;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	thread.stamp = stamp;
+	thread.fast_stamp = thread.rseq && process.counter ? stamp : 0;
+	return true;
+}
+
+static __attribute__((noinline)) bool write_slowly(uint32_t word, uint64_t first, const void *rest)
+{
+	return thread_ready() && write_identified(word, first, rest);
+}
+
+static inline bool write_quickly(uint32_t word, uint64_t first, const void *rest)
+{
+	if (likely(thread.fast_stamp && thread.fast_stamp == process.stamp &&
+		   process.session == wanted_session())) {
+		int result = lane_commit(word | (uint64_t)thread.tid << 32, first, rest, 0,
+					 thread.rseq, &process.ring);
+
+		if (likely(result <= COMMIT_DROPPED))
+			return result == COMMIT_WRITTEN;
+		if (result == COMMIT_RESTART)
+			count(KATRA_STAT_RESTARTS);
+	}
+	return write_slowly(word, first, rest);
+}
+
+bool write_record(uint32_t word, uint64_t first, const void *rest)
+{
+	return write_quickly(word, first, rest);
+}
+
+void katra_write(uint32_t word, uint64_t first, const void *rest)
+{
+	write_quickly(word, first, rest ?: zeros);
+}
+
+uint32_t katra_thread_id(void)
+{
+	return thread_ready() ? thread.tid : 0;
+}
+
+/*
+ * Each thread counts in a range of its own. A signal handler that interrupts the increment may get
+ * the same id, but is done with it first.
+ */
+uint64_t katra_span_id(void)
+{
+	static uint32_t ranges;
+
+	if (unlikely(!(uint32_t)thread.span))
+		thread.span = 1ULL << 63 |
+			      (uint64_t)__atomic_add_fetch(&ranges, 1, __ATOMIC_RELAXED) << 32;
+	return ++thread.span;
+}
+
+uint32_t katra_statistic(enum katra_statistic which)
+{
+	if ((size_t)which >= ARRAY_SIZE(process.statistics))
+		return 0;
+	return __atomic_load_n(&process.statistics[which], __ATOMIC_RELAXED);
+}

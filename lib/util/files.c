@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "util/files.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+
+bool read_line(const char *path, char *line, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = -1;
+
+	if (fd >= 0) {
+		length = read(fd, line, size - 1);
+		close(fd);
+	}
+	line[MAX(length, 0)] = 0;
+	line[strcspn(line, "\n")] = 0;
+	return length > 0;
+}
+
+char *install_prefix(void)
+{
+	char path[PATH_MAX];
+
+	if (!realpath("/proc/self/exe", path) &&
+	    !realpath((const char *)getauxval(AT_EXECFN), path))
+		return xstrdup("/usr/local");
+	return xstrdup(dirname(dirname(path)));
+}
