@@ -8,7 +8,7 @@
 static void print_kind(unsigned int index, const struct ktr_kind *kind, const char *name,
 		       const char *suffix)
 {
-	char number[16];
+	char number[32];
 
 	snprintf(number, sizeof(number), "%u%s", index, suffix);
 	printf("%-6s %-28s %-15s %s\n", number, name, ktr_scope_name(kind->scope), kind->producer);

@@ -5,14 +5,6 @@
 
 #include "trace/names.h"
 
-bool ktr_word_valid(uint32_t word)
-{
-	return KATRA_WORD_KIND(word) != KATRA_KIND_PAD &&
-	       KATRA_WORD_SIZE(word) >= sizeof(struct katra_record) +
-						KATRA_OPTIONAL_SIZE(KATRA_WORD_FLAGS(word)) +
-						ktr_payload_size(KATRA_WORD_PAYLOAD(word));
-}
-
 /* X(flag, member of struct ktr_event), in the order of a record. */
 #define OPTIONAL_FIELDS(X)              \
 	X(KATRA_HAS_SPAN, span)         \

@@ -59,7 +59,23 @@ union ktr_record {
 };
 
 /* Whether a record with this first word holds its optional fields and its payload. */
-bool ktr_word_valid(uint32_t word);
+static inline bool ktr_word_valid(uint32_t word)
+{
+#define SIZE(index, id, name, size) [index] = (size),
+#define FOUR(flags)                                                   \
+	KATRA_OPTIONAL_SIZE(flags), KATRA_OPTIONAL_SIZE((flags) + 1), \
+		KATRA_OPTIONAL_SIZE((flags) + 2), KATRA_OPTIONAL_SIZE((flags) + 3)
+	static const uint8_t payload[32] = { KATRA_PAYLOADS(SIZE) };
+	static const uint8_t optional[32] = { FOUR(0),	FOUR(4),  FOUR(8),  FOUR(12),
+					      FOUR(16), FOUR(20), FOUR(24), FOUR(28) };
+#undef FOUR
+#undef SIZE
+
+	return KATRA_WORD_KIND(word) != KATRA_KIND_PAD &&
+	       KATRA_WORD_SIZE(word) >= sizeof(struct katra_record) +
+						optional[KATRA_WORD_FLAGS(word)] +
+						payload[KATRA_WORD_PAYLOAD(word)];
+}
 
 /* @body follows the header of a valid record. Leaves time, tid, pid, cpu and origin alone. */
 void ktr_event_unpack(struct ktr_event *event, uint32_t word, const uint64_t *body);

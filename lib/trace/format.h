@@ -40,14 +40,54 @@ struct ktr_chunk {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t realtime_ns; /* the wall clock at start_ns */
-	uint64_t offset_back; /* an index: from the file's end back to it; else 0 */
 	uint64_t check; /* katra_hash() of the fields above */
-	uint8_t data[];
 };
 
 static inline size_t ktr_chunk_bytes(const struct ktr_chunk *chunk)
 {
 	return sizeof(*chunk) + chunk->size;
 }
+
+static inline uint64_t ktr_chunk_check(const struct ktr_chunk *chunk)
+{
+	return katra_hash(chunk, offsetof(struct ktr_chunk, check));
+}
+
+/* An index chunk holds one of these for each chunk before it. */
+struct ktr_index_entry {
+	uint64_t offset;
+	struct ktr_chunk chunk;
+};
+
+#define KTR_END_MAGIC 0x0a646e6572746b89ULL /* "\x89ktrend\n" */
+
+/* The last bytes of a complete file. */
+struct ktr_trailer {
+	uint64_t index_offset;
+	uint64_t magic;
+};
+
+/* An events chunk holds a 32-bit size for each of these sections, and then the sections. */
+enum ktr_section {
+	KTR_STRINGS, /* u64 key, u16 length, text */
+	KTR_THREADS, /* u32 tid, pid, flags; char name[16] */
+	KTR_OPEN_SPANS, /* u64 source, record */
+	KTR_SHAPES, /* u32 word, tid, origin */
+	KTR_CONTROL, /* each event: varint of shape * 2 + cpu follows, then a nibble a word */
+	KTR_TIMES, /* each event: varint of ns since the one before */
+	KTR_VALUES, /* each word: as many bytes as its nibble says, of its zigzag change */
+	KTR_SECTIONS
+};
+
+#define KTR_SHAPES_MAX 16384
+#define KTR_OPEN_SPANS_MAX 1024
+
+/* Times are below this, so that a sum of two cannot overflow. */
+#define KTR_TIME_MAX (1ULL << 62)
+
+KATRA_ASSERT_SIZE(ktr_header, 16);
+KATRA_ASSERT_SIZE(ktr_chunk, 56);
+KATRA_ASSERT_SIZE(ktr_index_entry, 64);
+KATRA_ASSERT(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
 
 #endif

@@ -62,7 +62,9 @@ unsigned int ktr_payload_size(unsigned int type)
 }
 
 #define TYPE(index, id, name, size) TYPE_##name = (index),
-enum { KATRA_PAYLOADS(TYPE) };
+enum {
+	KATRA_PAYLOADS(TYPE)
+};
 
 #define FIELD_SIZE(payload, field) sizeof(((struct katra_##payload##_payload *)0)->field)
 #define FIELD(payload, field, offset, format, label) \

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the writer carries from chunk to chunk, so that each can stand alone: texts, threads and
+ * open spans. Events mention texts and threads, and a chunk gets those that it mentions.
+ */
+#ifndef KATRA_TRACE_CONTEXT_H
+#define KATRA_TRACE_CONTEXT_H
+
+#include "trace/format.h"
+#include "trace/reader.h"
+#include "trace/strings.h"
+#include "util/alloc.h"
+
+/* A header, every optional field and the largest payload. A longer `begin` is not carried. */
+#define OPEN_SPAN_WORDS 15
+
+struct open_span {
+	uint64_t source;
+	uint64_t words[OPEN_SPAN_WORDS];
+};
+
+struct context_thread {
+	struct ktr_thread now;
+	struct ktr_thread in_chunk; /* as the chunk in hand first knew it */
+	uint64_t chunk; /* the last that mentioned it */
+	bool from_kernel; /* the module has named it, so the program's word does not count */
+	bool listed; /* in `spanning` */
+	VECTOR(struct open_span) spans; /* innermost last */
+};
+
+struct context {
+	uint64_t chunk; /* counts from 1 */
+	struct string_table strings;
+	struct map threads;
+	struct map keys; /* mentioned in this chunk */
+	VECTOR(struct context_thread *) mentioned;
+	VECTOR(struct context_thread *) spanning; /* all that have open spans, and maybe more */
+	size_t open_spans;
+	void (*refresh)(struct ktr_thread *thread);
+};
+
+void context_init(struct context *context);
+void context_free(struct context *context);
+
+struct context_thread *context_mention_thread(struct context *context, uint32_t tid);
+void context_mention_key(struct context *context, uint64_t key);
+
+/* Bit N is set if word N of the body of a record with this first word is the key of a text. */
+uint64_t context_key_words(uint32_t word);
+
+/* Takes note of one of the module's task events, or of a thread described out of band. */
+void context_task_event(struct context *context, const struct ktr_event *event);
+void context_set_thread(struct context *context, const struct ktr_thread *thread);
+
+void context_begin_span(struct context *context, struct context_thread *thread, uint32_t source,
+			const union ktr_record *record);
+void context_end_span(struct context *context, struct context_thread *thread, uint64_t span);
+
+/* These fill in their sections of @sections: the open spans at its start, the rest at its end. */
+void context_start_chunk(struct context *context, byte_vector *sections);
+void context_end_chunk(struct context *context, byte_vector *sections);
+
+static inline bool ktr_is_task_event(unsigned int origin, unsigned int kind, unsigned int payload)
+{
+	return origin == KTR_FROM_KERNEL && payload == KATRA_PAYLOAD_TASK &&
+	       kind >= KATRA_KIND_TASK_NAME && kind <= KATRA_KIND_TASK_EXIT;
+}
+
+static inline struct ktr_thread ktr_thread_of(uint32_t tid, const struct katra_task_payload *task)
+{
+	struct ktr_thread thread = { tid, task->pid, task->flags };
+
+	__builtin_memcpy(thread.name, task->comm, sizeof(thread.name) - 1);
+	return thread;
+}
+
+#endif

@@ -1,0 +1,384 @@
+// SPDX-License-Identifier: MIT
+#include "trace/reader.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "trace/context.h"
+#include "trace/decoder.h"
+#include "trace/index.h"
+
+#define KATRA3D_MAGIC "KATRATRC"
+#define STRING_BUDGET (32U << 20)
+#define THREADS_MAX (1U << 20)
+#define PROPERTIES_MAX 256
+#define PROPERTY_MAX 4096
+
+struct ktr_reader {
+	/* The chunk in hand. */
+	struct decoder decoder;
+	uint32_t events_left;
+	bool malformed;
+	uint64_t end_ns;
+	uint8_t *contents;
+	VECTOR(struct open_span) open_spans;
+
+	size_t next_chunk;
+	uint64_t time;
+	struct ktr_event spare_event;
+	union ktr_payload spare_payload;
+
+	int fd;
+	ZSTD_DCtx *zstd;
+	struct ktr_index index;
+	struct ktr_summary summary;
+	VECTOR(char *) properties;
+	struct string_table strings;
+	struct map threads;
+};
+
+bool ktr_has_magic(const void *start, size_t length)
+{
+	return length >= KTR_MAGIC_SIZE && (!memcmp(start, KTR_MAGIC, KTR_MAGIC_SIZE) ||
+					    !memcmp(start, KATRA3D_MAGIC, KTR_MAGIC_SIZE));
+}
+
+static int read_file_header(struct ktr_reader *reader, const char *path, struct ktr_header *header,
+			    struct error *error)
+{
+	struct stat status;
+	ssize_t length;
+
+	if (reader->fd < 0 || fstat(reader->fd, &status))
+		return fail(error, "cannot open %s: %s", path, strerror(errno));
+	if (!S_ISREG(status.st_mode))
+		return fail(error, "cannot read %s: it is %s; give a .ktr file", path,
+			    S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+	reader->summary.bytes = status.st_size;
+	length = pread(reader->fd, header, sizeof(*header), 0);
+	if (length <= 0)
+		return fail(error, "cannot read %s: %s", path,
+			    length ? strerror(errno) : "it is empty");
+	if (length >= KTR_MAGIC_SIZE && !memcmp(header->magic, KATRA3D_MAGIC, KTR_MAGIC_SIZE))
+		return fail(
+			error,
+			"cannot read %s: it is in Katra3D's own trace format; open it with Katra3D's tools",
+			path);
+	if (memcmp(header->magic, KTR_MAGIC, MIN(length, KTR_MAGIC_SIZE)) != 0)
+		return fail(error,
+			    "cannot read %s: it is not a katra trace; katra record makes one",
+			    path);
+	if (length < (ssize_t)sizeof(*header) || !header->version || header->size < sizeof(*header))
+		return fail(error, "cannot read %s: its header is cut short or damaged", path);
+	if (header->version > KTR_VERSION)
+		return fail(
+			error,
+			"cannot read %s: it has format version %u, and this katra knows up to %u; use a newer katra",
+			path, header->version, KTR_VERSION);
+	reader->summary.version = header->version;
+	return 0;
+}
+
+static void read_properties(struct ktr_reader *reader, const struct ktr_index_entry *entry)
+{
+	size_t size = 0;
+	char *text = (char *)ktr_chunk_read(reader->zstd, reader->fd, entry, &size);
+
+	if (!text) {
+		reader->summary.damaged_chunks++;
+		return;
+	}
+	for (const char *name = text;
+	     name < text + size && reader->properties.count < 2 * (size_t)PROPERTIES_MAX;) {
+		const char *value = name + strlen(name) + 1;
+
+		*vector_add(&reader->properties) = xstrndup(name, PROPERTY_MAX);
+		*vector_add(&reader->properties) = xstrndup(value, PROPERTY_MAX);
+		name = value + strlen(value) + 1;
+	}
+	free(text);
+}
+
+static void summarise(struct ktr_reader *reader)
+{
+	struct ktr_summary *summary = &reader->summary;
+	size_t kept = 0;
+
+	summary->complete = reader->index.complete;
+	for (size_t i = 0; i < reader->index.entries.count; i++) {
+		const struct ktr_index_entry *entry = &reader->index.entries.items[i];
+
+		if (entry->chunk.type == KTR_CHUNK_PROPERTIES &&
+		    reader->properties.count < 2 * (size_t)PROPERTIES_MAX)
+			read_properties(reader, entry);
+		if (entry->chunk.type != KTR_CHUNK_EVENTS)
+			continue;
+		if (!summary->chunks++) {
+			summary->start_ns = entry->chunk.start_ns;
+			summary->realtime_ns = entry->chunk.realtime_ns;
+		}
+		summary->end_ns = MAX(summary->end_ns, entry->chunk.end_ns);
+		summary->events += entry->chunk.events;
+		summary->lost += entry->chunk.lost;
+		reader->index.entries.items[kept++] = *entry;
+	}
+	reader->index.entries.count = kept;
+	*vector_add(&reader->properties) = NULL;
+}
+
+static void set_thread(struct ktr_reader *reader, const struct ktr_thread *known)
+{
+	struct ktr_thread *thread = map_get(&reader->threads, known->tid);
+
+	if (!thread) {
+		if (reader->threads.count == THREADS_MAX)
+			return;
+		thread = xcalloc(1, sizeof(*thread));
+		map_put(&reader->threads, known->tid, thread);
+	}
+	*thread = *known;
+	thread->name[sizeof(thread->name) - 1] = 0;
+}
+
+static bool read_strings(struct ktr_reader *reader, struct byte_range range)
+{
+	uint16_t length;
+	uint64_t key;
+
+	while (range_take(&range, &key, sizeof(key)) &&
+	       range_take(&range, &length, sizeof(length))) {
+		if (length > range.end - range.at)
+			return false;
+		string_table_add(&reader->strings, key, length, 0, (const char *)range.at, length);
+		range.at += length;
+	}
+	return true;
+}
+
+static bool read_open_spans(struct ktr_reader *reader, struct byte_range range)
+{
+	struct open_span span = { 0 };
+
+	while (range_take(&range, &span, sizeof(span.source) + sizeof(span.words[0]))) {
+		uint32_t word = (uint32_t)span.words[0];
+
+		if (!ktr_word_valid(word) || KATRA_WORD_SIZE(word) > sizeof(span.words) ||
+		    span.source >> 16 > KTR_FROM_RECORDER ||
+		    reader->open_spans.count == KTR_OPEN_SPANS_MAX ||
+		    !range_take(&range, &span.words[1], KATRA_WORD_SIZE(word) - 8))
+			return false;
+		span.words[1] = MIN(span.words[1], reader->time);
+		*vector_add(&reader->open_spans) = span;
+	}
+	return true;
+}
+
+static bool read_context(struct ktr_reader *reader)
+{
+	struct decoder *decoder = &reader->decoder;
+	struct ktr_thread thread;
+
+	while (range_take(&decoder->sections[KTR_THREADS], &thread, sizeof(thread)))
+		set_thread(reader, &thread);
+	for (size_t i = 0; i < decoder->shapes.count; i++)
+		decoder->shapes.items[i].thread =
+			ktr_thread(reader, decoder->shapes.items[i].event.tid);
+	return read_strings(reader, decoder->sections[KTR_STRINGS]) &&
+	       read_open_spans(reader, decoder->sections[KTR_OPEN_SPANS]);
+}
+
+static bool load_next_chunk(struct ktr_reader *reader)
+{
+	const struct ktr_index_entry *entry;
+	size_t size;
+
+	free(reader->contents);
+	reader->contents = NULL;
+	reader->open_spans.count = 0;
+	reader->events_left = 0;
+	if (reader->next_chunk >= reader->index.entries.count)
+		return false;
+
+	entry = &reader->index.entries.items[reader->next_chunk++];
+	reader->events_left = entry->chunk.events;
+	reader->time = MAX(reader->time, entry->chunk.start_ns);
+	reader->end_ns = entry->chunk.end_ns;
+	reader->contents = ktr_chunk_read(reader->zstd, reader->fd, entry, &size);
+	reader->malformed =
+		!reader->contents ||
+		!decoder_start(&reader->decoder, reader->contents, size, reader->time) ||
+		!read_context(reader);
+	return true;
+}
+
+struct ktr_reader *ktr_open(const char *path, struct error *error)
+{
+	struct ktr_reader *reader = xcalloc(1, sizeof(*reader));
+	struct ktr_header header;
+
+	reader->strings.budget = STRING_BUDGET;
+	reader->zstd = ZSTD_createDCtx();
+	if (!reader->zstd)
+		out_of_memory();
+	/* Opening a FIFO must not wait for a writer. */
+	reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (read_file_header(reader, path, &header, error))
+		goto close;
+	if (!ktr_index_load(&reader->index, reader->zstd, reader->fd, header.size,
+			    reader->summary.bytes)) {
+		error_format(error, "cannot read %s: it has more than the limit of %u chunks", path,
+			     KTR_CHUNKS_MAX);
+		goto close;
+	}
+	summarise(reader);
+	load_next_chunk(reader);
+	return reader;
+
+close:
+	ktr_close(reader);
+	return NULL;
+}
+
+void ktr_close(struct ktr_reader *reader)
+{
+	if (!reader)
+		return;
+	if (reader->fd >= 0)
+		close(reader->fd);
+	for (size_t i = 0; i < reader->properties.count; i++)
+		free(reader->properties.items[i]);
+	free(reader->properties.items);
+	free(reader->index.entries.items);
+	free(reader->open_spans.items);
+	free(reader->contents);
+	decoder_free(&reader->decoder);
+	string_table_clear(&reader->strings);
+	map_clear(&reader->threads, free);
+	ZSTD_freeDCtx(reader->zstd);
+	free(reader);
+}
+
+const struct ktr_summary *ktr_summary(const struct ktr_reader *reader)
+{
+	return &reader->summary;
+}
+
+const char *const *ktr_properties(const struct ktr_reader *reader)
+{
+	return (const char *const *)reader->properties.items;
+}
+
+const char *ktr_property(const struct ktr_reader *reader, const char *name)
+{
+	const char *value = NULL;
+
+	for (const char *const *at = ktr_properties(reader); *at; at += 2)
+		if (!strcmp(at[0], name))
+			value = at[1];
+	return value;
+}
+
+bool ktr_has_kernel(const struct ktr_reader *reader)
+{
+	const char *value = ktr_property(reader, "kernel");
+
+	return value && !strcmp(value, "yes");
+}
+
+/* Stands for the rest of the chunk in hand. */
+static const struct ktr_event *give_up_chunk(struct ktr_reader *reader)
+{
+	reader->spare_payload.as_loss = (struct katra_loss_payload){
+		.count = reader->events_left,
+		.duration_ns = MAX(reader->end_ns, reader->time) - reader->time,
+		.lane = KATRA_LANE_ALL,
+		.reason = KATRA_LOSS_CHUNK,
+	};
+	reader->spare_event = (struct ktr_event){
+		.time = reader->time,
+		.cpu = KTR_NO_CPU,
+		.origin = KTR_FROM_RECORDER,
+		.kind = KATRA_KIND_LOST,
+		.payload_type = KATRA_PAYLOAD_LOSS,
+		.payload_size = sizeof(struct katra_loss_payload),
+		.payload = &reader->spare_payload,
+	};
+	reader->summary.damaged_chunks++;
+	reader->events_left = 0;
+	return &reader->spare_event;
+}
+
+const struct ktr_event *ktr_next(struct ktr_reader *reader)
+{
+	struct decoder_shape *shape;
+	struct ktr_event *event;
+
+	while (unlikely(!reader->events_left))
+		if (!load_next_chunk(reader))
+			return NULL;
+	shape = reader->malformed ? NULL : decoder_next(&reader->decoder);
+	if (unlikely(!shape))
+		return give_up_chunk(reader);
+
+	reader->events_left--;
+	event = &shape->event;
+	reader->time = event->time;
+	if (unlikely(ktr_is_task_event(event->origin, event->kind, event->payload_type))) {
+		struct ktr_thread thread = ktr_thread_of(event->tid, &event->payload->as_task);
+
+		set_thread(reader, &thread);
+		shape->thread = ktr_thread(reader, event->tid);
+	}
+	event->pid = shape->thread ? shape->thread->pid : 0;
+	return event;
+}
+
+void ktr_seek(struct ktr_reader *reader, uint64_t time)
+{
+	size_t low = 0, high = reader->index.entries.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (reader->index.entries.items[middle].chunk.end_ns < time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	reader->next_chunk = low;
+	reader->time = 0;
+	load_next_chunk(reader);
+}
+
+const struct ktr_event *ktr_open_span(struct ktr_reader *reader, size_t index)
+{
+	struct ktr_event *event = &reader->spare_event;
+	const struct ktr_thread *thread;
+	const struct open_span *span;
+
+	if (index >= reader->open_spans.count)
+		return NULL;
+	span = &reader->open_spans.items[index];
+	ktr_event_unpack(event, (uint32_t)span->words[0], &span->words[2]);
+	event->tid = span->words[0] >> 32;
+	event->time = span->words[1];
+	event->cpu = (uint16_t)span->source;
+	event->origin = span->source >> 16;
+	thread = ktr_thread(reader, event->tid);
+	event->pid = thread ? thread->pid : 0;
+	return event;
+}
+
+const char *ktr_string(struct ktr_reader *reader, uint64_t key)
+{
+	return string_table_get(&reader->strings, key);
+}
+
+const struct ktr_thread *ktr_thread(const struct ktr_reader *reader, uint32_t tid)
+{
+	return map_get(&reader->threads, tid);
+}

@@ -1,0 +1,361 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Events of one kind from one thread have a "shape", and differ little from one to the next. So
+ * an event is its shape's number, its time's advance, and each word's change since the shape's
+ * last event. Those go into separate sections, whose repeats zstd then finds cheaply.
+ */
+#include "trace/writer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "trace/chunk.h"
+#include "trace/context.h"
+
+/* A chunk ends when one of these is reached. With them its contents stay under KTR_CHUNK_MAX. */
+#define SECTION_BYTES (256U << 10)
+#define KEYS_MAX 2048
+#define MENTIONED_MAX 32768
+
+#define LEVEL_NORMAL 1
+#define LEVEL_HURRIED (-4)
+
+#define HEADER_WORDS (sizeof(struct katra_record) / 8)
+
+/* What an event of a shape means to the context. */
+enum role {
+	ROLE_NONE,
+	ROLE_BEGIN,
+	ROLE_END,
+	ROLE_PEER, /* its payload starts with another thread's id */
+	ROLE_TASK,
+	ROLE_LOSS,
+	ROLE_NO_EVENT, /* it only informs the context */
+};
+
+struct shape {
+	struct context_thread *thread;
+	uint64_t key_words;
+	uint32_t number;
+	uint16_t cpu;
+	uint8_t words;
+	uint8_t role;
+	uint64_t last[];
+};
+
+struct ktr_writer {
+	/* Where the next byte goes, in the sections that every event adds to. */
+	uint8_t *control, *times, *values;
+	uint64_t time;
+	bool full;
+	struct map shapes[KTR_FROM_RECORDER + 1];
+	uint32_t nr_shapes;
+	struct ktr_chunk header;
+	byte_vector sections[KTR_SECTIONS];
+	struct context context;
+	uint64_t realtime_offset;
+	int level;
+	ZSTD_CCtx *zstd;
+	ktr_sink *sink;
+	void *sink_context;
+};
+
+static void reset_chunk(struct ktr_writer *writer)
+{
+	for (size_t i = 0; i < KTR_SECTIONS; i++)
+		writer->sections[i].count = 0;
+	for (size_t i = 0; i < ARRAY_SIZE(writer->shapes); i++)
+		map_clear(&writer->shapes[i], free);
+	writer->control = writer->sections[KTR_CONTROL].items;
+	writer->times = writer->sections[KTR_TIMES].items;
+	writer->values = writer->sections[KTR_VALUES].items;
+	writer->header = (struct ktr_chunk){ .type = KTR_CHUNK_EVENTS };
+	writer->nr_shapes = 0;
+	writer->full = false;
+}
+
+struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
+{
+	struct ktr_writer *writer = xcalloc(1, sizeof(*writer));
+
+	writer->sink = sink;
+	writer->sink_context = context;
+	writer->level = LEVEL_NORMAL;
+	writer->zstd = ZSTD_createCCtx();
+	if (!writer->zstd)
+		out_of_memory();
+	context_init(&writer->context);
+	for (size_t i = KTR_CONTROL; i < KTR_SECTIONS; i++)
+		vector_reserve(&writer->sections[i], SECTION_BYTES + KTR_CHUNK_SLACK);
+	reset_chunk(writer);
+	return writer;
+}
+
+void ktr_writer_free(struct ktr_writer *writer)
+{
+	ktr_writer_seal(writer);
+	reset_chunk(writer);
+	for (size_t i = 0; i < KTR_SECTIONS; i++)
+		free(writer->sections[i].items);
+	context_free(&writer->context);
+	ZSTD_freeCCtx(writer->zstd);
+	free(writer);
+}
+
+void ktr_writer_seal(struct ktr_writer *writer)
+{
+	byte_vector *sections = writer->sections;
+	uint32_t sizes[KTR_SECTIONS];
+	struct iovec parts[1 + KTR_SECTIONS] = { { sizes, sizeof(sizes) } };
+
+	if (!writer->header.events)
+		return;
+	context_end_chunk(&writer->context, sections);
+	sections[KTR_CONTROL].count = writer->control - sections[KTR_CONTROL].items;
+	sections[KTR_TIMES].count = writer->times - sections[KTR_TIMES].items;
+	sections[KTR_VALUES].count = writer->values - sections[KTR_VALUES].items;
+	for (size_t i = 0; i < KTR_SECTIONS; i++) {
+		sizes[i] = sections[i].count;
+		parts[1 + i] = (struct iovec){ sections[i].items, sections[i].count };
+	}
+	writer->header.end_ns = writer->time;
+	writer->header.realtime_ns = writer->header.start_ns + writer->realtime_offset;
+	writer->sink(writer->sink_context,
+		     ktr_chunk_new(writer->zstd, writer->level, &writer->header, parts,
+				   ARRAY_SIZE(parts)));
+	reset_chunk(writer);
+}
+
+static enum role role_of(uint32_t word, unsigned int origin)
+{
+	unsigned int kind = KATRA_WORD_KIND(word), payload = KATRA_WORD_PAYLOAD(word);
+	bool has_span = KATRA_WORD_FLAGS(word) & KATRA_HAS_SPAN;
+
+	if (kind == KATRA_KIND_STRING && payload == KATRA_PAYLOAD_STRING)
+		return ROLE_NO_EVENT;
+	if (kind == KATRA_KIND_TASK_NAME && payload == KATRA_PAYLOAD_TASK &&
+	    origin == KTR_FROM_USER)
+		return ROLE_NO_EVENT;
+	if (ktr_is_task_event(origin, kind, payload))
+		return ROLE_TASK;
+	if (kind == KATRA_KIND_LOST && payload == KATRA_PAYLOAD_LOSS && origin == KTR_FROM_RECORDER)
+		return ROLE_LOSS;
+	if (payload == KATRA_PAYLOAD_SWITCH || payload == KATRA_PAYLOAD_WAKEUP)
+		return ROLE_PEER;
+	if (has_span && KATRA_WORD_PHASE(word) == KATRA_PHASE_BEGIN)
+		return ROLE_BEGIN;
+	if (has_span && KATRA_WORD_PHASE(word) == KATRA_PHASE_END)
+		return ROLE_END;
+	return ROLE_NONE;
+}
+
+static struct ktr_event unpack(const union ktr_record *record)
+{
+	struct ktr_event event = { .tid = record->header.tid };
+
+	ktr_event_unpack(&event, record->header.word, record->words + HEADER_WORDS);
+	return event;
+}
+
+static void inform_context(struct ktr_writer *writer, const union ktr_record *record)
+{
+	struct ktr_event event = unpack(record);
+	const struct katra_string_payload *string = KTR_PAYLOAD(&event, STRING, string);
+	struct ktr_thread thread;
+
+	if (!string) {
+		thread = ktr_thread_of(event.tid, &event.payload->as_task);
+		context_set_thread(&writer->context, &thread);
+	} else if (sizeof(*string) + string->length <= event.payload_size) {
+		string_table_add(&writer->context.strings, string->key, string->total,
+				 string->offset, (const char *)(string + 1), string->length);
+	}
+}
+
+/* Returns NULL for a record that is no event. */
+static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
+			       const union ktr_record *record, uint64_t time)
+{
+	uint32_t word = record->header.word, stored[] = { word, record->header.tid, origin };
+	size_t words = KATRA_WORD_SIZE(word) / 8 - HEADER_WORDS;
+	enum role role = role_of(word, origin);
+	struct shape *shape;
+
+	if (role == ROLE_NO_EVENT) {
+		inform_context(writer, record);
+		return NULL;
+	}
+	if (!writer->nr_shapes) {
+		writer->header.start_ns = time;
+		writer->time = time;
+		context_start_chunk(&writer->context, writer->sections);
+	}
+	shape = xcalloc(1, sizeof(*shape) + 8 * words);
+	shape->thread = context_mention_thread(&writer->context, record->header.tid);
+	shape->key_words = context_key_words(word);
+	shape->number = writer->nr_shapes++;
+	shape->words = words;
+	shape->role = role;
+	map_put(&writer->shapes[origin], record->words[0], shape);
+	bytes_append(&writer->sections[KTR_SHAPES], stored, sizeof(stored));
+	writer->full |= writer->nr_shapes == KTR_SHAPES_MAX;
+	return shape;
+}
+
+static void mention_keys(struct ktr_writer *writer, const struct shape *shape, const uint64_t *body)
+{
+	for (uint64_t keys = shape->key_words; keys; keys &= keys - 1) {
+		int i = __builtin_ctzll(keys);
+
+		if (body[i] != shape->last[i]) {
+			context_mention_key(&writer->context, body[i]);
+			writer->full |= writer->context.keys.count >= KEYS_MAX;
+		}
+	}
+}
+
+static void play_role(struct ktr_writer *writer, const struct shape *shape, uint32_t source,
+		      const union ktr_record *record)
+{
+	const uint64_t *body = record->words + HEADER_WORDS;
+	size_t payload = KATRA_OPTIONAL_SIZE(KATRA_WORD_FLAGS(record->header.word)) / 8;
+	struct ktr_event event;
+
+	switch (shape->role) {
+	case ROLE_BEGIN:
+		context_begin_span(&writer->context, shape->thread, source, record);
+		break;
+	case ROLE_END:
+		context_end_span(&writer->context, shape->thread, body[0]);
+		break;
+	case ROLE_PEER:
+		if ((uint32_t)body[payload] != (uint32_t)shape->last[payload]) {
+			context_mention_thread(&writer->context, (uint32_t)body[payload]);
+			writer->full |= writer->context.mentioned.count >= MENTIONED_MAX;
+		}
+		break;
+	case ROLE_TASK:
+		event = unpack(record);
+		context_task_event(&writer->context, &event);
+		break;
+	case ROLE_LOSS:
+		writer->header.lost += body[payload];
+		break;
+	}
+}
+
+static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		*at++ = value | 0x80;
+	*at++ = value;
+	return at;
+}
+
+/* Stores all 8 bytes, so that there is no branch on how many of them count. */
+static inline unsigned int put_change(uint8_t *at, uint64_t *last, uint64_t value)
+{
+	int64_t change = (int64_t)(value - *last);
+	uint64_t zigzag = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
+
+	*last = value;
+	memcpy(at, &zigzag, sizeof(zigzag));
+	return ((63 - __builtin_clzll(zigzag | 1)) >> 3) + (zigzag != 0);
+}
+
+static inline void encode(struct ktr_writer *writer, struct shape *shape, uint16_t cpu,
+			  uint64_t time, const uint64_t *body)
+{
+	uint8_t *control = writer->control, *values = writer->values;
+	size_t words = shape->words;
+
+	control = put_varint(control, shape->number * 2 + (cpu != shape->cpu));
+	if (cpu != shape->cpu)
+		control = put_varint(control, cpu);
+	shape->cpu = cpu;
+	for (size_t i = 0; i < words; i += 2) {
+		unsigned int low = put_change(values, &shape->last[i], body[i]), high = 0;
+
+		if (i + 1 < words)
+			high = put_change(values + low, &shape->last[i + 1], body[i + 1]);
+		values += low + high;
+		*control++ = low | high << 4;
+	}
+	writer->times = put_varint(writer->times, time - writer->time);
+	writer->time = time;
+	writer->control = control;
+	writer->values = values;
+	writer->header.events++;
+}
+
+static inline bool sections_full(const struct ktr_writer *writer)
+{
+	return writer->control >= writer->sections[KTR_CONTROL].items + SECTION_BYTES ||
+	       writer->times >= writer->sections[KTR_TIMES].items + SECTION_BYTES ||
+	       writer->values >= writer->sections[KTR_VALUES].items + SECTION_BYTES;
+}
+
+void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record)
+{
+	uint64_t time = MIN(MAX(record->header.time, writer->time), KTR_TIME_MAX - 1);
+	struct shape *shape = map_get(&writer->shapes[source >> 16], record->words[0]);
+	const uint64_t *body = record->words + HEADER_WORDS;
+
+	if (unlikely(!shape)) {
+		shape = add_shape(writer, source >> 16, record, time);
+		if (!shape)
+			return;
+	}
+	mention_keys(writer, shape, body);
+	if (shape->role)
+		play_role(writer, shape, source, record);
+	encode(writer, shape, (uint16_t)source, time, body);
+	if (unlikely(writer->full || sections_full(writer)))
+		ktr_writer_seal(writer);
+}
+
+void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event)
+{
+	union ktr_record record = { 0 };
+
+	ktr_event_pack(event, &record);
+	ktr_write_record(writer, KTR_SOURCE(event->cpu, event->origin), &record);
+}
+
+void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text)
+{
+	size_t length = strnlen(text, KATRA_STRING_MAX);
+
+	string_table_add(&writer->context.strings, key, length, 0, text, length);
+}
+
+void ktr_write_thread(struct ktr_writer *writer, const struct ktr_thread *thread)
+{
+	context_set_thread(&writer->context, thread);
+}
+
+void ktr_write_open_span(struct ktr_writer *writer, const struct ktr_event *begin)
+{
+	union ktr_record record = { 0 };
+
+	ktr_event_pack(begin, &record);
+	if (role_of(record.header.word, begin->origin) == ROLE_BEGIN)
+		context_begin_span(&writer->context,
+				   context_mention_thread(&writer->context, begin->tid),
+				   KTR_SOURCE(begin->cpu, begin->origin), &record);
+}
+
+void ktr_writer_set_clock(struct ktr_writer *writer, uint64_t monotonic_ns, uint64_t realtime_ns)
+{
+	writer->realtime_offset = realtime_ns - monotonic_ns;
+}
+
+void ktr_writer_on_thread(struct ktr_writer *writer, void (*refresh)(struct ktr_thread *thread))
+{
+	writer->context.refresh = refresh;
+}
+
+void ktr_writer_hurry(struct ktr_writer *writer, bool hurry)
+{
+	writer->level = hurry ? LEVEL_HURRIED : LEVEL_NORMAL;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+#include "trace/names.h"
+#include "trace/reader.h"
+#include "util/text.h"
+
+struct dump {
+	struct ktr_reader *reader;
+	bool json;
+	bool first; /* member of a JSON object */
+};
+
+static void put_name(struct dump *dump, const char *name)
+{
+	if (dump->json)
+		printf("%s\"%s\": ", dump->first ? "" : ", ", name);
+	else
+		printf(" %s=", name);
+	dump->first = false;
+}
+
+static void put_number(struct dump *dump, const char *name, uint64_t value, enum ktr_format format)
+{
+	put_name(dump, name);
+	if (format == KTR_FORMAT_SIGNED)
+		printf("%" PRId64, (int64_t)value);
+	else if (dump->json || !value || (format == KTR_FORMAT_UNSIGNED && value < 1ULL << 40))
+		printf("%" PRIu64, value);
+	else
+		printf("%#" PRIx64, value);
+}
+
+static void put_text(struct dump *dump, const char *name, const char *text)
+{
+	put_name(dump, name);
+	if (dump->json) {
+		print_json_string(stdout, text);
+	} else {
+		putchar('"');
+		print_text(stdout, text);
+		putchar('"');
+	}
+}
+
+static void put_field(struct dump *dump, const struct ktr_field *field, const void *payload)
+{
+	char comm[KATRA_COMM_SIZE + 1] = "";
+	const char *text = NULL;
+	uint64_t value;
+
+	if (field->format == KTR_FORMAT_TEXT) {
+		memcpy(comm, (const char *)payload + field->offset,
+		       MIN(field->size, KATRA_COMM_SIZE));
+		put_text(dump, field->name, comm);
+		return;
+	}
+	value = ktr_field_value(field, payload);
+	if (field->format == KTR_FORMAT_KEY)
+		text = ktr_string(dump->reader, value);
+	if (dump->json || !text)
+		put_number(dump, field->name, value, field->format);
+	if (text)
+		put_text(dump, field->label, text);
+}
+
+static void put_payload(struct dump *dump, const struct ktr_event *event)
+{
+	const struct ktr_field *fields;
+	size_t count = ktr_payload_fields(event->payload_type, &fields);
+
+	for (size_t i = 0; i < count; i++)
+		put_field(dump, &fields[i], event->payload);
+}
+
+static void put_optional_fields(struct dump *dump, const struct ktr_event *event)
+{
+	bool is_vulkan = event->payload_type == KATRA_PAYLOAD_VULKAN;
+
+	if (is_vulkan && event->kind != KATRA_KIND_D3D12 && ktr_vulkan_call_name(event->call))
+		put_text(dump, "call", ktr_vulkan_call_name(event->call));
+	if (event->call && (dump->json || (!is_vulkan && event->kind != KATRA_KIND_D3D12)))
+		put_number(dump, "call_index", event->call, KTR_FORMAT_UNSIGNED);
+	if (event->span)
+		put_number(dump, "span", event->span, KTR_FORMAT_HEX);
+	if (event->flags & KATRA_HAS_REQUEST)
+		put_number(dump, "request", event->request, KTR_FORMAT_UNSIGNED);
+	if (event->flags & KATRA_HAS_CAUSES) {
+		put_name(dump, "causes");
+		printf(dump->json ? "[%" PRIu64 : "[%#" PRIx64, event->causes[0]);
+		if (event->causes[1])
+			printf(dump->json ? ", %" PRIu64 : ",%#" PRIx64, event->causes[1]);
+		putchar(']');
+	}
+	if (event->flags & KATRA_HAS_RESOURCE) {
+		put_name(dump, "resource");
+		if (dump->json)
+			printf("{\"domain\": %u, \"id\": %llu}", event->resource.domain,
+			       event->resource.id);
+		else if (ktr_domain_name(event->resource.domain))
+			printf("%s:%#llx", ktr_domain_name(event->resource.domain),
+			       event->resource.id);
+		else
+			printf("%u:%#llx", event->resource.domain, event->resource.id);
+	}
+	if (event->flags & KATRA_HAS_ESTIMATE) {
+		put_number(dump, "cost_ns", event->estimate.cost_ns, KTR_FORMAT_UNSIGNED);
+		put_number(dump, "confidence", event->estimate.confidence, KTR_FORMAT_UNSIGNED);
+	}
+}
+
+static void print_json(struct dump *dump, const struct ktr_event *event)
+{
+	static const char *const origins[] = { "user", "kernel", "recorder" };
+	const struct ktr_thread *thread = ktr_thread(dump->reader, event->tid);
+
+	printf("{\"ts_ns\": %" PRIu64 ", \"cpu\": %d, \"pid\": %u, \"tid\": %u, \"kind\": \"%s\", "
+	       "\"phase\": \"%s\", \"origin\": \"%s\"",
+	       event->time, event->cpu == KTR_NO_CPU ? -1 : event->cpu, event->pid, event->tid,
+	       ktr_event_name(event->kind, event->call), ktr_phase_name(event->phase),
+	       origins[event->origin]);
+	dump->first = false;
+	if (thread)
+		put_text(dump, "thread", thread->name);
+	put_optional_fields(dump, event);
+	put_text(dump, "payload_type", ktr_payload_name(event->payload_type) ?: "unknown");
+	fputs(", \"payload\": {", stdout);
+	dump->first = true;
+	put_payload(dump, event);
+	puts("}}");
+}
+
+static void print_line(struct dump *dump, const struct ktr_event *event)
+{
+	const struct ktr_thread *thread = ktr_thread(dump->reader, event->tid);
+	const char *name = event->tid == KATRA_TID_OTHER ? "(other)" : event->tid ? "?" : "-";
+
+	name = thread ? thread->name : name;
+	printf("%llu.%09llu ", event->time / NS_PER_S, event->time % NS_PER_S);
+	printf(event->cpu == KTR_NO_CPU ? "  - " : "%3u ", event->cpu);
+	printf("%*s", KATRA_COMM_SIZE - 1 - (int)strlen(name), "");
+	print_text(stdout, name);
+	printf(" %-7d %-20s %-7s", (int)event->tid, ktr_event_name(event->kind, event->call),
+	       ktr_phase_name(event->phase));
+	put_payload(dump, event);
+	put_optional_fields(dump, event);
+	putchar('\n');
+}
+
+static int run(int argc, char **argv)
+{
+	struct dump dump = { .json = json_option(argc, argv) };
+	const char *path = only_operand(argc, argv, "trace");
+	const struct ktr_event *event;
+	struct error error;
+
+	dump.reader = ktr_open(path, &error);
+	if (!dump.reader)
+		return failure(&error);
+	while (!ferror(stdout) && (event = ktr_next(dump.reader)))
+		(dump.json ? print_json : print_line)(&dump, event);
+	warn_if_partial(dump.reader, path);
+	ktr_close(dump.reader);
+	return EXIT_SUCCESS;
+}
+
+const struct command dump_command = {
+	.name = "dump",
+	.summary = "print every event of a trace",
+	.usage = "[--json] FILE",
+	.help = "Prints the events in time order, one a line: the time in seconds of CLOCK_MONOTONIC,\n"
+		"the CPU, the thread's name and id, the kind, the phase and the fields.\n"
+		"\n"
+		"  --json  a JSON object for each event\n",
+	.run = run,
+};

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "cli.h"
+#include "trace/names.h"
+#include "trace/reader.h"
+#include "util/text.h"
+
+#define KINDS 256
+#define CALLS 64
+
+struct row {
+	const char *name;
+	uint64_t count;
+};
+
+struct tally {
+	uint64_t events;
+	uint64_t lost;
+	uint64_t lost_by_reason[KATRA_LOSS_CHUNK + 1];
+	struct row rows[KINDS + CALLS]; /* the D3D12 calls follow the kinds */
+};
+
+static int by_count(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	if (a->count != b->count)
+		return a->count < b->count ? 1 : -1;
+	return a->count ? strcmp(a->name, b->name) : 0;
+}
+
+static void count_events(struct ktr_reader *reader, struct tally *tally)
+{
+	const struct ktr_event *event;
+
+	while ((event = ktr_next(reader))) {
+		const struct katra_loss_payload *loss = KTR_PAYLOAD(event, LOSS, loss);
+		bool by_call = event->kind == KATRA_KIND_D3D12 && ktr_d3d12_call_name(event->call);
+		struct row *row = &tally->rows[by_call ? KINDS + event->call : event->kind];
+
+		if (!row->count++)
+			row->name = ktr_event_name(event->kind, event->call);
+		tally->events++;
+		if (loss && event->origin == KTR_FROM_RECORDER) {
+			tally->lost += loss->count;
+			if (loss->reason < ARRAY_SIZE(tally->lost_by_reason))
+				tally->lost_by_reason[loss->reason] += loss->count;
+		}
+	}
+	qsort(tally->rows, ARRAY_SIZE(tally->rows), sizeof(*tally->rows), by_count);
+}
+
+static void print_json(const struct ktr_reader *reader, const struct tally *tally)
+{
+	const struct ktr_summary *summary = ktr_summary(reader);
+
+	printf("{\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"complete\": %s, \"kernel\": %s, "
+	       "\"version\": %u, \"bytes\": %" PRIu64 ", \"start_ns\": %" PRIu64
+	       ", \"end_ns\": %" PRIu64 ", \"realtime_ns\": %" PRIu64 ", \"chunks\": %" PRIu64
+	       ", \"damaged_chunks\": %" PRIu64 ", \"properties\": {",
+	       tally->events, tally->lost, summary->complete ? "true" : "false",
+	       ktr_has_kernel(reader) ? "true" : "false", summary->version, summary->bytes,
+	       summary->start_ns, summary->end_ns, summary->realtime_ns, summary->chunks,
+	       summary->damaged_chunks);
+	for (const char *const *at = ktr_properties(reader); *at; at += 2) {
+		print_json_string(stdout, at[0]);
+		fputs(": ", stdout);
+		print_json_string(stdout, at[1]);
+		fputs(at[2] ? ", " : "", stdout);
+	}
+	fputs("}, \"kinds\": {", stdout);
+	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
+		printf("%s\"%s\": %" PRIu64, i ? ", " : "", tally->rows[i].name,
+		       tally->rows[i].count);
+	puts("}}");
+}
+
+static void print_property(const struct ktr_reader *reader, const char *label, const char *name)
+{
+	const char *value = ktr_property(reader, name);
+
+	if (!value || !*value)
+		return;
+	printf("%-10s", label);
+	print_text(stdout, value);
+	putchar('\n');
+}
+
+static void print_losses(const struct tally *tally)
+{
+	static const char *const reasons[] = {
+		[KATRA_LOSS_FULL] = "found a lane full",
+		[KATRA_LOSS_DAMAGED] = "or more were overwritten by the program",
+		[KATRA_LOSS_UNTRACKED] = "tasks or requests could not be followed",
+		[KATRA_LOSS_CHUNK] = "are in damaged parts of the file",
+	};
+
+	printf("lost      %s\n", format_count(tally->lost).text);
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (tally->lost_by_reason[i])
+			printf("            %s %s\n", format_count(tally->lost_by_reason[i]).text,
+			       reasons[i]);
+}
+
+static void print_table(const struct ktr_reader *reader, const struct tally *tally)
+{
+	const struct ktr_summary *summary = ktr_summary(reader);
+	time_t started = (time_t)(summary->realtime_ns / NS_PER_S);
+	struct tm local;
+	char date[64];
+
+	print_property(reader, "command", "command");
+	if (started && localtime_r(&started, &local) &&
+	    strftime(date, sizeof(date), "%F %T %Z", &local))
+		printf("recorded  %s, for %s\n", date,
+		       format_duration(summary->end_ns - summary->start_ns).text);
+	print_property(reader, "machine", "machine");
+	printf("kernel    %s\n",
+	       ktr_has_kernel(reader) ? "recorded" : "no kernel data: the module was not used");
+	print_property(reader, "groups", "groups");
+	print_property(reader, "missing", "missing_sources");
+	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,
+	       summary->complete ? "complete" : "incomplete: its end is missing");
+	print_losses(tally);
+	printf("events    %s\n", format_count(tally->events).text);
+	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
+		printf("%s%16s  %s\n", i ? "" : "\n", format_count(tally->rows[i].count).text,
+		       tally->rows[i].name);
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = json_option(argc, argv);
+	struct tally tally = { 0 };
+	struct ktr_reader *reader;
+	struct error error;
+
+	reader = ktr_open(only_operand(argc, argv, "trace"), &error);
+	if (!reader)
+		return failure(&error);
+	count_events(reader, &tally);
+	(json ? print_json : print_table)(reader, &tally);
+	ktr_close(reader);
+	return EXIT_SUCCESS;
+}
+
+const struct command info_command = {
+	.name = "info",
+	.summary = "say what a trace holds",
+	.usage = "[--json] FILE",
+	.help = "Prints what was recorded and where, whether anything is missing, and how many events\n"
+		"there are of each kind.\n"
+		"\n"
+		"  --json  the same as one JSON object\n",
+	.run = run,
+};
