@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-$(B)/bin/katra: $(call objects,native,$(wildcard tools/*.c)) $(TOOL_LIB)
+$(B)/bin/katra: $(call objects,native,$(wildcard tools/*.c tools/*/*.c)) $(TOOL_LIB)
 	$(call link,native,$(TOOL_LDLIBS))
 
 $(B)/bin/katra-record: $(B)/bin/katra

@@ -6,9 +6,10 @@
 
 #include "cli.h"
 
-/* In the order of the help text. X(name) is the name_command of tools/name.c. */
+/* In the order of the help text. X(name) stands for name_command. */
 /* clang-format off */
 #define COMMANDS(X) \
+	X(record) \
 	X(info) \
 	X(dump) \
 	X(kinds)

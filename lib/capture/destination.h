@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* The file that a recording goes to. An earlier trace of that name is kept, as NAME.1.ktr. */
+#ifndef KATRA_CAPTURE_DESTINATION_H
+#define KATRA_CAPTURE_DESTINATION_H
+
+#include <stdbool.h>
+
+#include "util/error.h"
+
+struct destination {
+	const char *path;
+	int fd;
+	bool created;
+	char *earlier; /* where the earlier trace now is, or NULL */
+};
+
+int destination_open(struct destination *destination, const char *path, struct error *error);
+
+/* For a recording that never started: leaves the folder as it was. */
+void destination_undo(struct destination *destination);
+
+int destination_close(struct destination *destination, struct error *error);
+
+/* @path with @infix put before its .ktr ending, or else at its end. The caller frees it. */
+char *path_with_infix(const char *path, const char *infix);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* The environment in which a game loads katra's shims. */
+#ifndef KATRA_CAPTURE_ENVIRONMENT_H
+#define KATRA_CAPTURE_ENVIRONMENT_H
+
+#include <stdint.h>
+
+#include "util/error.h"
+
+/*
+ * Adds the shims for @groups to this process's environment, keeping what the user had there.
+ * @variable is the NAME=VALUE by which they find their session.
+ */
+int environment_prepare(const char *variable, uint32_t groups, struct error *error);
+
+#endif

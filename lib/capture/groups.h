@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Sets of event groups, as users write them. */
+#ifndef KATRA_CAPTURE_GROUPS_H
+#define KATRA_CAPTURE_GROUPS_H
+
+#include <stdint.h>
+
+#include <katra/vocabulary.h>
+
+#include "util/error.h"
+
+/* What explains hitches, at a cost that nobody feels. */
+#define GROUPS_DEFAULT                                                                   \
+	(KATRA_GROUP_APP | KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_BLOCK |   \
+	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE | \
+	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE)
+
+/* Applies "+a,-b" to *@groups. A list that starts with a bare name replaces all but `app`. */
+int groups_parse(const char *list, uint32_t *groups, struct error *error);
+
+/* Their names, parted by commas. The caller frees it. */
+char *groups_format(uint32_t groups);
+
+#endif

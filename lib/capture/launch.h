@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Starts the command that is to be recorded. */
+#ifndef KATRA_CAPTURE_LAUNCH_H
+#define KATRA_CAPTURE_LAUNCH_H
+
+#include <signal.h>
+
+#include "capture/session.h"
+
+/* What the command would have inherited, had the recorder not changed it. */
+struct inheritance {
+	sigset_t mask;
+	struct sigaction on_child;
+};
+
+/* Returns its pid once it is a target of @session and exec has succeeded. */
+pid_t launch(const struct session *session, char *const *argv,
+	     const struct inheritance *inheritance, struct error *error);
+
+#endif

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace says about its recording. docs/format.md lists the names. */
+#ifndef KATRA_CAPTURE_PROPERTIES_H
+#define KATRA_CAPTURE_PROPERTIES_H
+
+#include "capture/session.h"
+
+/* Names and values in turn, then NULL, for a session that has started. */
+char **properties_describe(const struct session *session, char *const *argv);
+void properties_free(char **properties);
+
+#endif

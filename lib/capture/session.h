@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* The recorder's side of a session: the module's, or one in shared memory. */
+#ifndef KATRA_CAPTURE_SESSION_H
+#define KATRA_CAPTURE_SESSION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <katra/ioctl.h>
+#include <katra/shared.h>
+
+#include "util/error.h"
+
+struct session_options {
+	uint32_t groups;
+	enum katra_clock clock;
+	uint32_t lane_size; /* of each lane of both rings; 0 for sizes that suit the machine */
+	bool system_wide;
+};
+
+/* A ring as it was laid out, before any program could write to it. */
+struct ring {
+	char *base; /* NULL for no ring */
+	size_t size;
+	uint32_t nr_cpus;
+	uint32_t nr_lanes;
+	struct katra_lane *lanes; /* a copy of the table */
+};
+
+struct session {
+	const struct session_ops *ops;
+	struct session_options options;
+	int fd;
+	uint32_t id;
+	bool kernel;
+	struct ring user;
+	struct ring kernel_ring;
+	char *variable; /* NAME=VALUE, by which a program finds the session */
+	char missing_sources[sizeof(((struct katra_start *)0)->sources)];
+	uint8_t token[KATRA_TOKEN_SIZE];
+	struct katra_shared *shared;
+	int64_t time_offset_ns; /* of the recorder's time namespace */
+};
+
+struct session_ops {
+	int (*start)(struct session *session, struct error *error);
+	/* Makes the calling process a target. It is called between fork and exec; 0 or an errno. */
+	int (*join)(const struct session *session);
+	void (*read_clock)(const struct session *session, struct katra_clock_pair *pair);
+	void (*read_stats)(struct session *session, struct katra_stats *stats);
+	void (*stop)(struct session *session);
+	void (*release)(struct session *session);
+};
+
+/* The counter where the kernel itself keeps time by it, and so vouches for it. */
+enum katra_clock best_clock(void);
+
+/* Opens /dev/katra and agrees on a version. Returns the fd. */
+int device_open(struct katra_hello *hello, struct error *error);
+
+/* The first takes over an fd from device_open(). After a failure, too, call session_close(). */
+int session_open_device(struct session *session, int fd, const struct session_options *options,
+			struct error *error);
+int session_open_shared(struct session *session, const struct session_options *options,
+			struct error *error);
+void session_close(struct session *session);
+
+/* The session's clock, ordered against the loads and stores around it. */
+uint64_t session_now(const struct session *session);
+
+/* For the two kinds of session. */
+uint32_t lane_size_within(uint32_t total, uint32_t most);
+void ring_adopt(struct ring *ring, char *base, size_t size);
+
+#define USER_RING_TOTAL (32U << 20) /* 32-bit games have to map it */
+#define USER_LANE_MOST (8U << 20)
+
+static inline struct katra_lane_head *ring_head(const struct ring *ring, uint32_t lane)
+{
+	return (struct katra_lane_head *)(ring->base + ring->lanes[lane].head_offset);
+}
+
+#endif

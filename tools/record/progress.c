@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "record.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+#define REFRESH_NS (250 * NS_PER_MS)
+
+void progress_init(struct progress *progress, bool quiet)
+{
+	const char *terminal = getenv("TERM");
+
+	*progress = (struct progress){
+		.live = !quiet && isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
+	};
+}
+
+/* A terminal that is stopped or in use by another job must not hold up the draining. */
+static bool terminal_is_ours(void)
+{
+	pid_t foreground = tcgetpgrp(STDERR_FILENO);
+	fd_set writable;
+
+	FD_ZERO(&writable);
+	FD_SET(STDERR_FILENO, &writable);
+	return (foreground < 0 || foreground == getpgrp()) &&
+	       select(STDERR_FILENO + 1, NULL, &writable, NULL, &(struct timeval){ 0 }) > 0;
+}
+
+void progress_update(struct progress *progress, const struct recorder *recorder)
+{
+	uint64_t now = monotonic_ns(), seconds = (now - recorder->started_ns) / NS_PER_S;
+	struct winsize window = { 0 };
+	char line[200];
+
+	if (!progress->live || now < progress->shown_ns + REFRESH_NS)
+		return;
+	progress->shown_ns = now;
+	if (!terminal_is_ours())
+		return;
+	snprintf(line, sizeof(line), "katra: %s %u:%02u  %s frames  %s events  %s lost  %s",
+		 recorder->stats.state == KATRA_SESSION_PAUSED ? "paused" : "recording",
+		 (unsigned int)(seconds / 60), (unsigned int)(seconds % 60),
+		 format_count(recorder_frames(recorder)).text,
+		 format_count(recorder->totals.events).text,
+		 format_count(recorder->totals.lost).text,
+		 format_bytes(recorder->totals.bytes).text);
+	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+	/* The cursor goes back to the line's start, so that the game's output overwrites it. */
+	fprintf(stderr, "\r%.*s\033[K\r", window.ws_col ? window.ws_col - 1 : 79, line);
+	fflush(stderr);
+	progress->shown = true;
+}
+
+void progress_clear(struct progress *progress)
+{
+	if (progress->shown)
+		fputs("\r\033[K", stderr);
+	progress->shown = false;
+}
+
+/* So that it can be pasted into a shell. */
+static void print_path(const char *path)
+{
+	bool plain = !path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+					"0123456789_-+./,:@%")];
+
+	fputs(plain ? "" : "'", stderr);
+	print_text(stderr, path);
+	fputs(plain ? "" : "'", stderr);
+}
+
+static void suggest(const char *subcommand, const char *path, const char *purpose)
+{
+	fprintf(stderr, "  katra %-6s ", subcommand);
+	print_path(path);
+	fprintf(stderr, "   # %s\n", purpose);
+}
+
+void print_summary(const struct recorder *recorder, const char *path)
+{
+	const struct recorder_totals *totals = &recorder->totals;
+	uint64_t frames = recorder_frames(recorder);
+
+	notice("wrote %s (%s): %s, %s frames, %s events, %s lost%s", path,
+	       format_bytes(totals->bytes).text,
+	       format_duration(recorder->sealed_ns - recorder->started_ns).text,
+	       format_count(frames).text, format_count(totals->events).text,
+	       format_count(totals->lost).text,
+	       recorder->drain.session->kernel ? "" : ", no kernel data");
+	if (totals->lost)
+		notice("to lose fewer events, record fewer groups (--events) or give a larger --lane-size");
+	fputs("Next:\n", stderr);
+	suggest("info", path, "what it holds");
+	suggest("dump", path, "every event");
+}
