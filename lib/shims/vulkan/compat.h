@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What DXVK, vkd3d-proton and Wine use today, and Debian 12's Vulkan headers do not have yet. */
+#ifndef KATRA_VULKAN_COMPAT_H
+#define KATRA_VULKAN_COMPAT_H
+
+#include <vulkan/vulkan.h>
+
+#ifndef VK_KHR_maintenance5
+#define VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470005)
+#define VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470006)
+
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	VkFlags64 flags;
+} VkPipelineCreateFlags2CreateInfoKHR;
+
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	VkFlags64 usage;
+} VkBufferUsageFlags2CreateInfoKHR;
+#endif
+
+#ifndef VK_KHR_map_memory2
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	VkMemoryMapFlags flags;
+	VkDeviceMemory memory;
+	VkDeviceSize offset;
+	VkDeviceSize size;
+} VkMemoryMapInfoKHR;
+
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	VkFlags flags;
+	VkDeviceMemory memory;
+} VkMemoryUnmapInfoKHR;
+
+typedef VkResult (*PFN_vkMapMemory2KHR)(VkDevice, const VkMemoryMapInfoKHR *, void **);
+typedef VkResult (*PFN_vkUnmapMemory2KHR)(VkDevice, const VkMemoryUnmapInfoKHR *);
+#endif
+
+#endif

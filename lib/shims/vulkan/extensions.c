@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: MIT
+/* The extensions that the layer turns on for itself. None of them changes what a program draws. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "layer.h"
+
+#define MAX_ADDED 3
+
+bool extensions_copy(struct extensions *list, const char *const *names, uint32_t count)
+{
+	list->names = calloc(count + MAX_ADDED, sizeof(*names));
+	list->count = count;
+	if (list->names && count)
+		memcpy(list->names, names, count * sizeof(*names));
+	return list->names;
+}
+
+bool extensions_have(const struct extensions *list, const char *name)
+{
+	for (uint32_t i = 0; i < list->count; i++)
+		if (!strcmp(list->names[i], name))
+			return true;
+	return false;
+}
+
+static void add(struct extensions *list, const char *name)
+{
+	if (!extensions_have(list, name))
+		list->names[list->count++] = name;
+}
+
+/* Budgets and calibration depend on this one. The loader hides it from a driver that lacks it. */
+void extensions_add_to_instance(struct extensions *list, const struct instance *instance)
+{
+	if (instance->api_version < VK_API_VERSION_1_1 && instance->groups & FRAME_GROUPS)
+		add(list, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+}
+
+static bool add_if_offered(struct extensions *list, const VkExtensionProperties *offered,
+			   uint32_t count, const char *name)
+{
+	for (uint32_t i = 0; i < count; i++) {
+		if (!strcmp(offered[i].extensionName, name)) {
+			add(list, name);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool calibrates_to_monotonic(const struct device *device)
+{
+	const struct instance_functions *next = &device->instance->next;
+	VkTimeDomainEXT domains[16];
+	uint32_t count = ARRAY_SIZE(domains), found = 0;
+
+	if (!next->GetPhysicalDeviceCalibrateableTimeDomainsEXT ||
+	    next->GetPhysicalDeviceCalibrateableTimeDomainsEXT(device->physical, &count, domains) <
+		    0)
+		return false;
+	for (uint32_t i = 0; i < count; i++)
+		found += domains[i] == VK_TIME_DOMAIN_DEVICE_EXT ||
+			 domains[i] == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT;
+	return found == 2;
+}
+
+void extensions_add_to_device(struct extensions *list, struct device *device)
+{
+	const struct instance *instance = device->instance;
+	PFN_vkEnumerateDeviceExtensionProperties enumerate =
+		instance->next.EnumerateDeviceExtensionProperties;
+	uint32_t version = MIN(instance->api_version, device->properties.apiVersion);
+	VkExtensionProperties *offered;
+	uint32_t count = 0;
+
+	if (enumerate(device->physical, NULL, &count, NULL) < 0)
+		return;
+	offered = calloc(count + 1, sizeof(*offered));
+	if (!offered || enumerate(device->physical, NULL, &count, offered) < 0)
+		count = 0;
+
+	if (instance->groups & KATRA_GROUP_VULKAN) {
+		device->has_feedback =
+			version >= VK_API_VERSION_1_3 ||
+			add_if_offered(list, offered, count, "VK_EXT_pipeline_creation_feedback");
+		device->has_budget = instance->next.GetPhysicalDeviceMemoryProperties2 &&
+				     add_if_offered(list, offered, count, "VK_EXT_memory_budget");
+	}
+	if (instance->groups & KATRA_GROUP_GPU)
+		device->has_calibration =
+			add_if_offered(list, offered, count, "VK_EXT_calibrated_timestamps") &&
+			calibrates_to_monotonic(device);
+	free(offered);
+}
