@@ -38,9 +38,9 @@ add_machine() {
 	need "${qemu[0]}"
 	cmdline='panic=-1 oops=panic loglevel=5 mitigations=off nokaslr cryptomgr.notests audit=0'
 	if [[ $arch == x86_64 ]]; then
-		qemu+=(-machine pc)
+		qemu+=(-machine "q35,sata=off,smbus=off")
 		cpu=Nehalem,+rdtscp
-		cmdline+=' console=ttyS0 no_timer_check acpi=noirq reboot=triple'
+		cmdline+=' console=ttyS0 no_timer_check reboot=triple'
 	else
 		qemu+=(-machine "virt,gic-version=max")
 		cpu=cortex-a72
