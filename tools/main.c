@@ -10,6 +10,7 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	X(record) \
+	X(report) \
 	X(info) \
 	X(dump) \
 	X(kinds)

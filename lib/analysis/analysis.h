@@ -32,7 +32,11 @@ enum cause {
 	CAUSE_COUNT
 };
 
-enum certainty { CERTAINTY_UNCERTAIN, CERTAINTY_PROBABLE, CERTAINTY_CERTAIN };
+enum certainty {
+	CERTAINTY_UNCERTAIN,
+	CERTAINTY_PROBABLE,
+	CERTAINTY_CERTAIN
+};
 
 /* Why an explanation is less than certain. Each is the number of a bit in hitch.doubts. */
 enum doubt {
@@ -51,9 +55,20 @@ enum doubt {
 	DOUBT_COUNT
 };
 
-enum thread_state { THREAD_UNKNOWN, THREAD_RUNNING, THREAD_RUNNABLE, THREAD_BLOCKED };
+enum thread_state {
+	THREAD_UNKNOWN,
+	THREAD_RUNNING,
+	THREAD_RUNNABLE,
+	THREAD_BLOCKED
+};
 
-enum bound { BOUND_UNKNOWN, BOUND_CPU, BOUND_GPU, BOUND_PACED, BOUND_WAITING };
+enum bound {
+	BOUND_UNKNOWN,
+	BOUND_CPU,
+	BOUND_GPU,
+	BOUND_PACED,
+	BOUND_WAITING
+};
 
 const char *cause_name(enum cause cause); /* page_fault */
 const char *cause_label(enum cause cause); /* page fault */
@@ -63,6 +78,7 @@ const char *doubt_name(enum doubt doubt);
 const char *doubt_text(enum doubt doubt);
 const char *thread_state_name(enum thread_state state);
 const char *bound_name(enum bound bound);
+const char *present_mode_name(unsigned int mode);
 
 /* From one present of a swapchain to its next. */
 struct frame {

@@ -7,7 +7,7 @@
 #ifndef KATRA_UTIL_ALLOC_H
 #define KATRA_UTIL_ALLOC_H
 
-#include <stddef.h>
+#include <stdlib.h>
 
 #include "util/macros.h"
 
@@ -42,5 +42,10 @@ void *vector_grow(void *items, size_t *room, size_t need, size_t size)
 typedef VECTOR(unsigned char) byte_vector;
 
 void bytes_append(byte_vector *bytes, const void *data, size_t size);
+
+#define vector_sort(vector, compare)                                                          \
+	((void)((vector)->count > 1 && (qsort((vector)->items, (vector)->count,               \
+					      sizeof(__typeof__(*(vector)->items)), compare), \
+					0)))
 
 #endif

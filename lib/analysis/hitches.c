@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+/* Counts every hitch, and keeps as many as fit: first with less detail, then only the worst. */
+#include <string.h>
+
+#include "analysis/analyser.h"
+
+#define DETAILED_BYTES (32U << 20)
+#define KEPT_BYTES (64U << 20)
+#define SEGMENTS_MAX 4096
+
+void hitch_free(struct hitch *hitch)
+{
+	for (size_t i = 0; i < hitch->chain.count; i++)
+		free(hitch->chain.items[i].text);
+	free(hitch->chain.items);
+	free(hitch->segments.items);
+	free(hitch->activities.items);
+	free(hitch->detail);
+	free(hitch->culprit);
+}
+
+static size_t size_of(const struct hitch *hitch)
+{
+	size_t size = 2 * sizeof(*hitch) + strlen(hitch->detail) + strlen(hitch->culprit) +
+		      hitch->chain.room * sizeof(struct link) +
+		      hitch->segments.room * sizeof(struct segment) +
+		      hitch->activities.room * sizeof(struct activity);
+
+	for (size_t i = 0; i < hitch->chain.count; i++)
+		size += strlen(hitch->chain.items[i].text);
+	return size;
+}
+
+size_t hitches_segment_limit(const struct analyser *analyser)
+{
+	return analyser->hitch_bytes < DETAILED_BYTES ? SEGMENTS_MAX : CAUSE_COUNT;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct frame *a = left, *b = right;
+
+	return compare_u64(&a->start_ns, &b->start_ns) ?: (int)a->swapchain - (int)b->swapchain;
+}
+
+static int by_loss(const void *left, const void *right)
+{
+	const struct hitch *a = left, *b = right;
+
+	return compare_u64(&b->lost_ns, &a->lost_ns) ?: by_start(a, b);
+}
+
+static void drop_mildest(struct analyser *analyser)
+{
+	struct analysis *analysis = analyser->analysis;
+
+	vector_sort(&analysis->hitches, by_loss);
+	while (analysis->hitches.count > 1 && analyser->hitch_bytes > KEPT_BYTES / 4 * 3) {
+		struct hitch *hitch = &analysis->hitches.items[--analysis->hitches.count];
+
+		analyser->hitch_bytes -= size_of(hitch);
+		analyser->least_kept_ns = add_capped(hitch->lost_ns, 1);
+		hitch_free(hitch);
+	}
+}
+
+void hitches_add(struct analyser *analyser, struct hitch *hitch)
+{
+	struct analysis *analysis = analyser->analysis;
+	struct rank *rank = &analyser->ranks[hitch->cause];
+
+	analysis->hitch_count++;
+	analysis->lost_ns = add_capped(analysis->lost_ns, hitch->lost_ns);
+	rank->cause = hitch->cause;
+	rank->hitches++;
+	rank->unsure += hitch->certainty != CERTAINTY_CERTAIN;
+	rank->lost_ns = add_capped(rank->lost_ns, hitch->lost_ns);
+	if (hitch->frame.duration_ns > rank->worst_ns) {
+		rank->worst_ns = hitch->frame.duration_ns;
+		free(rank->culprit);
+		rank->culprit = xstrdup(hitch->culprit);
+	}
+
+	if (hitch->lost_ns < analyser->least_kept_ns) {
+		hitch_free(hitch);
+		return;
+	}
+	*vector_add(&analysis->hitches) = *hitch;
+	analyser->hitch_bytes += size_of(hitch);
+	if (analyser->hitch_bytes > KEPT_BYTES)
+		drop_mildest(analyser);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct rank *a = left, *b = right;
+
+	return compare_u64(&b->lost_ns, &a->lost_ns) ?: (int)a->cause - (int)b->cause;
+}
+
+void hitches_finish(struct analyser *analyser)
+{
+	struct analysis *analysis = analyser->analysis;
+
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		if (analyser->ranks[cause].hitches)
+			*vector_add(&analysis->ranking) = analyser->ranks[cause];
+	vector_sort(&analysis->ranking, by_rank);
+	vector_sort(&analysis->hitches, by_start);
+}

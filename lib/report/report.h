@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* Views of an analysis. They add nothing to it but words. */
+#ifndef KATRA_REPORT_REPORT_H
+#define KATRA_REPORT_REPORT_H
+
+#include <stdio.h>
+
+#include "analysis/analysis.h"
+
+/* Shows the @top worst hitches. */
+void report_text(FILE *out, const struct analysis *analysis, size_t top);
+
+/* Shows the analysis's chosen frames, each with its critical path. */
+void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_reader *reader);
+
+/* One object, safe inside an HTML script element. docs/report.md lists its fields. */
+void report_json(FILE *out, const struct analysis *analysis);
+
+/* Parts of the text view. */
+void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch);
+void print_engine(FILE *out, const struct analysis *analysis);
+
+static inline double in_ms(uint64_t ns)
+{
+	return (double)ns / NS_PER_MS;
+}
+
+static inline double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+/* Seconds since the trace began. */
+static inline double trace_seconds(const struct analysis *analysis, uint64_t ns)
+{
+	return ((double)ns - (double)analysis->summary.start_ns) / NS_PER_S;
+}
+
+static inline const char *plural(uint64_t count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}
+
+#endif
