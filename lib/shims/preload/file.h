@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* The span of a call on a file. */
+#ifndef KATRA_PRELOAD_FILE_H
+#define KATRA_PRELOAD_FILE_H
+
+#include "descriptors.h"
+#include "hook.h"
+
+/* For a call that starts at the fd's own position. */
+#define AT_POSITION (-1)
+
+struct file_call {
+	uint64_t span; /* 0 if the call is not recorded */
+	enum katra_kind kind;
+	uint64_t started_ns; /* only for a read that may give a sample of latency */
+	struct katra_file_payload file;
+};
+
+static inline bool recording_files(void)
+{
+	return recording(KATRA_GROUP_FILE);
+}
+
+/* The caller has filled in the payload. */
+void file_begin(struct file_call *call, enum katra_kind kind);
+/* A @result of -1 is a failure, for the reason in errno. */
+void file_end(struct file_call *call, int64_t result);
+
+void transfer_begin(struct file_call *call, enum katra_kind kind, int fd, int64_t offset,
+		    uint64_t length);
+void stdio_read_begin(struct file_call *call, int fd, size_t buffered, uint64_t length);
+void open_begin(struct file_call *call, const char *path, int flags);
+void open_end(struct file_call *call, const char *path, int fd);
+void close_begin(struct file_call *call, int fd);
+
+/* How the thread's last recorded read ended. */
+extern THREAD_LOCAL struct katra_file_payload last_read;
+
+#endif

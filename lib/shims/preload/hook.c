@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+#include <dlfcn.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "hook.h"
+
+/* The smallest page of any architecture. */
+#define PAGE 4096
+
+extern struct real __start_katra_reals[] __attribute__((visibility("hidden")));
+extern struct real __stop_katra_reals[] __attribute__((visibility("hidden")));
+
+THREAD_LOCAL struct silence silence;
+
+/* A program that probes with dlsym() finds our hook even where libc lacks the function. */
+static long missing(void)
+{
+	errno = ENOSYS;
+	return -1;
+}
+
+static void resolve(struct real *real)
+{
+	void *function = dlsym(RTLD_NEXT, real->name);
+
+	if (!function) {
+		dlerror();
+		function = missing;
+	}
+	__atomic_store_n(&real->function, function, __ATOMIC_RELAXED);
+}
+
+/*
+ * All at once, and at the latest here: dlsym() is not safe in a signal handler, and would discard
+ * an error that the program has yet to fetch with dlerror().
+ */
+__attribute__((constructor(101))) static void resolve_all(void)
+{
+	int saved = errno;
+
+	silence.resolving = true;
+	for (struct real *real = __start_katra_reals; real < __stop_katra_reals; real++)
+		if (!__atomic_load_n(&real->function, __ATOMIC_RELAXED))
+			resolve(real);
+	silence.resolving = false;
+	errno = saved;
+}
+
+void *real_resolve(struct real *real)
+{
+	if (silence.resolving)
+		resolve(real);
+	else
+		resolve_all();
+	return __atomic_load_n(&real->function, __ATOMIC_RELAXED);
+}
+
+bool silence_holds(void)
+{
+	if (silence.own_work)
+		return true;
+	if (silence.owner && silence.owner != plain_syscall(SYS_gettid, 0, 0, 0, 0))
+		return true;
+	/* The parent of vfork() runs again only when the child has let go of its memory. */
+	if (!silence.shared_for_good) {
+		silence.owner = 0;
+		silence.any = false;
+	}
+	return false;
+}
+
+void silence_set_own_work(bool own_work)
+{
+	silence.own_work = own_work;
+	silence.any = true;
+}
+
+/* The kernel copies the mask in before it rejects the operation, and so changes nothing. */
+static bool page_readable(uintptr_t address)
+{
+	uintptr_t page = address & -PAGE;
+	int saved = errno;
+	bool faulted;
+
+	if (page == ((uintptr_t)&saved & -PAGE))
+		return true;
+	faulted = !page || (plain_syscall(SYS_rt_sigprocmask, -1, page, 0, 8) && errno == EFAULT);
+	errno = saved;
+	return !faulted;
+}
+
+bool readable(const void *address, size_t size)
+{
+	uintptr_t at = (uintptr_t)address;
+
+	if (size > UINTPTR_MAX - at)
+		return false;
+	for (uintptr_t end = at + size; at < end; at = (at | (PAGE - 1)) + 1)
+		if (!page_readable(at))
+			return false;
+	return true;
+}
+
+ssize_t readable_length(const char *text)
+{
+	size_t length = 0;
+
+	while (length < PATH_MAX) {
+		size_t room = PAGE - ((uintptr_t)text + length) % PAGE, found;
+
+		if (!page_readable((uintptr_t)text + length))
+			return -1;
+		found = strnlen(text + length, room);
+		length += found;
+		if (found < room)
+			break;
+	}
+	return MIN(length, PATH_MAX);
+}
+
+/* AddressSanitizer refuses to start behind a preload unless told that it may. */
+EXPORT const char *__asan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Standing in for a libc function. A hook may run in a signal handler or before any constructor,
+ * so it takes no lock, does not allocate, and leaves errno as the real function left it.
+ */
+#ifndef KATRA_PRELOAD_HOOK_H
+#define KATRA_PRELOAD_HOOK_H
+
+#include <errno.h>
+#include <sys/types.h>
+
+#include <katra.h>
+
+#include "util/macros.h"
+
+#define EXPORT __attribute__((visibility("default")))
+#define NOINLINE __attribute__((noinline))
+/* The other TLS models may allocate on first use. */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#pragma GCC visibility push(hidden)
+
+/* The definition that comes after ours: libc's, or another preload's. */
+struct real {
+	void *function;
+	const char *name;
+};
+
+void *real_resolve(struct real *real);
+
+static inline void *real_function(struct real *real)
+{
+	void *function = __atomic_load_n(&real->function, __ATOMIC_RELAXED);
+
+	return likely(function) ? function : real_resolve(real);
+}
+
+#define DEFINE_REAL(name)              \
+	static struct real real_##name \
+		__attribute__((section("katra_reals"), used)) = { NULL, #name }
+
+/* The C name differs from the symbol, so that libc's headers cannot redirect or fortify it. */
+#define HOOK_AS(symbol, type, name, ...)                      \
+	DEFINE_REAL(name);                                    \
+	EXPORT type hook_##name(__VA_ARGS__) __asm__(symbol); \
+	type hook_##name(__VA_ARGS__)
+
+#define HOOK(type, name, ...) HOOK_AS(#name, type, name, __VA_ARGS__)
+
+/* For a function whose older versions take another struct: preload.map lists those we serve. */
+#define HOOK_VERSIONED(type, name, ...) HOOK_AS("katra_hook_" #name, type, name, __VA_ARGS__)
+#define HOOK_VERSION(name, version) __asm__(".symver katra_hook_" #name ", " #name "@" version)
+
+#define REAL(name) ((__typeof__(&hook_##name))real_function(&real_##name))
+
+/* Why the calling thread may have to stay silent. */
+struct silence {
+	bool any;
+	bool own_work; /* the calls are katra's */
+	bool resolving; /* inside dlsym(), which may allocate */
+	bool shared_for_good; /* a clone() child that runs alongside has this TLS too */
+	pid_t owner; /* of this TLS, while a child may be using it */
+};
+
+extern THREAD_LOCAL struct silence silence;
+
+bool silence_holds(void);
+void silence_set_own_work(bool own_work);
+
+static inline bool recording(uint32_t groups)
+{
+	return katra_group_enabled(groups) && !(unlikely(silence.any) && silence_holds());
+}
+
+/* These tell a pointer for which the real call would fail with EFAULT. */
+bool readable(const void *address, size_t size);
+/* The length of @text, up to PATH_MAX; -1 if it is not readable. */
+ssize_t readable_length(const char *text);
+
+/* libc's syscall(), past our own hook. It sets errno. */
+long plain_syscall(long number, long a, long b, long c, long d);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+/* syscall(), through which Wine, Mesa, and C++'s and Rust's own locks reach the futex. */
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+#include "descriptors.h"
+#include "wait.h"
+
+/* The same number on every architecture. */
+#define FUTEX_WAITV_CALL 449
+
+enum futex_action {
+	FUTEX_OTHER,
+	FUTEX_WAITS,
+	FUTEX_WAKES
+};
+
+static enum futex_action futex_action(long number, long operation)
+{
+	if (number == FUTEX_WAITV_CALL)
+		return FUTEX_WAITS;
+#ifdef SYS_futex_time64
+	if (number == SYS_futex_time64)
+		number = SYS_futex;
+#endif
+	if (number != SYS_futex)
+		return FUTEX_OTHER;
+
+	switch ((int)operation & FUTEX_CMD_MASK) {
+	case FUTEX_WAIT:
+	case FUTEX_WAIT_BITSET:
+	case FUTEX_LOCK_PI:
+		return FUTEX_WAITS;
+	case FUTEX_WAKE:
+	case FUTEX_WAKE_BITSET:
+	case FUTEX_UNLOCK_PI:
+		return FUTEX_WAKES;
+	default:
+		return FUTEX_OTHER;
+	}
+}
+
+HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
+{
+	enum futex_action action = futex_action(number, b);
+	struct wait wait;
+	long result;
+
+	if (number == SYS_close)
+		fd_forget(a);
+	else if (number == SYS_dup3)
+		fd_forget(b);
+	else if (number == SYS_close_range)
+		fd_forget_all();
+
+	if (action == FUTEX_WAKES && recording_sync())
+		signal_waiters(KATRA_SYNC_FUTEX, (void *)a);
+	if (action != FUTEX_WAITS || !recording_sync())
+		return REAL(syscall)(number, a, b, c, d, e, f);
+
+	wait_begin(&wait, KATRA_SYNC_FUTEX, a);
+	result = REAL(syscall)(number, a, b, c, d, e, f);
+	wait_end(&wait, result >= 0);
+	return result;
+}
+
+long plain_syscall(long number, long a, long b, long c, long d)
+{
+	return REAL(syscall)(number, a, b, c, d, 0, 0);
+}

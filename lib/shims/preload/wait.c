@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: MIT
+/* Waiters sign in by address, so that a signal for nobody costs four loads and no event. */
+#include <pthread.h>
+#include <string.h>
+
+#include "wait.h"
+
+#define WAYS 4
+#define WAITERS_MASK 0x3ffU
+
+struct waited_object {
+	uint32_t state; /* bits of the address's hash above the count of waiters; atomic */
+	uint32_t signals;
+	uint32_t signaller;
+};
+
+static struct bucket {
+	_Alignas(64) struct waited_object ways[WAYS];
+} buckets[256];
+
+/* For a thread that is cancelled in a wait. A cleanup handler would dangle after a longjmp(). */
+static THREAD_LOCAL struct wait open_wait;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+static struct waited_object *ways_of(uintptr_t address, uint32_t *tag)
+{
+	uint64_t hash = address * 0x9e3779b97f4a7c15ULL;
+
+	*tag = (uint32_t)(hash >> 24) & ~WAITERS_MASK;
+	return buckets[hash >> 56].ways;
+}
+
+static bool try_join(struct waited_object *object, uint32_t tag, bool may_claim)
+{
+	uint32_t state = __atomic_load_n(&object->state, __ATOMIC_RELAXED), waiters;
+
+	do {
+		waiters = state & WAITERS_MASK;
+		if (waiters == WAITERS_MASK || (state - waiters != tag && (waiters || !may_claim)))
+			return false;
+	} while (!__atomic_compare_exchange_n(&object->state, &state, tag + waiters + 1, true,
+					      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED));
+	return true;
+}
+
+static struct waited_object *join(uintptr_t address)
+{
+	uint32_t tag;
+	struct waited_object *ways = ways_of(address, &tag);
+
+	for (int i = 0; i < 2 * WAYS; i++)
+		if (try_join(&ways[i % WAYS], tag, i >= WAYS))
+			return &ways[i % WAYS];
+	return NULL;
+}
+
+/* A wait that a signal handler forked in finds the table cleared. */
+static void leave(struct waited_object *object)
+{
+	if (load_acquire(&object->state) & WAITERS_MASK)
+		__atomic_sub_fetch(&object->state, 1, __ATOMIC_RELEASE);
+}
+
+void wait_begin(struct wait *wait, enum katra_sync_kind kind, uintptr_t address)
+{
+	*wait = (struct wait){ katra_span_id(), { .kind = kind, .value = address } };
+	katra_write_sync(KATRA_KIND_SYNC_WAIT, KATRA_PHASE_BEGIN, wait->span, &wait->sync);
+	wait->object = address ? join(address) : NULL;
+	if (wait->object)
+		wait->signals = load_acquire(&wait->object->signals);
+	open_wait = *wait;
+	if (has_exit_key)
+		pthread_setspecific(exit_key, &open_wait);
+}
+
+void wait_end(const struct wait *wait, bool woken)
+{
+	struct waited_object *object = wait->object;
+
+	open_wait.span = 0;
+	if (object && woken && load_acquire(&object->signals) != wait->signals) {
+		struct katra_thread_payload thread = { .action = KATRA_THREAD_WAKEUP,
+						       .extra = load_acquire(&object->signaller) };
+
+		katra_write_thread(KATRA_KIND_THREAD_WAKEUP, KATRA_PHASE_INSTANT, wait->span,
+				   &thread);
+	}
+	if (object)
+		leave(object);
+	katra_write_sync(KATRA_KIND_SYNC_WAIT, KATRA_PHASE_END, wait->span, &wait->sync);
+}
+
+void signal_waiters(enum katra_sync_kind kind, const void *address)
+{
+	struct katra_sync_payload sync = { .kind = kind, .value = (uintptr_t)address };
+	uint32_t tag;
+	struct waited_object *ways = ways_of((uintptr_t)address, &tag);
+	bool awaited = false;
+
+	for (int i = 0; i < WAYS; i++) {
+		if (likely(load_acquire(&ways[i].state) - tag - 1 >= WAITERS_MASK))
+			continue;
+		store_release(&ways[i].signaller, katra_thread_id());
+		__atomic_add_fetch(&ways[i].signals, 1, __ATOMIC_RELEASE);
+		awaited = true;
+	}
+	if (awaited)
+		katra_write_sync(KATRA_KIND_SYNC_SIGNAL, KATRA_PHASE_INSTANT, 0, &sync);
+}
+
+static void end_abandoned_wait(void *unused)
+{
+	struct wait wait = open_wait;
+
+	if (wait.span)
+		wait_end(&wait, false);
+}
+
+static void forget_waiters(void)
+{
+	memset(buckets, 0, sizeof(buckets));
+}
+
+__attribute__((constructor)) static void watch_exits(void)
+{
+	/* For a later key, pthread_setspecific() allocates. */
+	has_exit_key = !pthread_key_create(&exit_key, end_abandoned_wait) && exit_key < 32;
+	pthread_atfork(NULL, NULL, forget_waiters);
+}

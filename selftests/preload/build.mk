@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+
+PRELOAD_TESTS := $(B)/selftests/preload
+
+# Each program also in a build that calls libc's other variants.
+VARIANT_native := -U_FILE_OFFSET_BITS -D_FORTIFY_SOURCE=2
+VARIANT_i386 := $(VARIANT_native)
+VARIANT_i386_threads := -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
+
+define preload_test_rules
+$(PRELOAD_TESTS)/$(2)-$(1): $(call objects,$(1),selftests/preload/$(2).c)
+	$$(call link,$(1),-pthread)
+
+$(PRELOAD_TESTS)/$(2)-$(1)-variant: selftests/preload/$(2).c selftests/preload/workload.h
+	$$(call say,CC)
+	$(Q)$(CC_$(1)) -O2 -D_GNU_SOURCE $(or $(VARIANT_$(1)_$(2)),$(VARIANT_$(1))) -pthread -o $$@ $$<
+
+SELFTESTS += $(PRELOAD_TESTS)/$(2)-$(1) $(PRELOAD_TESTS)/$(2)-$(1)-variant
+endef
+$(foreach f,$(FLAVOURS),$(foreach p,files threads,$(eval $(call preload_test_rules,$(f),$(p)))))
+
+$(PRELOAD_TESTS)/own_preload.so: $(call objects,native,selftests/preload/own_preload.c)
+	$(call link,native,-shared)
+
+$(PRELOAD_TESTS)/cost: $(call objects,native,selftests/preload/cost.c)
+	$(call link,native)
+
+SELFTESTS += $(PRELOAD_TESTS)/own_preload.so $(PRELOAD_TESTS)/cost

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+/* Prints the ns that some calls take: run it plainly, and then under katra record. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "workload.h"
+
+#define ROUNDS 200
+#define CALLS 200
+
+/* The best of many short rounds, with pauses in which a recorder can drain the ring. */
+#define MEASURE(name, statement)                                    \
+	do {                                                        \
+		uint64_t best = UINT64_MAX;                         \
+                                                                    \
+		for (int round = 0; round < ROUNDS; round++) {      \
+			uint64_t start = monotonic_ns(), took;      \
+                                                                    \
+			for (int i = 0; i < CALLS; i++)             \
+				statement;                          \
+			took = monotonic_ns() - start;              \
+			best = MIN(best, took);                     \
+			usleep(1000);                               \
+		}                                                   \
+		printf("%-24s%7.1f\n", name, (double)best / CALLS); \
+	} while (0)
+
+int main(int argc, char **argv)
+{
+	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+	const char *path = "/etc/passwd";
+	int fd = open(path, O_RDONLY);
+	void *volatile block;
+	char byte;
+
+	MEASURE("malloc and free", free(block = malloc(32)));
+	MEASURE("lock and unlock", (pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex)));
+	MEASURE("pread", CHECK(pread(fd, &byte, 1, 0) == 1));
+	MEASURE("open and close", CHECK(!close(open(path, O_RDONLY))));
+	return 0;
+}

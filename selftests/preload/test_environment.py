@@ -1,0 +1,69 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""How the preload gets into a program, and what it leaves alone."""
+
+import re
+import shutil
+
+import ktest
+from workloads import BUILDS, PROGRAMS, Workload
+
+FILES = PROGRAMS / "files-native"
+
+
+class Environment(Workload):
+    def move_tree(self, name):
+        tree = ktest.scratch() / name
+        for part in "bin", "lib", "lib32", "share":
+            if (ktest.BUILD / part).exists():
+                shutil.copytree(ktest.BUILD / part, tree / part, symlinks=True)
+        self.katra = tree / "bin/katra"
+        return tree
+
+    def test_it_needs_libc_and_libkatra_alone(self):
+        libraries = list(ktest.BUILD.glob("lib*/katra/libkatra-preload.so"))
+        self.assertTrue(libraries)
+        for library in libraries:
+            needed = re.findall(r"NEEDED.*\[(.*)\]", ktest.run("readelf", "-d", library).stdout)
+            self.assertEqual([name for name in needed if not name.startswith("ld-linux")],
+                             ["libkatra.so.1", "libc.so.6"])
+
+    def test_a_moved_tree_serves_both_classes_in_silence(self):
+        script = "; ".join(f"{PROGRAMS}/files-{build} once" for build in BUILDS)
+        for name in "moved", "with a space":
+            with self.subTest(name):
+                tree = self.move_tree(name)
+                calls = self.record("sh", "-ec", f"{script}; cat /proc/self/maps")
+                self.assertEqual(self.reads(calls, "result"), [(3,)] * len(BUILDS))
+                self.assertIn(f"{tree}/lib/libkatra.so.1", self.output)
+
+    def test_a_path_that_cannot_be_preloaded_is_refused(self):
+        self.move_tree("a:b")
+        done = ktest.run(self.katra, "record", "-o", self.folder / "t.ktr", "--", "true",
+                         check=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("ld.so takes no path with ':'", done.stderr)
+
+    def test_the_games_own_preload_still_runs(self):
+        calls = self.record(FILES, "once", env={"LD_PRELOAD": str(PROGRAMS / "own_preload.so")})
+        self.assertEqual(self.output, "own preload\n")
+        self.assertEqual([call.kind for call in calls if call["path"] == self.data],
+                         ["file_open", "file_read", "file_close"])
+
+    def test_it_is_left_out_when_its_groups_are_off(self):
+        self.record("sh", "-c", "echo $LD_PRELOAD", events="-file,-sync,-wine",
+                    env={"LD_PRELOAD": ""})
+        self.assertEqual(self.output, "\n")
+
+    def test_a_program_with_addresssanitizer_starts(self):
+        program = self.folder / "sanitized"
+        ktest.run("gcc", "-D_GNU_SOURCE", "-fsanitize=address", "-o", program,
+                  ktest.ROOT / "selftests/preload/files.c")
+        self.assertEqual(self.reads(self.record(program, "once"), "result"), [(3,)])
+
+    def test_a_program_that_closes_all_its_fds(self):
+        self.assertEqual(self.reads(self.record(FILES, "close_all"), "result"), [(1,), (2,), (3,)])
+
+
+if __name__ == "__main__":
+    ktest.main()
