@@ -95,13 +95,14 @@ static void note_missed(struct objects *objects)
  */
 static bool changed(struct device *device, struct object *object)
 {
-	uint32_t session = katra_session();
+	uint32_t session;
 
 	if (!recording()) {
 		object->stale = true;
 		note_missed(&device->objects);
 		return false;
 	}
+	session = katra_session();
 	if (is_current(object, session))
 		return true;
 	send_object(device, object, session);
@@ -240,10 +241,11 @@ void object_remove(struct device *device, enum object_type type, uint64_t handle
 	object = table_remove(&objects->tables[type], handle);
 	if (!object)
 		return;
-	if (!object->known_to || object->known_to != katra_session()) {
+	if (!object->known_to) {
 		free_object(object);
 	} else if (recording()) {
-		send_destroy(resource_of(object));
+		if (object->known_to == katra_session())
+			send_destroy(resource_of(object));
 		free_object(object);
 	} else {
 		pthread_mutex_lock(&objects->lock);

@@ -61,7 +61,7 @@ struct objects {
 	uint32_t session; /* that is being told */
 	enum object_type next_type;
 	size_t next_bucket;
-	struct entry *destroyed; /* during a pause, and known to the session */
+	struct entry *destroyed; /* while nothing was recording, and known to some session */
 };
 
 void objects_init(struct device *device);
