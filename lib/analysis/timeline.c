@@ -173,6 +173,18 @@ static void skip_gap(struct timeline *timeline, struct thread *thread, uint64_t 
 	now->flags &= THREAD_FLAGS | woken;
 }
 
+/* The event does not fit the thread's state, so some are missing that nothing counted. */
+static void skip_contradiction(struct timeline *timeline, struct stint *now, uint64_t time)
+{
+	struct stint gap = { .start = now->start, .prev = now->prev, .tid = now->tid };
+
+	gap.flags = now->flags & THREAD_FLAGS;
+	push(timeline, &gap, time);
+	now->start = gap.start;
+	now->prev = gap.prev;
+	clear_state(now, THREAD_UNKNOWN);
+}
+
 void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t time,
 		    enum thread_state state)
 {
@@ -180,16 +192,12 @@ void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t t
 
 	if (unlikely(now->start < timeline->states_since))
 		skip_gap(timeline, thread, time);
-	if (unlikely(now->state != state)) {
-		if (now->state == THREAD_UNKNOWN)
-			now->state = state;
-		else
-			clear_state(now, THREAD_UNKNOWN);
-	}
+	if (unlikely(now->state != state && now->state != THREAD_UNKNOWN))
+		skip_contradiction(timeline, now, time);
+	now->state = state;
 	if (unlikely(now->start < timeline->spans_since))
 		drop_spans(timeline, thread, time);
 	push(timeline, now, time);
-	now->state = state;
 }
 
 struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event)

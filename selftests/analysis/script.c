@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+/*
+ * usage: script TRACE yes|no ARCH
+ *
+ * Writes a trace, with or without kernel data, from tab-separated lines of standard input:
+ *	thread TID PID FLAGS NAME
+ *	KIND PHASE TIME TID CPU ORIGIN SPAN REQUEST CAUSE CAUSE DOMAIN ID PAYLOAD FIELD=VALUE...
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "forge.h"
+#include "trace/names.h"
+
+static char *rest;
+
+static char *word(void)
+{
+	return strsep(&rest, "\t\n") ?: "";
+}
+
+static uint64_t number(void)
+{
+	return strtoull(word(), NULL, 0);
+}
+
+static const char *kind_name(unsigned int kind)
+{
+	return ktr_event_name(kind, 0);
+}
+
+static uint8_t look_up(const char *(*name_of)(unsigned int), const char *name)
+{
+	for (unsigned int i = 0; i < 256; i++)
+		if (!strcmp(name_of(i) ?: "", name))
+			return i;
+	errx(1, "'%s' is not known", name);
+}
+
+static void set_field(uint8_t type, union ktr_payload *payload, char *text)
+{
+	const char *name = strsep(&text, "=");
+	const struct ktr_field *field;
+	uint64_t value;
+
+	for (size_t left = ktr_payload_fields(type, &field); left && text; left--, field++) {
+		if (strcmp(field->name, name) != 0)
+			continue;
+		value = field->format == KTR_FORMAT_KEY ? forge_text(text) :
+							  strtoull(text, NULL, 0);
+		if (field->format == KTR_FORMAT_TEXT)
+			strncpy((char *)payload + field->offset, text, field->size - 1);
+		else
+			memcpy((char *)payload + field->offset, &value, field->size);
+		return;
+	}
+	errx(1, "'%s' is no field", name);
+}
+
+static void add_event(const char *kind)
+{
+	struct ktr_event event = { .kind = look_up(kind_name, kind) };
+	union ktr_payload payload = { 0 };
+
+	event.phase = look_up(ktr_phase_name, word());
+	forge_time = number();
+	event.tid = number();
+	event.cpu = number();
+	event.origin = number();
+	event.span = number();
+	event.request = number();
+	event.causes[0] = number();
+	event.causes[1] = number();
+	event.resource.domain = number();
+	event.resource.id = number();
+	event.payload_type = look_up(ktr_payload_name, word());
+	for (char *field; *(field = word());)
+		set_field(event.payload_type, &payload, field);
+	forge_event(event, payload);
+}
+
+int main(int argc, char **argv)
+{
+	static char line[8192];
+
+	if (argc != 4)
+		errx(2, "usage: script TRACE yes|no ARCH");
+	forge_open(argv[1], argv[2], argv[3]);
+	while ((rest = fgets(line, sizeof(line), stdin))) {
+		const char *kind = word();
+		uint32_t tid, pid, flags;
+
+		if (strcmp(kind, "thread") != 0) {
+			add_event(kind);
+			continue;
+		}
+		tid = number();
+		pid = number();
+		flags = number();
+		forge_thread(tid, pid, flags, word());
+	}
+	forge_close();
+	return 0;
+}

@@ -1,0 +1,293 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""The rules that give a hitch its cause and its certainty, on traces with exact times."""
+
+import unittest
+
+import ktest
+from story import (COMPAT, EPOLL_WAIT, HOG, IOCTL, KERNEL, KWORKER, LOADER, MS, NANOSLEEP, READ,
+                   RECVMSG, RENDER, SERVER, SLEEPING, STOPPED, WORKER, Story)
+
+USER_LANE, KERNEL_LANE = 0, 1
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.story = Story()
+
+    def expect(self, cause, certainty, *words, doubts=None):
+        (hitch,) = self.story.report()["hitches"]
+        self.assertEqual((hitch["cause"], hitch["certainty"]), (cause, certainty), hitch)
+        for word in words:
+            self.assertIn(word, hitch["detail"])
+        if doubts is not None:
+            self.assertEqual(hitch["doubts"], doubts)
+        self.assertEqual(sum(s["duration_ns"] for s in hitch["segments"]), hitch["duration_ns"])
+        return hitch
+
+    def compile(self, ms, tid=RENDER, flags=0):
+        with self.story.span("vk_pipeline_create", tid, "vulkan", c=flags, d=0xabc):
+            self.story.wait(ms)
+
+
+class Chains(Case):
+    def test_fault_behind_a_mutex(self):
+        s = self.story
+        with s.one_frame():
+            s.wait(10)
+            with s.span("sync_wait", RENDER, "sync", kind=1, value=8), s.blocked(by=LOADER):
+                for _ in range(3):
+                    s.fault(25, LOADER, "textures/level1.pak")
+        self.expect("page_fault", "certain")
+        self.assertIn("""
+  frame 20   85.0 ms (normal 10.0)   page fault   +75.0 ms   at 0.19 s
+    render (10) waited on a mutex for loader (12),
+    which faulted 3 times on textures/level1.pak, read from dm-0 (75.0 ms)
+""", s.text())
+
+    def test_a_waker_counts_only_while_it_was_waited_for(self):
+        s = self.story
+        with s.one_frame():
+            self.compile(60, WORKER)
+            with s.blocked(by=WORKER):
+                s.wait(5)
+            s.wait(30)
+        hitch = self.expect("cpu_work", "certain", "render (10)")
+        self.assertEqual([(part["tid"], part["duration_ns"] / MS) for part in hitch["segments"]],
+                         [(RENDER, 60), (WORKER, 5), (RENDER, 30)])
+
+    def test_the_cause_is_what_grew_and_not_what_is_largest(self):
+        s = self.story
+
+        def normal():
+            s.wait(30)
+            self.compile(0.1)
+        with s.one_frame(normal):
+            s.wait(35)
+            self.compile(28)
+        self.expect("pipeline_compile", "certain", "0000000000000abc")
+
+    def test_the_culprit_is_the_zone_that_grew(self):
+        s = self.story
+
+        def frame(physics=1):
+            for name, ms in (("draw", 30), ("physics", physics)):
+                with s.span("zone", RENDER, "named", key=name):
+                    s.wait(ms)
+        with s.one_frame(frame):
+            frame(29)
+            s.wait(4)
+        self.assertEqual(self.expect("cpu_work", "certain")["culprit"], "physics")
+
+    def test_a_cache_probe_is_no_compile(self):
+        with self.story.one_frame():
+            self.compile(50, flags=0x100)
+        self.expect("cpu_work", "certain", "pipeline cache probe")
+
+    def test_a_fault_that_never_sleeps(self):
+        s = self.story
+        with s.one_frame():
+            s.wait(50)
+            s.event("page_fault", RENDER, "fault", origin=KERNEL, flags=3, duration_ns=40 * MS)
+        self.assertEqual(self.expect("page_fault", "certain", "swapped-out")["growth_ns"], 40 * MS)
+
+    def test_a_kernel_thread_does_not_hide_the_hog(self):
+        s = self.story
+        with s.one_frame():
+            s.switch(RENDER, RENDER, HOG)
+            s.wait(80)
+            s.switch(RENDER, KWORKER, RENDER)
+        self.assertEqual(self.expect("preempted", "certain")["culprit"], "hog (30)")
+
+    def test_a_gpu_wait_stays_one_when_threads_do_the_work(self):
+        s = self.story
+        with s.one_frame(), s.span("vk_wait", RENDER, "vulkan"), s.blocked(by=WORKER):
+            s.wait(70)
+        self.expect("gpu_wait", "certain", "render (10)", "vkWaitForFences")
+
+    def test_a_semaphore_that_the_program_signals_is_no_gpu_wait(self):
+        s = self.story
+        with s.one_frame(), s.span("vk_timeline_sync"), s.blocked(by=WORKER):
+            with s.span("zone", WORKER, "named", key="culling"):
+                s.wait(70)
+        self.expect("cpu_work", "certain", "worker (11)", "culling")
+
+    def test_syscall_numbers_follow_the_architecture(self):
+        for arch, number, flags in (("aarch64", 101, 0), ("x86_64", 162, COMPAT)):
+            s = self.story = Story(arch=arch)
+            with s.one_frame(), s.blocked(syscall=number, flags=flags):
+                s.wait(70)
+            self.expect("sleep", "certain", "nanosleep")
+
+    def test_a_program_cannot_forge_kernel_events(self):
+        s = self.story
+        with s.one_frame(), s.span("reclaim"):
+            s.wait(70)
+            s.event("page_fault", RENDER, "fault", file="x", flags=1, duration_ns=70 * MS)
+        self.expect("cpu_work", "certain")
+
+
+class Wine(Case):
+    def test_a_stopped_wineserver(self):
+        for recorded in (True, False):
+            s = self.story = Story()
+            s.thread(SERVER, "wineserver", SERVER, recorded)
+            with s.one_frame(), s.span("server_call", RENDER, "named", key="create_file"):
+                with s.blocked(by=SERVER, syscall=READ), s.blocked(SERVER, WORKER, -1, STOPPED):
+                    s.wait(90)
+            self.expect("wineserver", "certain", "wineserver (20)", "create_file")
+
+    def test_a_signal_that_wineserver_passes_on(self):
+        for recorded in (True, False):
+            s = self.story = Story()
+            s.thread(SERVER, "wineserver", SERVER, recorded)
+            with s.one_frame(), s.span("sync_wait", RENDER, "sync"):
+                with s.blocked(by=SERVER, syscall=READ):
+                    with s.blocked(SERVER, WORKER, EPOLL_WAIT):
+                        self.compile(90, WORKER)
+                    s.wait(0.1)
+            self.expect("pipeline_compile", "certain", "worker (11)")
+
+
+class Slack(Case):
+    def vsync(self, work):
+        """Works, and waits for the next of 50 refreshes a second."""
+        s = self.story
+        s.wait(work)
+        with s.span("vk_acquire"), s.blocked(syscall=IOCTL):
+            s.wait(20 - work % 20)
+
+    def test_a_missed_vsync_blames_the_work(self):
+        with self.story.one_frame(lambda: self.vsync(18)):
+            self.vsync(21)
+        self.assertEqual(self.expect("cpu_work", "certain")["growth_ns"], 3 * MS)
+
+    def test_pacing_when_nothing_else_grew(self):
+        s = self.story
+        with s.one_frame(lambda: self.vsync(5)):
+            self.vsync(5)
+            with s.span("vk_acquire"), s.blocked(by=HOG, syscall=RECVMSG):
+                s.wait(40)
+        self.expect("pacing", "probable", "hog (30)", doubts=["outside"])
+
+    def test_a_slow_frame_in_the_queue(self):
+        s = self.story
+        s.frames(20, lambda: self.vsync(5))
+        s.frames(1, lambda: (self.compile(18), self.vsync(5)))
+        with s.span("vk_acquire"), s.blocked(syscall=IOCTL):
+            s.wait(20)
+        s.frames(20, lambda: self.vsync(5))
+        self.expect("pipeline_compile", "probable", doubts=["queued"])
+
+    def test_gpu_work_behind_a_wait_for_an_image(self):
+        s = self.story
+        with s.one_frame(lambda: self.vsync(5)):
+            start = s.now
+            with s.span("vk_acquire"), s.blocked(syscall=IOCTL):
+                s.wait(80)
+            s.event("vk_gpu_work", RENDER, "vulkan", a=start, b=75 * MS, c=start - MS)
+        self.expect("gpu_wait", "probable", "75.0 ms")
+
+    def test_a_long_sleep_beside_a_limiter(self):
+        s = self.story
+        with s.one_frame(lambda: (s.wait(2), s.sleep(14))):
+            s.wait(4)
+            s.sleep(60)
+        self.expect("sleep", "certain", "usleep")
+
+
+class Honesty(Case):
+    def test_a_disk_is_only_probable_without_its_completion(self):
+        with self.story.one_frame():
+            self.story.fault(60, RENDER, "a.pak", completes=False)
+        self.expect("page_fault", "probable", "probably read from dm-0", doubts=["no_completion"])
+
+    def test_a_chain_that_leaves_the_recording(self):
+        s = self.story
+        with s.one_frame(), s.blocked(by=HOG, syscall=RECVMSG):
+            s.wait(60)
+        self.expect("blocked", "probable", "recvmsg", "hog (30)", doubts=["outside"])
+
+    def test_a_loss_is_not_taken_for_work(self):
+        for lane in (USER_LANE, KERNEL_LANE):
+            s = self.story = Story()
+            with s.one_frame():
+                s.lose(60, lane)
+                s.wait(70)
+            self.assertIn("lost_events", self.expect("unknown", "uncertain")["doubts"])
+
+    def test_a_short_loss_lowers_the_certainty(self):
+        s = self.story
+        with s.one_frame():
+            s.lose(1, KERNEL_LANE)
+            s.wait(10)
+            s.sleep(60)
+        self.expect("sleep", "probable", doubts=["lost_events"])
+
+    def test_a_span_whose_end_was_lost_does_not_live_on(self):
+        s = self.story
+        s.event("vk_pipeline_create", WORKER, "vulkan", phase="begin", span=1)
+        s.lose(5, USER_LANE)
+        with s.one_frame(), s.blocked(by=WORKER):
+            s.wait(60)
+        self.expect("cpu_work", "certain", "worker (11)")
+
+    def test_a_compile_whose_begin_was_lost(self):
+        s = self.story
+        s.lose(5, USER_LANE)
+        with s.one_frame(), s.blocked(by=WORKER):
+            s.wait(60)
+            s.event("vk_pipeline_create", WORKER, "vulkan", phase="end", span=1)
+        self.expect("pipeline_compile", "certain", "worker (11)")
+
+    def test_lost_presents_and_pauses_make_no_hitch(self):
+        s = self.story
+        with s.one_frame():
+            s.lose(50, USER_LANE)
+            s.wait(60)
+            s.frame += 5
+        s.event("pause", origin=KERNEL)
+        s.wait(500)
+        s.event("resume", origin=KERNEL)
+        s.frames(10)
+        report = s.report()
+        self.assertEqual((report["hitches"], report["skipped_frames"]), ([], 2))
+
+    def test_a_missing_switch(self):
+        s = self.story
+        with s.one_frame():
+            s.switch(RENDER, RENDER, 0, SLEEPING, NANOSLEEP)
+            s.wait(60)
+            s.sleep(0.1)
+        self.expect("unknown", "uncertain")
+
+    def test_spinning_beside_a_compile(self):
+        with self.story.one_frame():
+            self.compile(60, WORKER)
+            self.story.wait(1)
+        self.expect("cpu_work", "probable", "render (10)", doubts=["spinning"])
+
+    def test_two_causes_of_one_size(self):
+        with self.story.one_frame():
+            self.story.wait(60)
+            self.story.sleep(55)
+        self.expect("sleep", "uncertain", doubts=["mixed"])
+
+    def test_without_the_kernel(self):
+        s = self.story = Story(kernel=False)
+        with s.one_frame(), s.span("zone", RENDER, "named", key="ai"):
+            s.wait(60)
+        self.expect("unknown", "uncertain", '"ai"', doubts=["no_kernel"])
+        self.assertIn("no kernel data", s.text())
+
+    def test_a_chain_without_the_kernel(self):
+        s = self.story = Story(kernel=False)
+        with s.one_frame(), s.span("sync_wait", RENDER, "sync", kind=4, value=8):
+            self.compile(60, WORKER)
+            s.event("sync_signal", WORKER, "sync", kind=4, value=8)
+            s.wait(0.1)
+            s.event("thread_wakeup", RENDER, "thread", action=1, extra=WORKER)
+        self.expect("pipeline_compile", "probable", "worker (11)", doubts=["no_kernel"])
+
+
+ktest.main()
