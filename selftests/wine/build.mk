@@ -16,3 +16,9 @@ $(B)/selftests/wine/$(1)/mock_d3d12.dll: $(B)/obj/pe-$(1)/selftests/wine/mock_d3
 SELFTESTS += $(addprefix $(B)/selftests/wine/$(1)/,game.exe console.exe loader.exe mock_d3d12.dll)
 endef
 $(foreach f,$(PE_FLAVOURS),$(eval $(call wine_test_rules,$(f))))
+
+.PHONY: wine-prefix
+wine-prefix:
+	$(Q)selftests/wine/prefix >/dev/null
+
+SELFTESTS += $(if $(PE_FLAVOURS),$(if $(shell command -v wine),wine-prefix))

@@ -62,6 +62,7 @@ static void emit_own_events(void)
 	katra_frame_mark();
 	SAY("enabled", katra_enabled());
 	SAY("thread", katra_thread_id());
+	SAY("windows_thread", GetCurrentThreadId());
 	SAY("dll", !!GetModuleHandleA("katra.dll"));
 }
 
