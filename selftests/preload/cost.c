@@ -27,14 +27,22 @@
 		printf("%-24s%7.1f\n", name, (double)best / CALLS); \
 	} while (0)
 
+static void *nothing(void *argument)
+{
+	return argument;
+}
+
 int main(int argc, char **argv)
 {
 	pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 	const char *path = "/etc/passwd";
 	int fd = open(path, O_RDONLY);
 	void *volatile block;
+	pthread_t thread;
 	char byte;
 
+	/* glibc takes short cuts in a process that has never had a second thread. */
+	CHECK(!pthread_create(&thread, NULL, nothing, NULL) && !pthread_join(thread, NULL));
 	MEASURE("malloc and free", free(block = malloc(32)));
 	MEASURE("lock and unlock", (pthread_mutex_lock(&mutex), pthread_mutex_unlock(&mutex)));
 	MEASURE("pread", CHECK(pread(fd, &byte, 1, 0) == 1));

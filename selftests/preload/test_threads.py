@@ -90,7 +90,8 @@ class Threads(Workload):
                     (said["realloc"], 70003, 0), (said["aligned_alloc"], 70004, 4),
                     (said["posix_memalign"], 70005, 256)])
                 freed = [call for call in calls if call.kind == "memory_free"]
-                self.assertEqual(table(freed, "span"), table([made[i] for i in (0, 2, 1, 3, 4)], "span"))
+                self.assertEqual(table(freed, "span"),
+                                 table([made[i] for i in (0, 2, 1, 3, 4)], "span"))
                 for call in freed:
                     self.assertIn(call["size"], range(70001, 70100))
 

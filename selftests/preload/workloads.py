@@ -28,7 +28,8 @@ class Workload(unittest.TestCase):
         for path in self.data, self.other:
             Path(path).write_text(("x" * 99 + "\n") * 1000)
 
-    def record(self, *command: ktest.Word, events: str = "+app", **options: Any) -> list[spans.Call]:
+    def record(self, *command: ktest.Word, events: str = "+app",
+               **options: Any) -> list[spans.Call]:
         """Keeps what the command printed in self.output, and all events in self.events."""
         trace = ktest.scratch() / "test.ktr"
         kernel = "--require-kernel" if ktest.GUEST else "--no-kernel"

@@ -116,7 +116,7 @@ class WithoutTheDll(unittest.TestCase):
         self.assertEqual([said["enabled"], said["thread"], said["dll"]], [0, 0, 0])
 
     def test_the_installed_header_is_c_and_cxx(self):
-        source = "#include <katra_windows.h>\nint main() { KATRA_ZONE(\"z\"); katra_mark(\"m\"); }\n"
+        source = '#include <katra_windows.h>\nint main() { KATRA_ZONE("z"); katra_mark("m"); }\n'
         for compiler in (["x86_64-w64-mingw32-gcc", "-xc"],
                          ["clang", "--target=x86_64-w64-mingw32", "-xc++"]):
             ktest.run(*compiler, "-Wall", "-Wextra", "-Werror", f"-I{ktest.BUILD}/include", "-c",

@@ -73,14 +73,34 @@ static bool empty(sem_t *semaphore)
 #define SEM_HOOK(name, ...) HOOK(int, name, __VA_ARGS__)
 #endif
 
+/*
+ * The futex word: 0 when free, and 1 when held with no waiter. It spares the two most frequent
+ * calls all other work, at the price of missing a wait that begins in the next few instructions.
+ */
+static unsigned int mutex_word(const pthread_mutex_t *lock)
+{
+	return __atomic_load_n(&lock->__data.__lock, __ATOMIC_RELAXED);
+}
+
+static NOINLINE int lock_held_mutex(pthread_mutex_t *lock);
+
 HOOK(int, pthread_mutex_lock, pthread_mutex_t *lock)
+{
+	if (katra_group_enabled(KATRA_GROUP_SYNC) && mutex_word(lock))
+		return lock_held_mutex(lock);
+	return REAL(pthread_mutex_lock)(lock);
+}
+
+static int lock_held_mutex(pthread_mutex_t *lock)
 {
 	LOCK(MUTEX, pthread_mutex_trylock, REAL(pthread_mutex_lock)(lock));
 }
 
 HOOK(int, pthread_mutex_unlock, pthread_mutex_t *lock)
 {
-	SIGNAL(MUTEX, lock, REAL(pthread_mutex_unlock)(lock));
+	if (recording_sync() && mutex_word(lock) > 1)
+		signal_waiters(KATRA_SYNC_MUTEX, lock);
+	return REAL(pthread_mutex_unlock)(lock);
 }
 
 HOOK(int, pthread_rwlock_rdlock, pthread_rwlock_t *lock)
