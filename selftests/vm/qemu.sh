@@ -54,6 +54,8 @@ add_machine() {
 	else
 		qemu+=(-accel "tcg,thread=multi" -cpu "$cpu")
 	fi
+	# Slab debugging turns off the per-CPU sheaves, whose stale pointers hide leaks from kmemleak.
+	[[ $kernel != debug ]] || cmdline+=' kunit.enable=1 kunit.autorun=1 slab_debug=F'
 	if [[ $clock ]]; then
 		cmdline+=" clocksource=$clock tsc=unstable"
 	elif [[ $arch == x86_64 ]]; then
