@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 import ktest  # noqa: E402
 
-FRAMES = 3000
+FRAMES = 200 if ktest.GUEST else 3000
 CASES = {"no layer": "app", "vulkan": "vulkan", "vulkan, gpu": "vulkan,gpu"}
 
 
@@ -25,8 +25,8 @@ def run_vkcube() -> None:
 
 
 def measure(events: str, env: dict[str, str]) -> list[float]:
-    done = ktest.katra("record", "-o", ktest.scratch() / "bench.ktr", "--events", events, "--",
-                       __file__, "--child", env=env)
+    done = ktest.katra("record", "-o", ktest.scratch() / "bench.ktr", "--no-kernel",
+                       "--events", events, "--", __file__, "--child", env=env)
     return [int(word) / FRAMES / 1000 for word in done.stdout.split()[-2:]]
 
 

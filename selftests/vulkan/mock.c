@@ -302,6 +302,7 @@ static const struct {
 	MOCK(WaitForPresentKHR),
 	MOCK(CreateRayTracingPipelinesKHR),
 	MOCK(DestroyPipeline),
+	IGNORE(WaitForPresent2KHR),
 	IGNORE(DeferredOperationJoinKHR),
 	IGNORE(DestroyDeferredOperationKHR),
 	IGNORE(CmdTraceRaysKHR),

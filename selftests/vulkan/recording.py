@@ -100,7 +100,8 @@ def replay(events: Iterable[Event]) -> dict[int, Thing]:
             things[event.id].bindings.add(event.values[:3])
         elif event.kind == "vk_name":
             things.setdefault(event.id, Thing(event.domain)).name = event.name
-        elif event.kind == "vk_destroy" and things.pop(event.id, None) and event.domain == MEMORY:
-            for thing in things.values():
+        elif event.kind == "vk_destroy":
+            things.pop(event.id, None)
+            for thing in things.values() if event.domain == MEMORY else ():
                 thing.bindings = {bound for bound in thing.bindings if bound[0] != event.id}
     return things

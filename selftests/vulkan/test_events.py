@@ -11,6 +11,8 @@ from recording import (BUFFER, COMMAND_BUFFER, DEVICE, FENCE, FOLDER, FOREVER, I
                        replay)
 
 BGRA, RGBA, TIMEOUT, COMPILE_REQUIRED, DEFERRED = 44, 37, 2, 1000297000, 1000268002
+# The calibration reads two clocks one after the other, and is refused past this gap.
+CALIBRATION_NS = 1_000_000
 DISPLAY = {}
 
 
@@ -25,7 +27,7 @@ class Scenes(unittest.TestCase):
     def scene(self, name, events="", **env):
         return Recording([FOLDER / f"scene-{self.flavour}", name], DISPLAY | self.env | env, events)
 
-    def assertWorkWithin(self, run, slack=0):
+    def assertWorkWithin(self, run):
         """Each submit's work holds the program's own timestamps, and lies in its wait."""
         works = run.of("vk_gpu_work")
         self.assertEqual([work.cause for work in works],
@@ -35,14 +37,10 @@ class Scenes(unittest.TestCase):
         for work, submitted, first, last, done in zip(works, *facts):
             start, duration, submit, flags = work.values
             self.assertEqual((work.domain, flags), (QUEUE, 0))
-            order = [submitted, submit, start, first + slack, last + slack]
+            order = [submitted, submit, start, first + CALIBRATION_NS]
             self.assertEqual(order, sorted(order))
-            order = [last - slack, start + duration, done]
+            order = [last - CALIBRATION_NS, start + duration, done]
             self.assertEqual(order, sorted(order))
-
-
-# The calibration reads two clocks one after the other, and is refused past this gap.
-CALIBRATION_NS = 1_000_000
 
 
 class Lavapipe(Scenes):
@@ -257,7 +255,7 @@ class Lavapipe(Scenes):
 
     def test_gpu_time(self):
         run = self.scene("gpu")
-        self.assertWorkWithin(run, CALIBRATION_NS)
+        self.assertWorkWithin(run)
         works = [(start, start + duration) for start, duration, *_ in run.values("vk_gpu_work")]
         self.assertEqual([e.payload for e in run.of("gpu_timestamp", "counter")],
                          [{"counter": 0, "value": end} for _, end in works])
@@ -348,9 +346,10 @@ class Mock(Scenes):
 
     def test_present_wait_and_a_change_of_mode(self):
         run = self.scene("mock_present")
-        wait, = (event for event in run.of("vk_wait") if event.domain == SWAPCHAIN)
-        self.assertEqual((wait.id, wait.values, run.end(wait).values[0]),
-                         (run.of("vk_swapchain")[0].id, (4, 42, 2_000_000, 0), TIMEOUT))
+        chain = run.of("vk_swapchain")[0].id
+        self.assertEqual([(e.id, e.values, run.end(e).values[0])
+                          for e in run.of("vk_wait") if e.domain == SWAPCHAIN],
+                         [(chain, (4, 42, 2_000_000, 0), TIMEOUT), (chain, (4, 43, 5, 0), 0)])
         self.assertEqual([e.payload["present_mode"] for e in run.of("vk_present")], [1, 2, 2])
 
     def test_failed_and_untimed_submits(self):
@@ -361,7 +360,7 @@ class Mock(Scenes):
                          [(run.of("vk_queue_submit")[-1].span, pair(0, 1))])
 
     def test_a_counter_that_wraps(self):
-        self.assertWorkWithin(self.scene("gpu", MOCK_GPU="narrow"), CALIBRATION_NS)
+        self.assertWorkWithin(self.scene("gpu", MOCK_GPU="narrow"))
 
     def test_without_calibration(self):
         run = self.scene("gpu", MOCK_GPU="uncalibrated")

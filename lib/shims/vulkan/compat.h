@@ -43,4 +43,16 @@ typedef VkResult (*PFN_vkMapMemory2KHR)(VkDevice, const VkMemoryMapInfoKHR *, vo
 typedef VkResult (*PFN_vkUnmapMemory2KHR)(VkDevice, const VkMemoryUnmapInfoKHR *);
 #endif
 
+#ifndef VK_KHR_present_wait2
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	uint64_t presentId;
+	uint64_t timeout;
+} VkPresentWait2InfoKHR;
+
+typedef VkResult (*PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR,
+					     const VkPresentWait2InfoKHR *);
+#endif
+
 #endif

@@ -31,6 +31,7 @@
 	X(AcquireNextImage2KHR) \
 	X(QueuePresentKHR) \
 	X(WaitForPresentKHR) \
+	X(WaitForPresent2KHR) \
 	X(CreateFence) \
 	X(ResetFences) \
 	X(WaitForFences) \

@@ -218,6 +218,7 @@ void *gpu_begin(struct timing *timing, struct device *device, struct queue *queu
 		return NULL;
 	timer = queue->timer;
 	if (!timing_gpu()) {
+		/* This is a pause, and no loss: all that matters is that the queue was not idle. */
 		if (timer)
 			timer->untimed = MAX(timer->untimed, 1);
 		return NULL;
@@ -280,6 +281,7 @@ void gpu_end(struct timing *timing, uint64_t submit_span, VkResult result)
 		*timer->last_pending = timing->first;
 		timer->last_pending = timing->last;
 	} else {
+		timer->untimed += timing->first->untimed;
 		*timing->last = timer->free;
 		timer->free = timing->first;
 	}

@@ -162,16 +162,31 @@ static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info)
 	return result;
 }
 
+static struct call begin_wait(struct device *device, VkSwapchainKHR swapchain, uint64_t id,
+			      uint64_t timeout)
+{
+	if (!timeout || !recording())
+		return (struct call){ 0 };
+	return call_begin(CALL(VK_WAIT, OTHER), swapchain_resource(device, swapchain),
+			  VALUES(KATRA_VK_WAIT_PRESENT, id, timeout));
+}
+
 static VkResult wait_for_present(VkDevice handle, VkSwapchainKHR swapchain, uint64_t id,
 				 uint64_t timeout)
 {
 	struct device *device = device_of(handle);
-	struct call call = { 0 };
+	struct call call = begin_wait(device, swapchain, id, timeout);
 
-	if (timeout && recording())
-		call = call_begin(CALL(VK_WAIT, OTHER), swapchain_resource(device, swapchain),
-				  VALUES(KATRA_VK_WAIT_PRESENT, id, timeout));
 	return call_end(&call, device->next.WaitForPresentKHR(handle, swapchain, id, timeout));
+}
+
+static VkResult wait_for_present2(VkDevice handle, VkSwapchainKHR swapchain,
+				  const VkPresentWait2InfoKHR *info)
+{
+	struct device *device = device_of(handle);
+	struct call call = begin_wait(device, swapchain, info->presentId, info->timeout);
+
+	return call_end(&call, device->next.WaitForPresent2KHR(handle, swapchain, info));
 }
 
 const struct hook swapchain_hooks[] = {
@@ -182,5 +197,6 @@ const struct hook swapchain_hooks[] = {
 	HOOK(AcquireNextImage2KHR, acquire2, KATRA_GROUP_VULKAN),
 	HOOK(QueuePresentKHR, queue_present, FRAME_GROUPS),
 	HOOK(WaitForPresentKHR, wait_for_present, KATRA_GROUP_VULKAN),
+	HOOK(WaitForPresent2KHR, wait_for_present2, KATRA_GROUP_VULKAN),
 	{},
 };

@@ -146,6 +146,9 @@ void scene_mock_present(struct gfx *gfx)
 	gfx_frame(gfx, &window);
 	expect(wait(gfx->device, window.swapchain, 42, 0), VK_TIMEOUT);
 	expect(wait(gfx->device, window.swapchain, 42, 2 * NS_PER_MS), VK_TIMEOUT);
+	GFX_CHECK(GFX_CALL(gfx, vkWaitForPresent2KHR)(
+		gfx->device, window.swapchain,
+		&(VkPresentWait2InfoKHR){ .presentId = 43, .timeout = 5 }));
 	gfx_draw(gfx, &window);
 	present.pWaitSemaphores = &window.drawn[window.index];
 	GFX_CHECK(vkQueuePresentKHR(gfx->queue, &present));

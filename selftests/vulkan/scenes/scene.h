@@ -9,12 +9,12 @@
 #define TRANSFERS (VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT)
 #define IMAGE_TRANSFERS (VK_IMAGE_USAGE_TRANSFER_SRC_BIT | VK_IMAGE_USAGE_TRANSFER_DST_BIT)
 
-#define SCENES(X)                                                                            \
-	X(frames)                                                                            \
-	X(memory)                                                                            \
-	X(late)                                                                              \
-	X(churn) X(pipelines) X(sync) X(labels) X(commands) X(gpu) X(backlog) X(mock_budget) \
-		X(mock_planes) X(mock_rays) X(mock_commands) X(mock_present) X(mock_refusal)
+/* clang-format off */
+#define SCENES(X) \
+	X(frames) X(memory) X(late) X(churn) X(pipelines) X(sync) X(labels) X(commands) X(gpu) \
+	X(backlog) X(mock_budget) X(mock_planes) X(mock_rays) X(mock_commands) X(mock_present) \
+	X(mock_refusal)
+/* clang-format on */
 
 #define DECLARE(name) void scene_##name(struct gfx *gfx);
 SCENES(DECLARE)
