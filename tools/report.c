@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "cli.h"
+#include "report/report.h"
+#include "util/text.h"
+
+struct report_options {
+	struct analysis_options analysis;
+	bool json;
+	uint64_t top;
+};
+
+static uint64_t whole_number(const char *option)
+{
+	uint64_t value;
+
+	if (!parse_u64(optarg, &value))
+		usage_error("%s takes a whole number, not '%s'", option, optarg);
+	return value;
+}
+
+static double number_from(const char *option, double least)
+{
+	char *end;
+	double value = strtod(optarg, &end);
+
+	if (end == optarg || *end || !(value >= least && value <= 1e6))
+		usage_error("%s takes a number from %g to a million, not '%s'", option, least,
+			    optarg);
+	return value;
+}
+
+static void parse_options(int argc, char **argv, struct report_options *options)
+{
+	static const struct option known[] = {
+		{ "json", no_argument, NULL, 'j' },
+		{ "frame", required_argument, NULL, 'f' },
+		{ "top", required_argument, NULL, 't' },
+		{ "ratio", required_argument, NULL, 'r' },
+		{ "margin", required_argument, NULL, 'm' },
+		{},
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "", known)) != -1) {
+		switch (option) {
+		case 'j':
+			options->json = true;
+			break;
+		case 'f':
+			options->analysis.explain_frame = true;
+			options->analysis.frame = whole_number("--frame");
+			break;
+		case 't':
+			options->top = whole_number("--top");
+			break;
+		case 'r':
+			options->analysis.hitch_ratio = number_from("--ratio", 1);
+			break;
+		default:
+			options->analysis.hitch_margin_ns =
+				(uint64_t)(number_from("--margin", 0) * NS_PER_MS) ?: 1;
+		}
+	}
+}
+
+static int show(const struct report_options *options, const struct analysis *analysis,
+		struct ktr_reader *reader, const char *path)
+{
+	if (options->analysis.explain_frame && !analysis->chosen.count) {
+		notice("cannot explain frame %" PRIu64
+		       ": it is not among the %s frames of %s; frame N ends at present N, and the first present ends none",
+		       options->analysis.frame, format_count(analysis->frames).text, path);
+		return EXIT_FAILURE;
+	}
+	if (options->json)
+		report_json(stdout, analysis);
+	else if (options->analysis.explain_frame)
+		report_frames_text(stdout, analysis, reader);
+	else
+		report_text(stdout, analysis, options->top);
+	return EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	struct report_options options = { .top = 10 };
+	struct analysis *analysis;
+	struct ktr_reader *reader;
+	struct error error;
+	const char *path;
+	int status;
+
+	parse_options(argc, argv, &options);
+	path = only_operand(argc, argv, "trace");
+	reader = ktr_open(path, &error);
+	if (!reader)
+		return failure(&error);
+	analysis = analyse(reader, &options.analysis);
+	warn_if_partial(reader, path);
+	status = show(&options, analysis, reader, path);
+	analysis_free(analysis);
+	ktr_close(reader);
+	return status;
+}
+
+const struct command report_command = {
+	.name = "report",
+	.summary = "say why each late frame was late",
+	.usage = "[--json] [--frame N] [--top N] [--ratio R] [--margin MS] FILE",
+	.help = "Ranks the causes of late frames by the time that they lost, then gives frame\n"
+		"statistics, the worst hitches with their wait chains, and the costliest calls.\n"
+		"\n"
+		"  --json       everything, as one JSON object\n"
+		"  --frame N    explain this frame, late or not, with its critical path\n"
+		"  --top N      show the N worst hitches (10)\n"
+		"  --ratio R    a hitch takes R times the median of the frames around it (2)\n"
+		"  --margin MS  and at least MS milliseconds more (4)\n",
+	.run = run,
+};
