@@ -18,6 +18,8 @@ needs_wine = unittest.skipUnless(FLAVOURS and shutil.which("wine"),
 class Game:
     """A program in a folder of its own, with a prefix of its own."""
 
+    launcher: tuple[ktest.Word, ...] = ("wine",)
+
     def __init__(self, name: str, flavour: str = "native") -> None:
         self.name, self.folder, self.prefix = name, ktest.scratch().resolve(), ktest.scratch()
         shutil.copy(PROGRAMS / flavour / name, self.folder)
@@ -34,7 +36,8 @@ class Game:
 
     def run(self, *arguments: ktest.Word, under: tuple[ktest.Word, ...] = ()) -> ktest.Process:
         try:
-            return ktest.run(*under, "wine", self.name, *arguments, cwd=self.folder, env=self.env)
+            return ktest.run(*under, *self.launcher, self.name, *arguments,
+                             cwd=self.folder, env=self.env)
         finally:
             ktest.run("wineserver", "--wait", env=self.env)
 

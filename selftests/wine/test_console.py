@@ -111,6 +111,15 @@ class WithoutTheDll(unittest.TestCase):
         self.assertLessEqual({"zone", "server_call", "path_translation", "file_read"}, kinds)
         self.assertFalse({"read_file", "nt_read_file"} & kinds)
 
+    def test_an_event_makes_no_syscall(self):
+        def syscalls(events):
+            game, log = Game("console.exe"), ktest.scratch() / "strace.log"
+            game.launcher = ("strace", "-o", log, "wine")
+            self.assertEqual(ktest.info(game.record(events))["kinds"]["katra_graph_op"], events)
+            return log.read_text().count("\n")
+
+        self.assertLess(syscalls(10001) - syscalls(1), 1000)
+
     def test_the_header_without_katra(self):
         said = numbers(Game("console.exe").run().stdout)
         self.assertEqual([said["enabled"], said["thread"], said["dll"]], [0, 0, 0])

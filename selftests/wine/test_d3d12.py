@@ -7,7 +7,7 @@ import unittest
 from collections import defaultdict
 
 import ktest
-from programs import Game, needs_wine
+from programs import FLAVOURS, Game, needs_wine
 from spans import numbers, table
 
 FRAMES = 6
@@ -67,8 +67,8 @@ class Direct3D(unittest.TestCase):
         cls.said = numbers(cls.game.done.stdout)
 
     @classmethod
-    def new_game(cls):
-        game = Game("game.exe")
+    def new_game(cls, flavour="native"):
+        game = Game("game.exe", flavour)
         game.env |= cls.display
         return game
 
@@ -80,6 +80,12 @@ class Direct3D(unittest.TestCase):
         self.assertEqual(dict(d3d12_calls(self.calls)), expected)
         self.assertEqual(set(re.findall(r"(?m)^\s*13\.\d+\s+(\w+)", ktest.katra("kinds").stdout)),
                          set(expected) - {"command_list_create"})
+
+    @unittest.skipUnless("i386" in FLAVOURS, "needs the 32-bit compilers")
+    def test_all_19_calls_in_32_bits(self):
+        game = self.new_game("i386")
+        found = d3d12_calls(game.calls(FRAMES, events="+d3d12,+commands"))
+        self.assertEqual(dict(found), expected_calls(numbers(game.done.stdout)))
 
     def test_pipelines(self):
         self.assertEqual(table(self.of_kind("pso_create"), "stage", "input_hash"), [

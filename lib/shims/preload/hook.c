@@ -21,9 +21,49 @@ static long missing(void)
 	return -1;
 }
 
+/* The hooked functions whose first version behaves differently from today's. */
+static const struct revision {
+	const char *name, *first, *current;
+} revisions[] = {
+#if defined(__x86_64__) || defined(__i386__)
+#define CONDVAR_REVISION(name)                                                         \
+	{                                                                              \
+		"pthread_cond_" name, sizeof(long) == 8 ? "GLIBC_2.2.5" : "GLIBC_2.0", \
+			"GLIBC_2.3.2"                                                  \
+	}
+	CONDVAR_REVISION("wait"),
+	CONDVAR_REVISION("timedwait"),
+	CONDVAR_REVISION("signal"),
+	CONDVAR_REVISION("broadcast"),
+#endif
+#ifdef __i386__
+	{ "sem_wait", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "sem_post", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "pthread_create", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "fopen", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "fclose", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "pclose", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "readdir64", "GLIBC_2.1", "GLIBC_2.2" },
+#endif
+	{ NULL }
+};
+
+/* Before glibc 2.36, RTLD_NEXT finds the first version. dlvsym() alone would skip other preloads.
+ */
+static void *find_next(const char *name)
+{
+	void *function = dlsym(RTLD_NEXT, name);
+
+	for (const struct revision *revision = revisions; revision->name; revision++)
+		if (!strcmp(name, revision->name) &&
+		    function == dlvsym(RTLD_NEXT, name, revision->first))
+			return dlvsym(RTLD_NEXT, name, revision->current);
+	return function;
+}
+
 static void resolve(struct real *real)
 {
-	void *function = dlsym(RTLD_NEXT, real->name);
+	void *function = find_next(real->name);
 
 	if (!function) {
 		dlerror();

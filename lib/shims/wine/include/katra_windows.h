@@ -67,6 +67,17 @@ static inline uint64_t katra_windows_call(enum katra_bridge_function function, u
 	return call.result;
 }
 
+/* Wine 8 and later export a pointer to it, and earlier releases only the function. */
+static inline katra_unix_call *katra_windows_find_unix_call(void)
+{
+	HMODULE ntdll = GetModuleHandleW(L"ntdll.dll");
+	uintptr_t pointer = (uintptr_t)GetProcAddress(ntdll, "__wine_unix_call_dispatcher");
+
+	if (pointer)
+		return *(katra_unix_call **)pointer;
+	return (katra_unix_call *)(uintptr_t)GetProcAddress(ntdll, "__wine_unix_call");
+}
+
 static inline void katra_windows_greet(void)
 {
 	struct katra_bridge_hello hello = { KATRA_BRIDGE_MAGIC, 0, 0 };
@@ -92,8 +103,7 @@ __attribute__((constructor(101))) static inline void katra_windows_connect(void)
 	DWORD error = GetLastError();
 
 	if (!katra_windows_unix_call) {
-		katra_windows_unix_call = (katra_unix_call *)(void (*)(void))GetProcAddress(
-			GetModuleHandleW(L"ntdll.dll"), "__wine_unix_call");
+		katra_windows_unix_call = katra_windows_find_unix_call();
 		if (katra_windows_unix_call)
 			katra_windows_greet();
 	}
