@@ -11,6 +11,8 @@
 #define COMMANDS(X) \
 	X(record) \
 	X(report) \
+	X(export) \
+	X(mem) \
 	X(info) \
 	X(dump) \
 	X(kinds)

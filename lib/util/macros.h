@@ -9,6 +9,9 @@
 #endif
 #define ALIGN_UP(value, to) (((value) + (to)-1) / (to) * (to))
 
+/* Negative, zero or positive, as a comparison function returns. */
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 #define PRINTF_LIKE(format_at, first) __attribute__((format(printf, format_at, first)))
