@@ -46,9 +46,7 @@ static bool has_form(const char_vector *bytes, struct wide_form form)
 		if (bytes->count < (i + 1) * form.width)
 			return false;
 		unit = unit_at(bytes->items + i * form.width, form);
-		if (unit == 0xfeff)
-			return true;
-		if (!unit || unit >= 0x80)
+		if (!unit || (unit >= 0x80 && unit != 0xfeff))
 			return false;
 		if (!form.big_endian && bytes->count > 4 && !memcmp(bytes->items + 2, "\r\n", 3))
 			return true;

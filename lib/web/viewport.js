@@ -99,6 +99,8 @@ katra.Viewport = class {
 
 		this.pending = 0;
 		this.measure();
+		if (!this.width || !this.height)
+			return;
 		this.canvas.width = Math.round(this.width * devicePixelRatio);
 		this.canvas.height = Math.round(this.height * devicePixelRatio);
 		context.scale(devicePixelRatio, devicePixelRatio);

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/*
+ * usage: compose <LINES >TRACE
+ *
+ * Writes a trace with any events at all, for selftests/lib/composer.py. A line is one of:
+ *	text TEXT
+ *	thread TID PID FLAGS NAME
+ *	KIND PAYLOAD TIME TID CPU ORIGIN PHASE SPAN CAUSE DOMAIN ID [FIELD NUMBER]...
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "trace/file.h"
+#include "trace/names.h"
+#include "trace/reader.h"
+#include "trace/writer.h"
+
+static char *rest;
+
+static const char *word(void)
+{
+	return strsep(&rest, " ") ?: "";
+}
+
+static uint64_t number(void)
+{
+	return strtoull(word(), NULL, 10);
+}
+
+static const char *kind_name(unsigned int kind)
+{
+	return ktr_kind(kind) ? ktr_kind(kind)->name : NULL;
+}
+
+static uint8_t index_of(const char *name, const char *(*name_of)(unsigned int))
+{
+	for (unsigned int index = 0; index < 256; index++) {
+		if (name_of(index) && !strcmp(name_of(index), name))
+			return index;
+	}
+	if (strcmp(name, "none") != 0)
+		errx(1, "unknown name %s", name);
+	return 0;
+}
+
+static void set_field(uint8_t type, union ktr_payload *payload)
+{
+	const char *name = word();
+	uint64_t value = number();
+	const struct ktr_field *field;
+
+	for (size_t left = ktr_payload_fields(type, &field); left--; field++) {
+		if (!strcmp(field->name, name)) {
+			memcpy((char *)payload + field->offset, &value,
+			       MIN(field->size, sizeof(value)));
+			return;
+		}
+	}
+	errx(1, "unknown field %s", name);
+}
+
+static void add_event(struct ktr_writer *writer, const char *kind)
+{
+	union ktr_payload payload;
+	struct ktr_event event = { .kind = index_of(kind, kind_name), .payload = &payload };
+
+	memset(&payload, 0, sizeof(payload));
+	event.payload_type = index_of(word(), ktr_payload_name);
+	event.time = number();
+	event.tid = number();
+	event.cpu = number();
+	event.origin = number();
+	event.phase = index_of(word(), ktr_phase_name);
+	event.span = number();
+	event.causes[0] = number();
+	event.resource.domain = index_of(word(), ktr_domain_name);
+	event.resource.id = number();
+	while (rest)
+		set_field(event.payload_type, &payload);
+	ktr_write_event(writer, &event);
+}
+
+static void add_thread(struct ktr_writer *writer)
+{
+	struct ktr_thread thread = {};
+
+	thread.tid = number();
+	thread.pid = number();
+	thread.flags = number();
+	snprintf(thread.name, sizeof(thread.name), "%s", rest);
+	ktr_write_thread(writer, &thread);
+}
+
+int main(void)
+{
+	struct ktr_file *file = ktr_file_start(STDOUT_FILENO, "the trace",
+					       (const char *[]){ "kernel", "yes", NULL });
+	struct ktr_writer *writer = ktr_writer_new(ktr_file_sink, file);
+	struct error error;
+	char line[8192];
+
+	ktr_writer_hurry(writer, true);
+	while (fgets(line, sizeof(line), stdin)) {
+		const char *first;
+
+		line[strcspn(line, "\n")] = '\0';
+		rest = line;
+		first = word();
+		if (!strcmp(first, "text") && rest)
+			ktr_write_string(writer, katra_hash(rest, strlen(rest)), rest);
+		else if (!strcmp(first, "thread"))
+			add_thread(writer);
+		else
+			add_event(writer, first);
+	}
+	ktr_writer_free(writer);
+	if (ktr_file_finish(file, NULL, &error))
+		errx(1, "%s", error.text);
+	return 0;
+}
