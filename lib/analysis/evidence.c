@@ -18,7 +18,7 @@ struct tally {
 
 static uint64_t object_of(const struct step *step, const struct stint *stint)
 {
-	uint64_t place = stint->zone ^ stint->call.kind ^ stint->call.variant << 8;
+	uint64_t place = stint->zone ^ stint->call.kind ^ (uint64_t)stint->call.variant << 8;
 
 	switch (step->cause) {
 	case CAUSE_PAGE_FAULT:

@@ -4,7 +4,6 @@
 
 #include "analysis/timeline.h"
 
-#define CPUS_MAX 4096
 #define TURNS 32
 
 /*
@@ -22,16 +21,21 @@ struct cpu {
 	struct turn turns[TURNS];
 };
 
+static struct cpu *find_cpu(const struct timeline *timeline, uint16_t number)
+{
+	return number < CPUS_MAX ? timeline->cpus[number] : NULL;
+}
+
 static void note_turn(struct timeline *timeline, const struct ktr_event *event, uint32_t next)
 {
-	struct cpu *cpu = map_get(&timeline->cpus, event->cpu);
+	struct cpu *cpu = find_cpu(timeline, event->cpu);
 
 	if (unlikely(!cpu)) {
 		if (event->cpu >= CPUS_MAX)
 			return;
 		cpu = xcalloc(1, sizeof(*cpu));
 		cpu->turns[0].first = event->tid;
-		map_put(&timeline->cpus, event->cpu, cpu);
+		timeline->cpus[event->cpu] = cpu;
 	}
 	cpu->turns[cpu->count % TURNS].last = event->tid;
 	cpu->turns[++cpu->count % TURNS] = (struct turn){ event->time, next, next };
@@ -41,7 +45,7 @@ static void note_turn(struct timeline *timeline, const struct ktr_event *event, 
 static uint64_t longest_turn(const struct timeline *timeline, uint16_t number, uint64_t start,
 			     uint64_t end, struct turn *longest)
 {
-	const struct cpu *cpu = map_get(&timeline->cpus, number);
+	const struct cpu *cpu = find_cpu(timeline, number);
 	uint64_t most = 0;
 
 	for (unsigned int i = 0; cpu && i < TURNS && i <= cpu->count && end > start; i++) {

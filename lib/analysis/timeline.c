@@ -7,6 +7,7 @@
 /* The ring starts small enough for the CPU's cache, and grows only when frames need more. */
 #define RING_MIN (1U << 10)
 #define RING_MAX (1U << 19)
+#define RARE __attribute__((cold, noinline))
 #define ERRAND_MIN_NS (4 * NS_PER_MS)
 
 void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
@@ -17,6 +18,7 @@ void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
 		.reader = reader,
 		.scheduler = ktr_has_kernel(reader) && (!groups || strstr(groups, "sched")),
 		.ring = xcalloc(RING_MIN, sizeof(struct stint)),
+		.cpus = xcalloc(CPUS_MAX, sizeof(void *)),
 		.size = RING_MIN,
 		.first = 1,
 		.next = 1,
@@ -27,7 +29,9 @@ void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
 void timeline_free(struct timeline *timeline)
 {
 	map_clear(&timeline->threads, free);
-	map_clear(&timeline->cpus, free);
+	for (size_t i = 0; i < CPUS_MAX; i++)
+		free(timeline->cpus[i]);
+	free(timeline->cpus);
 	free(timeline->ring);
 }
 
@@ -67,28 +71,25 @@ void timeline_rename(struct timeline *timeline, struct thread *thread)
 	thread->kernel = known->flags & KATRA_TASK_KERNEL;
 }
 
-struct thread *timeline_thread(struct timeline *timeline, uint32_t tid)
+struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid)
 {
-	struct thread *thread = timeline->last_thread;
+	struct thread *thread = map_get(&timeline->threads, tid);
 
-	if (thread && thread->now.tid == tid)
-		return thread;
-	thread = map_get(&timeline->threads, tid);
-	if (unlikely(!thread)) {
+	if (!thread) {
 		thread = xcalloc(1, sizeof(*thread));
 		thread->now.tid = tid;
 		thread->cpu = KTR_NO_CPU;
 		timeline_rename(timeline, thread);
 		map_put(&timeline->threads, tid, thread);
 	}
-	timeline->last_thread = thread;
+	timeline->thread_cache[tid % THREAD_CACHE] = thread;
 	return thread;
 }
 
 void timeline_forget(struct timeline *timeline, uint32_t tid)
 {
 	free(map_remove(&timeline->threads, tid));
-	timeline->last_thread = NULL;
+	timeline->thread_cache[tid % THREAD_CACHE] = NULL;
 }
 
 void timeline_trim(struct timeline *timeline)
@@ -98,19 +99,21 @@ void timeline_trim(struct timeline *timeline)
 	if (timeline->threads.count < THREADS_MAX)
 		return;
 	map_clear(&timeline->threads, free);
-	timeline->last_thread = NULL;
+	memset(timeline->thread_cache, 0, sizeof(timeline->thread_cache));
 	if (last) {
 		timeline->states_since = MAX(timeline->states_since, last->end);
 		timeline->spans_since = MAX(timeline->spans_since, last->end);
 	}
 }
 
-static void push(struct timeline *timeline, struct stint *stint, uint64_t end)
+static inline void push(struct timeline *timeline, struct stint *stint, uint64_t end)
 {
+	struct stint *slot = &timeline->ring[timeline->next & (timeline->size - 1)];
+
 	if (end <= stint->start)
 		return;
-	stint->end = end;
-	timeline->ring[timeline->next & (timeline->size - 1)] = *stint;
+	*slot = *stint;
+	slot->end = end;
 	stint->prev = timeline->next++;
 	stint->start = end;
 }
@@ -131,7 +134,7 @@ void timeline_open(struct thread *thread, enum thread_state state)
 }
 
 /* A span whose end was lost would stay open for ever, so none outlives a loss. */
-static void drop_spans(struct timeline *timeline, struct thread *thread, uint64_t time)
+static RARE void drop_spans(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
 	struct stint *now = &thread->now;
 
@@ -150,7 +153,7 @@ static void drop_spans(struct timeline *timeline, struct thread *thread, uint64_
  * Up to the end of a gap nothing is known. After it no event is missing, so the thread was in the
  * state that this one proves, though how it got there is lost.
  */
-static void skip_gap(struct timeline *timeline, struct thread *thread, uint64_t time)
+static RARE void skip_gap(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
 	const uint16_t woken =
 		WOKEN_BY_TASK | WOKEN_BY_SERVER | WOKEN_BY_HARDIRQ | WOKEN_BY_COMPLETION;
@@ -174,7 +177,7 @@ static void skip_gap(struct timeline *timeline, struct thread *thread, uint64_t 
 }
 
 /* The event does not fit the thread's state, so some are missing that nothing counted. */
-static void skip_contradiction(struct timeline *timeline, struct stint *now, uint64_t time)
+static RARE void skip_contradiction(struct timeline *timeline, struct stint *now, uint64_t time)
 {
 	struct stint gap = { .start = now->start, .prev = now->prev, .tid = now->tid };
 
@@ -192,9 +195,11 @@ void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t t
 
 	if (unlikely(now->start < timeline->states_since))
 		skip_gap(timeline, thread, time);
-	if (unlikely(now->state != state && now->state != THREAD_UNKNOWN))
-		skip_contradiction(timeline, now, time);
-	now->state = state;
+	if (unlikely(now->state != state)) {
+		if (now->state != THREAD_UNKNOWN)
+			skip_contradiction(timeline, now, time);
+		now->state = state;
+	}
 	if (unlikely(now->start < timeline->spans_since))
 		drop_spans(timeline, thread, time);
 	push(timeline, now, time);

@@ -31,10 +31,11 @@ enum role {
 
 struct scope {
 	uint64_t key; /* a name or path, a pipeline's hash, a size, or a lock's address */
-	uint8_t role;
-	uint8_t kind;
-	uint8_t variant; /* the kind's call, or its type of wait or pipeline */
-} __attribute__((packed, aligned(4)));
+	/* One word, so that a scope is built in registers. */
+	uint64_t role : 8;
+	uint64_t kind : 8;
+	uint64_t variant : 48; /* below 256: the kind's call, or its type of wait or pipeline */
+};
 
 /* The first few are properties of a thread, which its stints inherit. */
 enum stint_flag {
@@ -111,6 +112,8 @@ struct errand {
 
 #define RECENT 64
 #define THREADS_MAX 16384
+#define THREAD_CACHE 256
+#define CPUS_MAX 4096
 
 struct timeline {
 	struct ktr_reader *reader;
@@ -123,8 +126,8 @@ struct timeline {
 	uint64_t next;
 
 	struct map threads;
-	struct thread *last_thread;
-	struct map cpus;
+	struct thread *thread_cache[THREAD_CACHE]; /* by the low bits of the id */
+	struct cpu **cpus;
 	struct map calls;
 
 	/* Before these times, events may be missing. Each can lie in the future. */
@@ -179,8 +182,16 @@ static inline uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
-/* Makes the thread if it is new. It lasts until timeline_trim(). */
-struct thread *timeline_thread(struct timeline *timeline, uint32_t tid);
+struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid);
+
+/* Makes the thread if it is new. It lasts until timeline_forget() or timeline_trim(). */
+static inline struct thread *timeline_thread(struct timeline *timeline, uint32_t tid)
+{
+	struct thread *thread = timeline->thread_cache[tid % THREAD_CACHE];
+
+	return likely(thread && thread->now.tid == tid) ? thread : timeline_find_thread(timeline, tid);
+}
+
 void timeline_rename(struct timeline *timeline, struct thread *thread);
 void timeline_forget(struct timeline *timeline, uint32_t tid);
 
