@@ -138,7 +138,7 @@ static bool is_named_by_key(const struct scope *scope)
 #define PICK(index, ...)                                            \
 	({                                                          \
 		static const char *const words[] = { __VA_ARGS__ }; \
-		words[MIN((size_t)(index), ARRAY_SIZE(words) - 1)];           \
+		words[MIN((size_t)(index), ARRAY_SIZE(words) - 1)]; \
 	})
 
 const char *scope_name(const struct timeline *timeline, const struct scope *scope)
@@ -184,8 +184,8 @@ static struct call *new_call(const struct timeline *timeline, const struct scope
 
 void calls_add(struct timeline *timeline, const struct scope *scope, uint64_t duration)
 {
-	uint64_t key =
-		(is_named_by_key(scope) ? scope->key << 16 : 0) | (uint64_t)scope->variant << 8 | scope->kind;
+	uint64_t key = (is_named_by_key(scope) ? scope->key << 16 : 0) |
+		       (uint64_t)scope->variant << 8 | scope->kind;
 	struct call *call = map_get(&timeline->calls, key);
 
 	if (unlikely(!call)) {

@@ -99,7 +99,7 @@ static void tally_step(void *context, const struct step *step)
 		return;
 	if (!tally->by_object) {
 		add(tally, step, tid, ns);
-	} else if (step->cause == CAUSE_PREEMPTED) {
+	} else if (stint && step->cause == CAUSE_PREEMPTED) {
 		add(tally, step, stint->rivals[1], ns - ns / 2);
 		add(tally, step, stint->rivals[0], ns / 2);
 	} else {
@@ -157,12 +157,22 @@ struct splitter {
 	struct segment longest[CAUSE_COUNT];
 };
 
+static bool extend(struct segment *later, const struct segment *earlier)
+{
+	if (later->tid != earlier->tid || later->cause != earlier->cause ||
+	    later->state != earlier->state || later->depth != earlier->depth)
+		return false;
+	later->start_ns = earlier->start_ns;
+	later->duration_ns += earlier->duration_ns;
+	return true;
+}
+
 static void add_segment(void *context, const struct step *step)
 {
 	const struct stint *stint = step->chain[step->depth];
 	struct splitter *splitter = context;
 	struct hitch *hitch = splitter->hitch;
-	struct segment *later, segment = {
+	struct segment segment = {
 		.start_ns = step->start,
 		.duration_ns = step->end - step->start,
 		.tid = step->tid,
@@ -175,16 +185,11 @@ static void add_segment(void *context, const struct step *step)
 		splitter->longest[step->cause] = segment;
 	if (hitch->summed)
 		return;
-	later = hitch->segments.count ? &hitch->segments.items[hitch->segments.count - 1] : NULL;
-	if (later && later->tid == segment.tid && later->cause == segment.cause &&
-	    later->state == segment.state && later->depth == segment.depth) {
-		later->start_ns = segment.start_ns;
-		later->duration_ns += segment.duration_ns;
-	} else if (hitch->segments.count < splitter->most) {
-		*vector_add(&hitch->segments) = segment;
-	} else {
-		hitch->summed = true;
-	}
+	if (hitch->segments.count &&
+	    extend(&hitch->segments.items[hitch->segments.count - 1], &segment))
+		return;
+	hitch->summed = hitch->segments.count == splitter->most;
+	*vector_add(&hitch->segments) = segment;
 }
 
 static void sum_segments(const struct splitter *splitter, struct hitch *hitch)

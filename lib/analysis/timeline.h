@@ -189,7 +189,8 @@ static inline struct thread *timeline_thread(struct timeline *timeline, uint32_t
 {
 	struct thread *thread = timeline->thread_cache[tid % THREAD_CACHE];
 
-	return likely(thread && thread->now.tid == tid) ? thread : timeline_find_thread(timeline, tid);
+	return likely(thread && thread->now.tid == tid) ? thread :
+							  timeline_find_thread(timeline, tid);
 }
 
 void timeline_rename(struct timeline *timeline, struct thread *thread);
