@@ -9,7 +9,8 @@
 
 /*
  * Adds the shims for @groups to this process's environment, keeping what the user had there.
- * @variable is the NAME=VALUE by which they find their session.
+ * @variable is the NAME=VALUE by which they find their session. With KATRA_IDLE=1 they wait
+ * for one, and @groups are those that it may want.
  */
 int environment_prepare(const char *variable, uint32_t groups, struct error *error);
 

@@ -175,16 +175,6 @@ static void signals(void)
 	printf("%d\n", reads);
 }
 
-/* Reads once before it is told to go on, and once after. */
-static void late(void)
-{
-	int fd = open("data", O_RDONLY);
-
-	CHECK(read(fd, buffer, 1) == 1 && write(1, "\n", 1) == 1);
-	while (read(0, buffer, 1) == 1)
-		CHECK(read(fd, buffer, 2) == 2 && write(1, "\n", 1) == 1);
-}
-
 /* Earlier than any library's constructor. */
 static void before_constructors(int argc, char **argv, char **environment)
 {
@@ -208,12 +198,17 @@ static void once(void)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {
-		{ "plain", plain },	  { "failures", failures }, { "streams", streams },
-		{ "nameless", nameless }, { "reuse", reuse },	    { "close_all", close_all },
-		{ "children", children }, { "signals", signals },   { "late", late },
-		{ "early", once },	  { "once", once },	    { NULL }
-	};
+	static const struct scenario scenarios[] = { { "plain", plain },
+						     { "failures", failures },
+						     { "streams", streams },
+						     { "nameless", nameless },
+						     { "reuse", reuse },
+						     { "close_all", close_all },
+						     { "children", children },
+						     { "signals", signals },
+						     { "early", once },
+						     { "once", once },
+						     { NULL } };
 
 	return run_scenarios(scenarios, argv);
 }

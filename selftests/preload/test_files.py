@@ -5,6 +5,7 @@
 import errno
 import mmap
 import os
+import sys
 import threading
 import time
 from collections import Counter
@@ -81,6 +82,22 @@ class Files(Workload):
     def test_a_number_that_is_reused_gets_its_new_path(self):
         self.assertEqual(self.reads(self.run_scenario("reuse"), "path", "result"),
                          [(self.data if size % 2 else self.other, size) for size in range(1, 7)])
+
+    def test_a_file_opened_while_nothing_was_recorded_has_its_path(self):
+        script = """import ctypes, os
+katra = ctypes.CDLL("libkatra.so.1")
+fd = os.open("data", os.O_RDONLY)
+os.read(fd, 1)
+assert katra.katra_pause() == 0
+os.close(fd)
+assert os.open("other", os.O_RDONLY) == fd
+os.read(fd, 2)
+assert katra.katra_resume() == 0
+os.read(fd, 3)
+"""
+        calls = self.record(sys.executable, "-Sc", script)
+        self.assertEqual(self.reads(calls, "path", "offset", "result"),
+                         [(self.data, 0, 1), (self.other, 2, 3)])
 
     def test_a_long_path(self):
         folder = self.folder.joinpath(*["long" * 50] * 10)
