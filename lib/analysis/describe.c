@@ -117,7 +117,7 @@ static void say_others(struct sentence *sentence, const struct evidence *evidenc
 static void say_compile(struct sentence *sentence, const struct stint *stint,
 			const struct evidence *evidence)
 {
-	const char *name = timeline_pipeline_name(sentence->timeline, stint->pid, stint->owner.key);
+	const char *name = timeline_pipeline_name(sentence->timeline, stint);
 	char *pipeline = name ? xasprintf("pipeline \"%.*s\"", TEXT_MAX / 2, name) :
 				xasprintf("pipeline %016" PRIx64, stint->owner.key);
 	bool known = name || stint->owner.key;
@@ -155,7 +155,7 @@ static void say_file(struct sentence *sentence, const struct stint *stint,
 	const char *file =
 		stint->owner.role == ROLE_FILE ? text_of(sentence, stint->owner.key) : NULL;
 
-	say(sentence, "%s %s", share->idle_ns > share->ns / 2 ? "waited for" : "was busy with",
+	say(sentence, "%s %s", share->idle_ns > share->ns / 2 ? "waited for" : "was held up by",
 	    file ?: "an unnamed file");
 	say_others(sentence, evidence, "file");
 	say_call(sentence, stint);

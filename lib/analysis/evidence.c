@@ -28,7 +28,8 @@ static uint64_t object_of(const struct step *step, const struct stint *stint)
 		return place;
 	case CAUSE_SLEEP:
 	case CAUSE_BLOCKED:
-		return place ^ stint->syscall << 16 ^ (uint64_t)stint->waker_tid << 32;
+		return place ^ stint->call.key ^ stint->syscall << 16 ^
+		       (uint64_t)stint->waker_tid << 32;
 	case CAUSE_GPU_ALLOC:
 	case CAUSE_GPU_WAIT:
 	case CAUSE_PACING:
@@ -81,6 +82,7 @@ static void add(const struct tally *tally, const struct step *step, uint64_t key
 		step->cause == CAUSE_PAGE_FAULT ? !!(stint->flags & FAULT_ENDS) : step->idle;
 	if (syscalls[stint->syscall].class == SYSCALL_YIELD)
 		share->yielded_ns += ns;
+	share->unsure_ns += stint->flags & RIVALS_UNSURE ? ns : 0;
 	if (stint->state != THREAD_BLOCKED)
 		return;
 	share->idle_ns += ns;

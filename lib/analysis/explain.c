@@ -206,6 +206,7 @@ static uint32_t doubts_of(const struct walked *frame, const struct share *share,
 		return doubt_if(may_have_spun(frame, share), DOUBT_SPINNING);
 	case CAUSE_PREEMPTED:
 		return doubt_if(!share->key, DOUBT_NO_RIVAL) |
+		       doubt_if(share->unsure_ns > share->ns / 2, DOUBT_UNSEEN_RIVALS) |
 		       doubt_if(share->yielded_ns > share->ns / 2, DOUBT_SPINNING);
 	case CAUSE_PAGE_FAULT:
 	case CAUSE_FILE_IO:

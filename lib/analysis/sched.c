@@ -53,11 +53,11 @@ static uint64_t longest_turn(const struct timeline *timeline, uint16_t number, u
 		uint64_t length = excess(end, MAX(start, turn->start));
 
 		/* A turn that ends idle was idle for as long as this thread waited. */
-		if (length > most && turn->last && (turn->first || turn->start > start || i)) {
+		if (length > most && turn->last) {
 			most = length;
 			*longest = *turn;
-			/* Who began it is long gone if it began before the wait. */
-			if (turn->start < start)
+			/* Who began it says little if that was long before the wait. */
+			if (excess(start, turn->start) > length)
 				longest->first = turn->last;
 		}
 		end = turn->start;
@@ -65,7 +65,6 @@ static uint64_t longest_turn(const struct timeline *timeline, uint16_t number, u
 	return most;
 }
 
-/* A kernel thread's turn is short, so of two tasks in one turn the other one counts. */
 static void find_rivals(struct timeline *timeline, struct thread *thread,
 			const struct ktr_event *event)
 {
@@ -81,10 +80,12 @@ static void find_rivals(struct timeline *timeline, struct thread *thread,
 		return;
 	last = timeline_thread(timeline, here.last);
 	first = here.first ? timeline_thread(timeline, here.first) : last;
-	if (first->kernel != last->kernel) {
-		first = first->kernel ? last : first;
+	if (first->brief != last->brief) {
+		first = first->brief ? last : first;
 		last = first;
 	}
+	if (last->brief || memcmp(first->name, last->name, sizeof(last->name)) != 0)
+		now->flags |= RIVALS_UNSURE;
 	now->rivals[0] = first->now.tid;
 	now->rivals[1] = last->now.tid;
 	if (last->now.pid == now->pid && !(last->now.flags & IS_APP) &&
@@ -149,7 +150,7 @@ static void on_switch(struct timeline *timeline, const struct ktr_event *event)
 static void link_waker(struct timeline *timeline, struct stint *wait, uint32_t tid, uint64_t time)
 {
 	struct thread *waker = timeline_thread(timeline, tid);
-	uint16_t flags = waker->now.flags;
+	uint32_t flags = waker->now.flags;
 
 	wait->waker_tid = tid;
 	wait->flags |= WOKEN_BY_TASK | (flags & IS_SERVER ? WOKEN_BY_SERVER : 0);
@@ -218,7 +219,7 @@ static void on_fork(struct timeline *timeline, const struct ktr_event *event)
 static void on_fault(struct timeline *timeline, const struct ktr_event *event)
 {
 	const struct katra_fault_payload *fault = KTR_PAYLOAD(event, FAULT, fault);
-	uint16_t ends = FAULT_ENDS;
+	uint32_t ends = FAULT_ENDS;
 	struct stint *stint;
 	uint64_t start;
 

@@ -151,25 +151,31 @@ void timeline_note_pipeline(struct timeline *timeline, const struct ktr_event *e
 
 	if (event->resource.domain != KATRA_DOMAIN_PIPELINE)
 		return;
-	if (made) {
-		unsigned int i = timeline->pipeline_count++ % RECENT;
-
-		timeline->pipelines[i].id = event->resource.id;
-		timeline->pipelines[i].pid = event->pid;
-		timeline->pipelines[i].hash = made->b;
-		timeline->pipelines[i].name = 0;
-	}
+	if (made)
+		timeline->pipelines[timeline->pipeline_count++ % RECENT] =
+			(struct pipeline){ event->resource.id, made->b,	   0,
+					   event->time,	       event->pid, event->tid };
 	for (int i = 0; name && i < RECENT; i++)
 		if (timeline->pipelines[i].id == event->resource.id &&
 		    timeline->pipelines[i].pid == event->pid)
 			timeline->pipelines[i].name = name->key;
 }
 
-const char *timeline_pipeline_name(const struct timeline *timeline, uint32_t pid, uint64_t hash)
+/* Pipelines can share a hash, so it is the first that the thread made from then on. */
+const char *timeline_pipeline_name(const struct timeline *timeline, const struct stint *compile)
 {
-	for (int i = 0; i < RECENT; i++)
-		if (timeline->pipelines[i].hash == hash && timeline->pipelines[i].pid == pid &&
-		    timeline->pipelines[i].name)
-			return ktr_string(timeline->reader, timeline->pipelines[i].name);
+	const struct pipeline *oldest = &timeline->pipelines[timeline->pipeline_count % RECENT];
+
+	if (oldest->time > compile->start)
+		return NULL;
+	for (unsigned int i = 0; i < RECENT; i++) {
+		const struct pipeline *made =
+			&timeline->pipelines[(timeline->pipeline_count + i) % RECENT];
+
+		if (made->tid == compile->tid && made->time > compile->start)
+			return made->name && made->hash == compile->owner.key ?
+				       ktr_string(timeline->reader, made->name) :
+				       NULL;
+	}
 	return NULL;
 }

@@ -68,7 +68,8 @@ void timeline_rename(struct timeline *timeline, struct thread *thread)
 	    (known->flags & (KATRA_TASK_TARGET | KATRA_TASK_FOREIGN_NS)) == KATRA_TASK_TARGET)
 		thread->now.flags |= IS_WATCHED;
 	thread->rasteriser = starts_with(thread->name, "llvmpipe");
-	thread->kernel = known->flags & KATRA_TASK_KERNEL;
+	thread->brief = (known->flags & KATRA_TASK_KERNEL) ||
+			(!(known->flags & KATRA_TASK_TARGET) && starts_with(thread->name, "katra"));
 }
 
 struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid)
@@ -155,7 +156,7 @@ static RARE void drop_spans(struct timeline *timeline, struct thread *thread, ui
  */
 static RARE void skip_gap(struct timeline *timeline, struct thread *thread, uint64_t time)
 {
-	const uint16_t woken =
+	const uint32_t woken =
 		WOKEN_BY_TASK | WOKEN_BY_SERVER | WOKEN_BY_HARDIRQ | WOKEN_BY_COMPLETION;
 	struct stint *now = &thread->now, gap = *now;
 

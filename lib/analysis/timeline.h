@@ -55,6 +55,7 @@ enum stint_flag {
 	FAULT_ENDS = 1 << 13,
 	SPANS_LOST = 1 << 14,
 	SPANS_MENDED = 1 << 15,
+	RIVALS_UNSURE = 1 << 16, /* others may have had more of the CPU */
 };
 
 #define THREAD_FLAGS (IS_WATCHED | IS_APP | IS_SERVER)
@@ -77,7 +78,7 @@ struct stint {
 	uint32_t tid;
 	uint32_t pid;
 	uint32_t waker_tid;
-	uint16_t flags;
+	uint32_t flags;
 	uint8_t state;
 	uint8_t syscall;
 	uint8_t site_class;
@@ -97,7 +98,7 @@ struct thread {
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
 	bool rasteriser;
-	bool kernel;
+	bool brief; /* a kernel thread or the recorder: its turns on a CPU are short */
 	char name[KATRA_COMM_SIZE];
 	unsigned int depth;
 	struct open_span spans[OPEN_SPANS];
@@ -143,9 +144,9 @@ struct timeline {
 	struct {
 		uint64_t span, disk;
 	} requests[RECENT];
-	struct {
-		uint64_t id, hash, name;
-		uint32_t pid;
+	struct pipeline {
+		uint64_t id, hash, name, time;
+		uint32_t pid, tid;
 	} pipelines[RECENT];
 	unsigned int pipeline_count;
 };
@@ -222,7 +223,7 @@ void timeline_user_wakeup(struct timeline *timeline, const struct ktr_event *eve
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event);
 void timeline_end(struct timeline *timeline, const struct ktr_event *event);
 void timeline_note_pipeline(struct timeline *timeline, const struct ktr_event *event);
-const char *timeline_pipeline_name(const struct timeline *timeline, uint32_t pid, uint64_t hash);
+const char *timeline_pipeline_name(const struct timeline *timeline, const struct stint *compile);
 
 /* Returns the thread's last stint, which ends at the present. */
 uint64_t timeline_present(struct timeline *timeline, const struct ktr_event *event);

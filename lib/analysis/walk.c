@@ -61,7 +61,8 @@ static const struct stint *find_waker(const struct walker *walker, const struct 
 		return NULL;
 	if (wait->waker && should_follow(wait, caller_of(walker, wait)))
 		return timeline_stint(walker->timeline, wait->waker);
-	if (level->object && wait->call.key == level->object && timed_out(wait))
+	if (level->object && wait->call.key == level->object &&
+	    (timed_out(wait) || !walker->timeline->scheduler))
 		return level->resume;
 	return NULL;
 }

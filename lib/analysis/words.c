@@ -49,6 +49,7 @@ static const struct {
 	[DOUBT_POLLING] = { "polling", "many short sleeps: it may have polled for another thread" },
 	[DOUBT_SPINNING] = { "spinning", "it may have spun while it waited for another thread" },
 	[DOUBT_NO_RIVAL] = { "no_rival", "no other task was seen on the CPU" },
+	[DOUBT_UNSEEN_RIVALS] = { "unseen_rivals", "other tasks may have had the CPU in between" },
 	[DOUBT_MIXED] = { "mixed", "other causes grew too" },
 	[DOUBT_QUEUED] = { "queued", "inferred from work that was still queued" },
 };

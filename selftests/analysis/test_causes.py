@@ -79,6 +79,28 @@ class Chains(Case):
             s.wait(4)
         self.assertEqual(self.expect("cpu_work", "certain")["culprit"], "physics")
 
+    def test_pipelines_that_share_a_hash_keep_their_names(self):
+        s = self.story
+
+        def make(ms, pipeline, name):
+            with s.span("vk_pipeline_create", RENDER, "vulkan", d=5):
+                s.wait(ms)
+                s.event("pipeline_create", RENDER, "vulkan", resource=(3, pipeline), b=5)
+            s.event("vk_name", RENDER, "named", resource=(3, pipeline), key=name)
+        with s.one_frame():
+            make(1, 1, "sky")
+            make(60, 2, "water")
+            make(1, 3, "fog")
+        self.expect("pipeline_compile", "certain", '"water"')
+
+    def test_a_wait_that_times_out_and_is_made_again(self):
+        s = self.story
+        with s.one_frame(), s.span("file_read", LOADER, "file", file="map.pak"):
+            for waker in (0, 0, 0, LOADER):
+                with s.span("sync_wait", RENDER, "sync", kind=4, value=8), s.blocked(by=waker):
+                    s.wait(20)
+        self.expect("file_io", "certain", "loader (12)", "map.pak", "80.0 ms")
+
     def test_a_cache_probe_is_no_compile(self):
         with self.story.one_frame():
             self.compile(50, flags=0x100)
@@ -260,6 +282,15 @@ class Honesty(Case):
             s.wait(60)
             s.sleep(0.1)
         self.expect("unknown", "uncertain")
+
+    def test_rivals_that_changed_places_unseen(self):
+        s = self.story
+        s.thread(40, "backup", 40, target=False)
+        with s.one_frame():
+            s.switch(RENDER, RENDER, HOG)
+            s.wait(80)
+            s.switch(RENDER, 40, RENDER)
+        self.expect("preempted", "probable", "hog (30)", "backup (40)", doubts=["unseen_rivals"])
 
     def test_spinning_beside_a_compile(self):
         with self.story.one_frame():
