@@ -19,6 +19,19 @@ static void use_device(void ***device)
 	CALL(77, (void *, P, UINT64, void *, P, P, P, P, P, P), 0, 0, &desc, 0, 0, 0, 0);
 }
 
+static void present(void *queue)
+{
+	HRESULT(WINAPI * create)
+	(REFIID, IDXGIFactory **) =
+		(void *)GetProcAddress(LoadLibraryA("dxgi.dll"), "CreateDXGIFactory");
+	IDXGISwapChain *swapchain;
+	IDXGIFactory *factory;
+
+	OK(create(NULL, &factory));
+	OK(IDXGIFactory_CreateSwapChain(factory, queue, NULL, &swapchain));
+	OK(IDXGISwapChain_Present(swapchain, 2, 0));
+}
+
 int main(void)
 {
 	for (int i = 0; i < 2; i++) {
@@ -28,6 +41,7 @@ int main(void)
 
 		OK(create(NULL, 0, NULL, &device));
 		use_device(device);
+		present(device);
 		CHECK(FreeLibrary(d3d12) && !GetModuleHandleA("d3d12.dll"));
 	}
 	return 0;

@@ -88,14 +88,16 @@ class Console64(unittest.TestCase):
     def test_newer_methods_of_a_d3d12_in_the_games_folder(self):
         """Against a mock, which is loaded by hand, unloaded and loaded again."""
         game = Game("loader.exe", self.flavour)
-        shutil.copy(PROGRAMS / self.flavour / "mock_d3d12.dll", game.folder / "d3d12.dll")
-        game.env["WINEDLLOVERRIDES"] += ";d3d12=n"
+        for name in "d3d12.dll", "dxgi.dll":
+            shutil.copy(PROGRAMS / self.flavour / "mock_d3d12.dll", game.folder / name)
+        game.env["WINEDLLOVERRIDES"] += ";d3d12,dxgi=n"
         calls = [call for call in game.calls(events="d3d12") if call["payload_type"] == "d3d12"]
         self.assertEqual(table(calls, "kind", "b", "c", "d"), 2 * [
             ("d3d12_pso_create", 2, 0, 0x80000000 | 47),
             ("command_list_create", 3, 0, 0x80000000 | 51),
             ("d3d12_resource_create", 640, 480, 0x80000000 | 76),
-            ("d3d12_resource_create", 640, 480, 0x80000000 | 77)])
+            ("d3d12_resource_create", 640, 480, 0x80000000 | 77),
+            ("d3d12_present", 2, 0, 0)])
 
 
 class Console32(Console64):
