@@ -94,12 +94,15 @@ static void print_argument(FILE *out, const struct argument *argument)
 			argument->number);
 }
 
-/* Only at a slice's very start do both viewers tie a flow to that slice. */
-static void write_flow(struct viewer *viewer, const struct track *track, char phase, uint64_t time,
-		       uint64_t id)
+/*
+ * The viewers tie a flow to a slice by its time. At the very start Catapult may take the slice that
+ * ends there, and much later Perfetto takes a child.
+ */
+static void write_flow(struct viewer *viewer, const struct track *track, char phase,
+		       const struct slice *slice, uint64_t id)
 {
 	begin_event(viewer, track, phase, "cause");
-	print_time(viewer, "ts", time);
+	print_time(viewer, "ts", slice->start + (slice->duration > 1));
 	fprintf(viewer->out, ",\"cat\":\"flow\",\"id\":%" PRIu64 "%s}", id,
 		phase == 'f' ? ",\"bp\":\"e\"" : "");
 }
@@ -127,9 +130,9 @@ static void write_slice(struct viewer *viewer, const struct track *track, const 
 	}
 	fputs("}}", out);
 	for (size_t i = 0; i < slice->flows_in_count; i++)
-		write_flow(viewer, track, 'f', slice->start, slice->flows_in[i]);
+		write_flow(viewer, track, 'f', slice, slice->flows_in[i]);
 	for (size_t i = 0; i < slice->flows_out_count; i++)
-		write_flow(viewer, track, 's', slice->start, slice->flows_out[i]);
+		write_flow(viewer, track, 's', slice, slice->flows_out[i]);
 }
 
 static void write_counter(struct viewer *viewer, const struct track *track, const char *name,
@@ -156,9 +159,10 @@ static struct ftrace_name ftrace_name(const struct sched_task *task)
 	return name;
 }
 
+/* Perfetto reads the time as a double and truncates it; 0.3 ns more keeps the last digit. */
 static void begin_line(FILE *out, const struct sched_task *task, unsigned int cpu, uint64_t time)
 {
-	fprintf(out, "%16s-%u [%03u] d..2 %llu.%09llu: ", ftrace_name(task).text, task->tid, cpu,
+	fprintf(out, "%16s-%u [%03u] d..2 %llu.%09llu3: ", ftrace_name(task).text, task->tid, cpu,
 		time / NS_PER_S, time % NS_PER_S);
 }
 
@@ -215,7 +219,8 @@ static int append_ftrace(struct viewer *viewer, FILE *ftrace)
 	fputs(",\n\"systemTraceEvents\":\"# tracer: nop\\n", viewer->out);
 	begin_line(viewer->out, &(struct sched_task){ .name = "swapper" }, 0,
 		   viewer->options.start);
-	fprintf(viewer->out, "tracing_mark_write: trace_event_clock_sync: parent_ts=%llu.%09llu\\n",
+	fprintf(viewer->out,
+		"tracing_mark_write: trace_event_clock_sync: parent_ts=%llu.%09llu3\\n",
 		viewer->options.start / NS_PER_S, viewer->options.start % NS_PER_S);
 	while ((length = fread(buffer, 1, sizeof(buffer), ftrace)))
 		fwrite(buffer, 1, length, viewer->out);

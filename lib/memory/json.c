@@ -12,6 +12,7 @@
 #include "util/text.h"
 
 #define TEXT_PAGE (64U << 10)
+#define LONGEST_KEY 200 /* a key becomes a label, which is repeated for all that is under it */
 #define SPACE " \t\r\n"
 
 struct parser {
@@ -94,7 +95,7 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 {
 	struct parser *parser = context;
 
-	parser->key = keep_text(parser, text, length);
+	parser->key = keep_text(parser, text, MIN(length, LONGEST_KEY));
 	return true;
 }
 
@@ -222,6 +223,7 @@ static int parse(struct parser *parser, struct error *error)
 		start += strlen(first_key);
 		parser->bare_pairs = start[strspn(start, SPACE)] != ':';
 	}
+	yajl_config(parser->handle, yajl_allow_comments, 1);
 	yajl_config(parser->handle, yajl_dont_validate_strings, 1);
 	yajl_config(parser->handle, yajl_allow_multiple_values, parser->bare_pairs);
 	if (parser->bare_pairs)

@@ -41,6 +41,7 @@ def saved_forms(text):
         "UTF-16 in text mode": text.encode("utf-16").replace(b"\n", b"\r\n"),
         "the same without a mark": text.encode("utf-16-le").replace(b"\n", b"\r\n"),
         "with its terminator": (text + "\0").encode("utf-16"),
+        "with a comment": ("// before the fix\n" + text).encode(),
         "Ctrl-Z": text.encode() + b"\x1a",
         "old Mac lines": text.replace("\n", "\r").encode(),
         "minified and sorted": json.dumps(json.loads(text), sort_keys=True).encode(),
