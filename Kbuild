@@ -1,0 +1,32 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m += katra.o
+
+katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.o owner.o \
+	quota.o targets.o ring.o event.o probes.o inflight.o)
+katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o)
+
+katra-release := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
+ccflags-y += -I$(src)/kmod -I$(obj)/kmod -I$(src)/include/uapi -DKATRA_RELEASE=\"$(katra-release)\"
+
+# Stable kernels carry backports, so a version number says little. Each block of kmod/features.c
+# is compiled by itself, and features.h defines KATRA_HAVE_<name> for those that compile.
+features := $(shell sed -n 's/^.ifdef TEST_//p' $(src)/kmod/features.c)
+feature-files := $(addprefix $(obj)/kmod/.have-,$(features))
+
+try-feature = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
+	-include $(srctree)/include/linux/compiler_types.h -DMODULE -DKBUILD_MODNAME='"katra"' \
+	-DKBUILD_BASENAME='"features"' -Werror=incompatible-pointer-types \
+	-Werror=implicit-function-declaration -DTEST_$* -fsyntax-only $<
+
+$(feature-files): $(obj)/kmod/.have-%: $(src)/kmod/features.c \
+		$(objtree)/include/generated/utsrelease.h
+	$(Q)mkdir -p $(@D)
+	$(Q)if $(try-feature) 2>$@.log; then echo '#define KATRA_HAVE_$*'; fi >$@
+
+$(obj)/kmod/features.h: $(feature-files)
+	$(Q)cat $^ >$@
+
+$(addprefix $(obj)/,$(katra-y)): $(obj)/kmod/features.h
+
+clean-files += kmod/features.h kmod/.have-*

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Test compiles, run by Kbuild one block at a time. None of this is part of the module. */
+#include <linux/types.h>
+
+#define PROBE_TYPE(name, ...) \
+	static inline void probe(void *data, __VA_ARGS__) {} \
+	static inline void test(void) { check_trace_callback_type_##name(probe); }
+
+#ifdef TEST_VM_FLAGS_SET
+#include <linux/mm.h>
+static inline void test(struct vm_area_struct *vma) { vm_flags_set(vma, 0); }
+#endif
+
+#ifdef TEST_NEWTASK_U64
+#include <linux/sched.h>
+#include <trace/events/task.h>
+PROBE_TYPE(task_newtask, struct task_struct *task, u64 flags)
+#endif
+
+#ifdef TEST_EXIT_GROUP_DEAD
+#include <trace/events/sched.h>
+PROBE_TYPE(sched_process_exit, struct task_struct *task, bool group_dead)
+#endif
+
+#ifdef TEST_EXCEPTIONS_H
+#include <trace/events/exceptions.h>
+#endif
+
+#ifdef TEST_RECLAIM_MEMCG
+#include <trace/events/vmscan.h>
+PROBE_TYPE(mm_vmscan_direct_reclaim_end, unsigned long pages, struct mem_cgroup *memcg)
+#endif
+
+#ifdef TEST_IO_URING_SUBMIT_REQ
+#include <trace/events/io_uring.h>
+PROBE_TYPE(io_uring_submit_req, struct io_kiocb *req)
+#endif
+
+#ifdef TEST_IO_URING_COMPLETE_CQE
+#include <trace/events/io_uring.h>
+PROBE_TYPE(io_uring_complete, struct io_ring_ctx *ctx, void *req, struct io_uring_cqe *cqe)
+#endif
+
+#ifdef TEST_GET_DUMPABLE
+#include <linux/sched/coredump.h>
+static inline int test(struct mm_struct *mm) { return get_dumpable(mm); }
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The permission rules: what the user who made a session may see. */
+#ifndef _KATRA_OWNER_H
+#define _KATRA_OWNER_H
+
+#include <linux/cred.h>
+#include <linux/user_namespace.h>
+
+struct katra_owner {
+	kuid_t uid;
+	kgid_t gid;
+	kernel_cap_t caps;	/* in the initial user namespace */
+	bool privileged;	/* CAP_PERFMON, and no lockdown */
+};
+
+void katra_owner_init(struct katra_owner *owner, const struct cred *cred, bool privileged);
+bool katra_current_privileged(void);
+
+/* Whether a task with @cred may appear under its own name and id where it touches a target. */
+static inline bool katra_owner_may_name(const struct katra_owner *owner, const struct cred *cred)
+{
+	return owner->privileged ||
+	       (uid_eq(cred->uid, owner->uid) && uid_eq(cred->euid, owner->uid));
+}
+
+/*
+ * Whether a target with @cred may be recorded. Capabilities in a user namespace do not count: the
+ * owner could have them too, and sandboxes do.
+ */
+static inline bool katra_owner_may_record(const struct katra_owner *owner, const struct cred *cred)
+{
+	if (owner->privileged)
+		return true;
+	return katra_owner_may_name(owner, cred) && uid_eq(cred->suid, owner->uid) &&
+	       gid_eq(cred->gid, owner->gid) && gid_eq(cred->egid, owner->gid) &&
+	       gid_eq(cred->sgid, owner->gid) &&
+	       (cred->user_ns != &init_user_ns || cap_issubset(cred->cap_permitted, owner->caps));
+}
+
+#endif /* _KATRA_OWNER_H */

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Finding tracepoints, and registering a session's sources on them. */
+#include <linux/string.h>
+
+#include "probes.h"
+
+/* The first two keep the table of targets right, and so run from a session's creation. */
+#define NR_TASK_SOURCES 2
+
+static const struct katra_source *const sources[] = {
+	&katra_task_source,
+	&katra_name_source,
+	&katra_block_source,
+	&katra_sched_source,
+	&katra_cpufreq_source,
+	&katra_fault_source,
+	&katra_reclaim_source,
+	&katra_memcg_source,
+	&katra_compaction_source,
+	&katra_fence_source,
+	&katra_syscall_source,
+	&katra_uring_source,
+};
+
+struct search {
+	const char *name;
+	struct tracepoint *found;
+};
+
+static void match_name(struct tracepoint *tracepoint, void *data)
+{
+	struct search *search = data;
+
+	if (!strcmp(tracepoint->name, search->name))
+		search->found = tracepoint;
+}
+
+static struct tracepoint *tracepoint_of(const struct katra_probe *probe)
+{
+	struct search search = { probe->tracepoint };
+
+	for_each_kernel_tracepoint(match_name, &search);
+	return search.found;
+}
+
+static int nr_probes(const struct katra_source *source)
+{
+	int count = 0;
+
+	while (count < KATRA_SOURCE_PROBES && source->probes[count])
+		count++;
+	return count;
+}
+
+/* In reverse: a source lists first the probes that clean up after the others. */
+static void unregister_probes(struct katra_session *session, const struct katra_source *source,
+			      int count)
+{
+	while (count--)
+		tracepoint_probe_unregister(tracepoint_of(source->probes[count]),
+					    source->probes[count]->function, session);
+}
+
+static int register_probes(struct katra_session *session, const struct katra_source *source)
+{
+	int i;
+
+	for (i = 0; i < nr_probes(source); i++) {
+		struct tracepoint *tracepoint = tracepoint_of(source->probes[i]);
+		int ret = -ENOENT;
+
+		if (tracepoint)
+			ret = tracepoint_probe_register(tracepoint, source->probes[i]->function,
+							session);
+		if (ret) {
+			unregister_probes(session, source, i);
+			tracepoint_synchronize_unregister();
+			return ret;
+		}
+	}
+	return 0;
+}
+
+static int start_source(struct katra_session *session, int index)
+{
+	const struct katra_source *source = sources[index];
+	int ret;
+
+	if (!source->start && !nr_probes(source))
+		return -ENOENT;
+	ret = source->start ? source->start(session) : 0;
+	if (ret)
+		return ret;
+	ret = register_probes(session, source);
+	if (!ret)
+		__set_bit(index, &session->sources);
+	else if (source->stop)
+		source->stop(session);
+	return ret;
+}
+
+int katra_probes_follow_tasks(struct katra_session *session)
+{
+	int i, ret = 0;
+
+	for (i = 0; !ret && i < NR_TASK_SOURCES; i++)
+		ret = start_source(session, i);
+	return ret == -ENOENT ? -EOPNOTSUPP : ret;
+}
+
+int katra_probes_start(struct katra_session *session, struct katra_start *report)
+{
+	size_t length = 0;
+	int i;
+
+	lockdep_assert_held(&session->setup);
+	for (i = NR_TASK_SOURCES; i < ARRAY_SIZE(sources); i++) {
+		u32 groups = sources[i]->groups & session->groups;
+		int ret = groups ? start_source(session, i) : 0;
+
+		if (ret && ret != -ENOENT)
+			return ret;
+		if (ret) {
+			report->missing |= groups;
+			length += scnprintf(report->sources + length, sizeof(report->sources) - length,
+					    length ? " %s" : "%s", sources[i]->name);
+		}
+	}
+	return 0;
+}
+
+void katra_probes_stop(struct katra_session *session)
+{
+	int i;
+
+	lockdep_assert_held(&session->setup);
+	if (!session->sources)
+		return;
+	for (i = ARRAY_SIZE(sources); i--;) {
+		if (test_bit(i, &session->sources))
+			unregister_probes(session, sources[i], nr_probes(sources[i]));
+	}
+	tracepoint_synchronize_unregister();
+	for_each_set_bit(i, &session->sources, ARRAY_SIZE(sources)) {
+		if (sources[i]->stop)
+			sources[i]->stop(session);
+	}
+	session->sources = 0;
+}

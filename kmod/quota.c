@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The limits on one user's sessions and on their memory, which cannot be swapped. */
+#include <linux/moduleparam.h>
+
+#include "session.h"
+
+static unsigned int max_user_sessions = 8;
+module_param(max_user_sessions, uint, 0644);
+MODULE_PARM_DESC(max_user_sessions, "Sessions that a user without CAP_PERFMON may have at once");
+
+static unsigned int max_user_mib = 512;
+module_param(max_user_mib, uint, 0644);
+MODULE_PARM_DESC(max_user_mib, "MiB of lanes that a user without CAP_PERFMON may have at once");
+
+static DEFINE_SPINLOCK(quota_lock);
+static LIST_HEAD(charged);
+
+/* A session whose recorder has gone still counts for its user ring, while a game has it mapped. */
+#define MAX_LINGERING 256
+
+static bool fits(kuid_t uid, u64 bytes)
+{
+	unsigned int open = 0, all = 0;
+	struct katra_session *session;
+
+	list_for_each_entry(session, &charged, charged) {
+		if (!uid_eq(session->owner.uid, uid))
+			continue;
+		bytes += session->bytes;
+		open += !session->closed;
+		all++;
+	}
+	return open < READ_ONCE(max_user_sessions) && all - open < MAX_LINGERING &&
+	       bytes <= (u64)READ_ONCE(max_user_mib) << 20;
+}
+
+int katra_quota_charge(struct katra_session *session, u64 bytes)
+{
+	int ret = -EDQUOT;
+
+	spin_lock(&quota_lock);
+	if (session->owner.privileged || fits(session->owner.uid, bytes)) {
+		session->bytes = bytes;
+		list_add(&session->charged, &charged);
+		ret = 0;
+	}
+	spin_unlock(&quota_lock);
+	return ret;
+}
+
+void katra_quota_close(struct katra_session *session, u64 bytes_freed)
+{
+	spin_lock(&quota_lock);
+	session->bytes -= bytes_freed;
+	session->closed = true;
+	spin_unlock(&quota_lock);
+}
+
+void katra_quota_uncharge(struct katra_session *session)
+{
+	spin_lock(&quota_lock);
+	list_del(&session->charged);
+	spin_unlock(&quota_lock);
+}

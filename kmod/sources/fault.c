@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Page faults. No tracepoint ends one, and arm64 has none that starts one, so perf's software
+ * counters stand in: with a period of 1 they call back for each fault, in the faulting task.
+ *
+ * The kernel counts as major every fault that had to be retried, which is how a fault waits for
+ * I/O or for a locked page. The others are counted at the task's next switch.
+ */
+#include <linux/cpu.h>
+#include <linux/cpuhotplug.h>
+#include <linux/dcache.h>
+#include <linux/fs.h>
+#include <linux/perf_event.h>
+#include <linux/slab.h>
+#include <linux/uaccess.h>
+
+#include "event.h"
+#include "probes.h"
+
+#ifdef KATRA_FAULT_TRACEPOINTS
+#include KATRA_FAULT_TRACEPOINTS
+#endif
+
+/* Per task and not per CPU: a fault sleeps, and may migrate. */
+static __always_inline void fault_begins(struct katra_session *session)
+{
+	struct katra_task *entry = katra_targets_find(&session->targets, current);
+
+	if (entry)
+		entry->fault_time = katra_now(session);
+}
+
+#ifdef KATRA_FAULT_TRACEPOINTS
+static void probe_user_fault(void *data, unsigned long address, struct pt_regs *regs,
+			     unsigned long error_code)
+{
+	fault_begins(data);
+}
+
+static void probe_kernel_fault(void *data, unsigned long address, struct pt_regs *regs,
+			       unsigned long error_code)
+{
+	if (in_task() && !pagefault_disabled())
+		fault_begins(data);
+}
+
+KATRA_PROBE(on_user_fault, page_fault_user, probe_user_fault);
+KATRA_PROBE(on_kernel_fault, page_fault_kernel, probe_kernel_fault);
+#endif
+
+#ifdef CONFIG_PERF_EVENTS
+
+enum counter { COUNT_MAJOR, COUNT_MINOR, COUNT_START, NR_COUNTERS };
+
+struct katra_faults {
+	struct katra_session *session;
+	struct hlist_node hotplug;
+	struct work_struct work;
+	/* Only the work touches these, but for the source's start and stop. */
+	struct perf_event *counters[][NR_COUNTERS];
+};
+
+static enum cpuhp_state hotplug_state;
+
+static void describe_mapping(struct katra_session *session, struct vm_area_struct *vma,
+			     unsigned long address, struct katra_fault_payload *fault)
+{
+	char *path = this_cpu_ptr(session->cpus)->text;
+
+	if (!vma->vm_file) {
+		fault->flags |= KATRA_FAULT_ANONYMOUS;
+		return;
+	}
+	fault->offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + (address & PAGE_MASK) - vma->vm_start;
+	path = d_path(&vma->vm_file->f_path, path, KATRA_STRING_MAX);
+	if (IS_ERR(path))
+		return;
+	fault->file = katra_hash(path, strlen(path));
+	katra_write_string(session, path, fault->file);
+}
+
+static void write_fault(struct katra_session *session, struct vm_area_struct *vma,
+			unsigned long address, u32 flags)
+{
+	struct katra_task *entry = katra_recorded(session, current);
+	struct katra_fault_payload fault = { .flags = flags };
+	u64 now;
+
+	if (!entry)
+		return;
+	if (vma)
+		describe_mapping(session, vma, address, &fault);
+	now = katra_now(session);
+	if (entry->fault_time)
+		fault.duration_ns = katra_elapsed(session, entry->fault_time, now);
+	entry->fault_time = 0;
+	katra_write_at(session, now, KATRA_INSTANT_WORD(PAGE_FAULT, FAULT, 0, sizeof(fault)),
+		       entry->tid, &fault);
+}
+
+static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
+		       struct pt_regs *regs)
+{
+	struct katra_session *session = event->overflow_handler_context;
+	bool major = event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ, locked;
+	struct mm_struct *mm = current->mm;
+	unsigned long flags;
+
+	if (!READ_ONCE(session->recording) || !in_task() || current->flags & PF_KTHREAD ||
+	    !katra_targets_find(&session->targets, current))
+		return;
+
+	/*
+	 * Rather no file than a wait: this fails only if a writer has come for the lock since the
+	 * fault had it. Under PREEMPT_RT, d_path() may sleep.
+	 */
+	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && mm && data->sample_flags & PERF_SAMPLE_ADDR &&
+		 mmap_read_trylock(mm);
+	local_irq_save(flags);
+	write_fault(session, locked ? vma_lookup(mm, data->addr) : NULL, data->addr,
+		    major ? KATRA_FAULT_MAJOR : 0);
+	local_irq_restore(flags);
+	if (locked)
+		mmap_read_unlock(mm);
+}
+
+static void fault_starts(struct perf_event *event, struct perf_sample_data *data,
+			 struct pt_regs *regs)
+{
+	fault_begins(event->overflow_handler_context);
+}
+
+static bool counter_wanted(const struct katra_session *session, enum counter which)
+{
+	if (which == COUNT_START)
+		return !katra_fault_source.probes[0];
+	return which == COUNT_MAJOR || session->groups & KATRA_GROUP_MINOR_FAULT;
+}
+
+static struct perf_event *create_counter(struct katra_session *session, enum counter which, int cpu)
+{
+	static const u64 configs[] = {
+		[COUNT_MAJOR] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+		[COUNT_MINOR] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+		[COUNT_START] = PERF_COUNT_SW_PAGE_FAULTS,
+	};
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = configs[which],
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_ADDR,
+	};
+
+	return perf_event_create_kernel_counter(&attr, cpu, NULL,
+						which == COUNT_START ? fault_starts : fault_ends,
+						session);
+}
+
+/* Gives each online CPU the counters that it lacks. Going offline has turned a CPU's own off. */
+static int arm_counters(struct katra_faults *faults)
+{
+	int cpu, which;
+
+	for_each_online_cpu(cpu) {
+		for (which = 0; which < NR_COUNTERS; which++) {
+			struct perf_event **slot = &faults->counters[cpu][which], *counter;
+
+			if (!counter_wanted(faults->session, which) ||
+			    (*slot && READ_ONCE((*slot)->state) >= PERF_EVENT_STATE_INACTIVE))
+				continue;
+			counter = create_counter(faults->session, which, cpu);
+			/* The CPU is on its way down or up, and the work will run again. */
+			if (counter == ERR_PTR(-ENODEV))
+				continue;
+			if (IS_ERR(counter))
+				return PTR_ERR(counter);
+			if (*slot)
+				perf_event_release_kernel(*slot);
+			*slot = counter;
+		}
+	}
+	return 0;
+}
+
+static void rearm_counters(struct work_struct *work)
+{
+	struct katra_faults *faults = container_of(work, struct katra_faults, work);
+
+	/* Waits for the hotplug operation that queued this. */
+	cpus_read_lock();
+	cpus_read_unlock();
+	if (arm_counters(faults))
+		atomic_inc(&faults->session->untracked);
+}
+
+/* Creating a counter takes the hotplug lock, so it cannot be done from here. */
+static int cpu_comes_online(unsigned int cpu, struct hlist_node *node)
+{
+	queue_work(system_long_wq, &container_of(node, struct katra_faults, hotplug)->work);
+	return 0;
+}
+
+static void free_faults(struct katra_faults *faults)
+{
+	int cpu, which;
+
+	for_each_possible_cpu(cpu) {
+		for (which = 0; which < NR_COUNTERS; which++) {
+			if (faults->counters[cpu][which])
+				perf_event_release_kernel(faults->counters[cpu][which]);
+		}
+	}
+	/* A callback may still be running; perf calls them under RCU. */
+	synchronize_rcu();
+	kvfree(faults);
+}
+
+static int start_faults(struct katra_session *session)
+{
+	struct katra_faults *faults;
+	int ret;
+
+	faults = kvzalloc(struct_size(faults, counters, nr_cpu_ids), GFP_KERNEL_ACCOUNT);
+	if (!faults)
+		return -ENOMEM;
+	faults->session = session;
+	INIT_WORK(&faults->work, rearm_counters);
+
+	ret = arm_counters(faults);
+	if (!ret)
+		ret = cpuhp_state_add_instance_nocalls(hotplug_state, &faults->hotplug);
+	if (ret) {
+		free_faults(faults);
+		return ret == -ENOMEM ? ret : -ENOENT;
+	}
+	/* For a CPU that came up between the two. */
+	queue_work(system_long_wq, &faults->work);
+	session->faults = faults;
+	return 0;
+}
+
+static void stop_faults(struct katra_session *session)
+{
+	struct katra_faults *faults = session->faults;
+
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &faults->hotplug);
+	cancel_work_sync(&faults->work);
+	free_faults(faults);
+}
+
+int katra_faults_init(void)
+{
+	int ret = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "katra:online", cpu_comes_online,
+					  NULL);
+
+	if (ret < 0)
+		return ret;
+	hotplug_state = ret;
+	return 0;
+}
+
+void katra_faults_exit(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}
+
+#else /* CONFIG_PERF_EVENTS */
+
+static int start_faults(struct katra_session *session)
+{
+	return -ENOENT;
+}
+
+static void stop_faults(struct katra_session *session)
+{
+}
+
+int katra_faults_init(void)
+{
+	return 0;
+}
+
+void katra_faults_exit(void)
+{
+}
+
+#endif /* CONFIG_PERF_EVENTS */
+
+const struct katra_source katra_fault_source = {
+	.name = "page_faults",
+	.groups = KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT,
+#ifdef KATRA_FAULT_TRACEPOINTS
+	.probes = { &on_user_fault, &on_kernel_fault },
+#endif
+	.start = start_faults,
+	.stop = stop_faults,
+};

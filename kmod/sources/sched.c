@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Switches and wakeups that touch a target, where a long wait was, and the CPUs' frequencies. */
+#include <linux/kallsyms.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stacktrace.h>
+#include <asm/syscall.h>
+#include <trace/events/power.h>
+#include <trace/events/sched.h>
+
+#include "event.h"
+#include "probes.h"
+
+/* A shorter wait makes no hitch by itself, and is not worth walking a stack for. */
+#define LONG_WAIT_NS (4 * NSEC_PER_MSEC)
+
+static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
+
+/* The key of the name of the function at @address, or 0. */
+static u64 site_key(struct katra_session *session, unsigned long address)
+{
+	struct katra_cpu *cpu = this_cpu_ptr(session->cpus);
+	typeof(&cpu->sites[0]) site = &cpu->sites[hash_long(address, KATRA_CACHE_BITS)];
+	u64 key;
+
+	if (site->address == address)
+		return site->key;
+	key = katra_hash(cpu->text, sprint_symbol_no_offset(cpu->text, address));
+	/* Without a symbol the text is the address itself, which must not leave the kernel. */
+	if (str_has_prefix(cpu->text, "0x"))
+		key = 0;
+	else if (!katra_write_string(session, cpu->text, key))
+		return 0;
+	site->address = address;
+	site->key = key;
+	return key;
+}
+
+/* @task is about to run, so its stack stands still as it was when it blocked. */
+static noinline void write_wait_site(struct katra_session *session, struct task_struct *task,
+				     u32 tid, u64 waited_ns)
+{
+#ifdef CONFIG_STACKTRACE
+	struct katra_named_payload site = { .value = waited_ns };
+	unsigned long address;
+
+	if (stack_trace_save_tsk(task, &address, 1, 0))
+		site.key = site_key(session, address);
+	if (site.key)
+		katra_write(session, KATRA_INSTANT_WORD(WAIT_SITE, NAMED, 0, sizeof(site)), tid,
+			    &site);
+#endif
+}
+
+static u8 state_left_in(struct task_struct *prev, bool preempt, unsigned int prev_state)
+{
+	BUILD_BUG_ON(TASK_REPORT_IDLE != 1 << (KATRA_STATE_IDLE - 1));
+
+	/* A pending signal keeps a task runnable although it had asked to sleep. */
+	if (preempt || task_is_running(prev))
+		return KATRA_STATE_RUNNABLE;
+	return __task_state_index(prev_state, prev->exit_state);
+}
+
+static void describe_leaving(struct katra_switch_payload *payload, struct katra_task *entry,
+			     struct task_struct *prev)
+{
+	payload->flags |= KATRA_SWITCH_PREV_TARGET;
+	payload->minor_faults = prev->min_flt - entry->minor_faults;
+	entry->minor_faults = prev->min_flt;
+	if (payload->state == KATRA_STATE_RUNNABLE || prev->flags & (PF_KTHREAD | PF_IO_WORKER))
+		return;
+	payload->syscall = clamp_t(int, syscall_get_nr(prev, task_pt_regs(prev)), -1, S16_MAX);
+	if (katra_in_compat_syscall(prev))
+		payload->flags |= KATRA_SWITCH_COMPAT;
+}
+
+/* Deadline tasks have -1. */
+static u8 priority(const struct task_struct *task)
+{
+	return max(task->prio, 0);
+}
+
+static noinline void write_switch(struct katra_session *session, bool preempt,
+				  struct task_struct *prev, struct task_struct *next,
+				  unsigned int prev_state)
+{
+	struct katra_task *from = katra_recorded(session, prev), *to = katra_recorded(session, next);
+	struct katra_switch_payload payload = { .syscall = -1 };
+	u64 now, waited_ns;
+	u32 tid;
+
+	if (!from && !to)
+		return;
+	tid = from ? from->tid : katra_bystander(session, prev);
+	payload.next_tid = to ? to->tid : katra_bystander(session, next);
+	if (tid != KATRA_TID_OTHER) {
+		payload.state = state_left_in(prev, preempt, prev_state);
+		payload.flags = (preempt ? KATRA_SWITCH_PREEMPTED : 0) |
+				(prev->in_iowait ? KATRA_SWITCH_IOWAIT : 0);
+		payload.prev_prio = priority(prev);
+	}
+	if (payload.next_tid != KATRA_TID_OTHER)
+		payload.next_prio = priority(next);
+	if (to)
+		payload.flags |= KATRA_SWITCH_NEXT_TARGET;
+
+	now = katra_now(session);
+	if (from) {
+		describe_leaving(&payload, from, prev);
+		from->blocked_time = payload.state == KATRA_STATE_RUNNABLE ? 0 : now;
+	}
+	katra_write_at(session, now, KATRA_INSTANT_WORD(CONTEXT_SWITCH, SWITCH, 0, sizeof(payload)),
+		       tid, &payload);
+
+	if (!to || !to->blocked_time)
+		return;
+	waited_ns = katra_elapsed(session, to->blocked_time, now);
+	to->blocked_time = 0;
+	if (waited_ns >= LONG_WAIT_NS)
+		write_wait_site(session, next, to->tid, waited_ns);
+}
+
+static __always_inline bool concerns(struct katra_session *session, struct task_struct *one,
+				     struct task_struct *other)
+{
+	return READ_ONCE(session->recording) &&
+	       (katra_targets_find(&session->targets, one) ||
+		katra_targets_find(&session->targets, other) || session->system_wide);
+}
+
+/* The scheduler calls this with interrupts off. */
+static void probe_switch(void *data, bool preempt, struct task_struct *prev,
+			 struct task_struct *next, unsigned int prev_state)
+{
+	struct katra_session *session = data;
+
+	__this_cpu_write(session->cpus->completion.span, 0);
+	if (concerns(session, prev, next))
+		write_switch(session, preempt, prev, next, prev_state);
+}
+
+static noinline void write_wakeup(struct katra_session *session, struct task_struct *task)
+{
+	/* In an interrupt, current is a bystander. */
+	struct katra_task *waker = in_task() ? katra_recorded(session, current) : NULL;
+	struct katra_task *woken = katra_recorded(session, task);
+	struct {
+		u64 causes[2];
+		struct katra_wakeup_payload wakeup;
+	} body = {};
+	u32 tid = KATRA_TID_IDLE;
+
+	if (!waker && !woken)
+		return;
+	if (in_task())
+		tid = waker ? waker->tid : katra_bystander(session, current);
+	else if (in_hardirq())
+		body.wakeup.context = KATRA_CONTEXT_HARDIRQ;
+	else
+		body.wakeup.context = KATRA_CONTEXT_SOFTIRQ;
+	body.wakeup.woken_tid = woken ? woken->tid : katra_bystander(session, task);
+	body.wakeup.last_cpu = task_cpu(task);
+	if (woken && task->in_iowait)
+		body.causes[0] = katra_block_waker(session);
+
+	if (body.causes[0])
+		katra_write(session, KATRA_INSTANT_WORD(SCHEDULER_WAKEUP, WAKEUP, KATRA_HAS_CAUSES,
+							sizeof(body)), tid, &body);
+	else
+		katra_write(session, KATRA_INSTANT_WORD(SCHEDULER_WAKEUP, WAKEUP, 0,
+							sizeof(body.wakeup)), tid, &body.wakeup);
+}
+
+static void probe_waking(void *data, struct task_struct *task)
+{
+	struct katra_session *session = data;
+	unsigned long flags;
+
+	/* A task that wakes itself was never asleep. */
+	if (task == current || !concerns(session, task, current))
+		return;
+	local_irq_save(flags);
+	write_wakeup(session, task);
+	local_irq_restore(flags);
+}
+
+static void probe_frequency(void *data, unsigned int khz, unsigned int cpu)
+{
+	struct katra_raw_payload payload = { .a = khz, .b = cpu };
+	struct katra_session *session = data;
+	unsigned long flags;
+
+	if (!READ_ONCE(session->recording))
+		return;
+	local_irq_save(flags);
+	katra_write(session, KATRA_BODY_WORD(KATRA_KIND_CPU_FREQUENCY, KATRA_PHASE_COUNTER,
+					     KATRA_PAYLOAD_RAW, 0, sizeof(payload)),
+		    KATRA_TID_IDLE, &payload);
+	local_irq_restore(flags);
+}
+
+KATRA_PROBE(on_switch, sched_switch, probe_switch);
+KATRA_PROBE(on_waking, sched_waking, probe_waking);
+KATRA_PROBE(on_frequency, cpu_frequency, probe_frequency);
+
+const struct katra_source katra_sched_source = {
+	.name = "scheduler",
+	.groups = KATRA_GROUP_SCHED,
+	.probes = { &on_switch, &on_waking },
+};
+
+const struct katra_source katra_cpufreq_source = {
+	.name = "cpu_frequency",
+	.groups = KATRA_GROUP_SCHED,
+	.probes = { &on_frequency },
+};
