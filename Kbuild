@@ -14,6 +14,9 @@ ccflags-y += -I$(src)/kmod -I$(obj)/kmod -I$(src)/include/uapi -DKATRA_RELEASE=\
 features := $(shell sed -n 's/^.ifdef TEST_//p' $(src)/kmod/features.c)
 feature-files := $(addprefix $(obj)/kmod/.have-,$(features))
 
+# Likewise KATRA_HAVE_EXPORT_<name>, for what a kernel may declare without exporting it.
+exports := stack_trace_save_tsk unwind_next_frame
+
 try-feature = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
 	-include $(srctree)/include/linux/compiler_types.h -DMODULE -DKBUILD_MODNAME='"katra"' \
 	-DKBUILD_BASENAME='"features"' -Werror=incompatible-pointer-types \
@@ -24,8 +27,9 @@ $(feature-files): $(obj)/kmod/.have-%: $(src)/kmod/features.c \
 	$(Q)mkdir -p $(@D)
 	$(Q)if $(try-feature) 2>$@.log; then echo '#define KATRA_HAVE_$*'; fi >$@
 
-$(obj)/kmod/features.h: $(feature-files)
-	$(Q)cat $^ >$@
+$(obj)/kmod/features.h: $(feature-files) $(src)/Kbuild
+	$(Q){ cat $(feature-files); cut -f2 $(objtree)/Module.symvers | grep -Fx $(addprefix -e ,$(exports)) | \
+		tr a-z A-Z | sed 's/^/#define KATRA_HAVE_EXPORT_/'; } >$@
 
 $(addprefix $(obj)/,$(katra-y)): $(obj)/kmod/features.h
 

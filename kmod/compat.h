@@ -22,15 +22,57 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
-/* Whether the task's own user may look into it. Call with task_lock() held. */
+#ifndef KATRA_HAVE_GET_DUMPABLE
+#include <linux/sched/exec_state.h>
+#endif
+
+/* Whether the task's own user may look into it. Call under RCU, with task_lock() held. */
 static inline bool katra_task_dumpable(struct task_struct *task)
 {
 #ifdef KATRA_HAVE_GET_DUMPABLE
 	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
 #else
-	return task->mm && task_exec_state_get_dumpable(task) == TASK_DUMPABLE_OWNER;
+	return task->mm &&
+	       READ_ONCE(rcu_dereference(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
 #endif
 }
+
+/*
+ * katra_save_stack() gives the innermost return addresses of a task that is not running, at most
+ * KATRA_STACK_DEPTH of them. That is enough to get past the scheduler's own functions.
+ */
+#if defined(KATRA_HAVE_EXPORT_STACK_TRACE_SAVE_TSK)
+#include <linux/stacktrace.h>
+
+#define KATRA_STACK_DEPTH 1
+
+static inline unsigned int katra_save_stack(struct task_struct *task, unsigned long *addresses)
+{
+	return stack_trace_save_tsk(task, addresses, KATRA_STACK_DEPTH, 0);
+}
+#elif defined(KATRA_HAVE_EXPORT_UNWIND_NEXT_FRAME)
+#include <asm/unwind.h>
+
+#define KATRA_STACK_DEPTH 5
+
+static inline unsigned int katra_save_stack(struct task_struct *task, unsigned long *addresses)
+{
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	for (unwind_start(&state, task, NULL, NULL);
+	     !unwind_done(&state) && count < KATRA_STACK_DEPTH; unwind_next_frame(&state))
+		addresses[count++] = unwind_get_return_address(&state);
+	return count;
+}
+#else
+#define KATRA_STACK_DEPTH 1
+
+static inline unsigned int katra_save_stack(struct task_struct *task, unsigned long *addresses)
+{
+	return 0;
+}
+#endif
 
 /* The parameters of tracepoints whose prototypes differ. */
 #ifdef KATRA_HAVE_NEWTASK_U64

@@ -10,6 +10,7 @@
 #define _KATRA_TARGETS_H
 
 #include <linux/hash.h>
+#include <linux/rculist.h>
 #include <linux/rculist_nulls.h>
 #include <linux/sched.h>
 #include <linux/spinlock.h>

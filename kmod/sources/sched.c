@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Switches and wakeups that touch a target, where a long wait was, and the CPUs' frequencies. */
+#include <linux/ctype.h>
 #include <linux/kallsyms.h>
 #include <linux/sched/task_stack.h>
-#include <linux/stacktrace.h>
 #include <asm/syscall.h>
 #include <trace/events/power.h>
 #include <trace/events/sched.h>
@@ -15,7 +15,7 @@
 
 static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
 
-/* The key of the name of the function at @address, or 0. */
+/* The key of the name of the function at @address; 0 if it has none, or is the scheduler's. */
 static u64 site_key(struct katra_session *session, unsigned long address)
 {
 	struct katra_cpu *cpu = this_cpu_ptr(session->cpus);
@@ -26,7 +26,7 @@ static u64 site_key(struct katra_session *session, unsigned long address)
 		return site->key;
 	key = katra_hash(cpu->text, sprint_symbol_no_offset(cpu->text, address));
 	/* Without a symbol the text is the address itself, which must not leave the kernel. */
-	if (str_has_prefix(cpu->text, "0x"))
+	if (isdigit(cpu->text[0]) || strstr(cpu->text, "schedule"))
 		key = 0;
 	else if (!katra_write_string(session, cpu->text, key))
 		return 0;
@@ -39,16 +39,15 @@ static u64 site_key(struct katra_session *session, unsigned long address)
 static noinline void write_wait_site(struct katra_session *session, struct task_struct *task,
 				     u32 tid, u64 waited_ns)
 {
-#ifdef CONFIG_STACKTRACE
 	struct katra_named_payload site = { .value = waited_ns };
-	unsigned long address;
+	unsigned long addresses[KATRA_STACK_DEPTH];
+	unsigned int i, count = katra_save_stack(task, addresses);
 
-	if (stack_trace_save_tsk(task, &address, 1, 0))
-		site.key = site_key(session, address);
+	for (i = 0; i < count && !site.key; i++)
+		site.key = site_key(session, addresses[i]);
 	if (site.key)
 		katra_write(session, KATRA_INSTANT_WORD(WAIT_SITE, NAMED, 0, sizeof(site)), tid,
 			    &site);
-#endif
 }
 
 static u8 state_left_in(struct task_struct *prev, bool preempt, unsigned int prev_state)
