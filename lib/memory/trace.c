@@ -73,10 +73,13 @@ static void note_present(struct process *process, const struct ktr_event *event,
 }
 
 /* Of equal moments the last counts, so that the bindings and names that follow are in it. */
-static void note_change(struct process *process, struct place here)
+static void note_change(struct process *process, unsigned int kind, struct place here)
 {
 	const struct replay *replay = &process->replay;
 
+	if (kind == KATRA_KIND_VK_DESTROY ||
+	    (kind == KATRA_KIND_VK_HEAP_USAGE && !process->peak_awaits_frame))
+		return;
 	if (!replay->held_bytes || (ORDER(replay->held_bytes, process->peak_held) ?:
 					    ORDER(replay->bound_bytes, process->peak_bound)) < 0)
 		return;
@@ -106,7 +109,7 @@ static void survey(struct ktr_reader *reader, struct map *processes, uint64_t wa
 			note_present(process, event, here, wanted_frame);
 		} else {
 			replay_event(&process->replay, reader, event);
-			note_change(process, here);
+			note_change(process, event->kind, here);
 		}
 	}
 }

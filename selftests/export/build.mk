@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 
-$(B)/selftests/export/compose: $(call objects,native,selftests/export/compose.c) $(TOOL_LIB)
+COMPOSE_SOURCES := selftests/export/compose.c selftests/analysis/forge.c
+CFLAGS_selftests/export := -Iselftests/analysis
+
+$(B)/selftests/export/compose: $(call objects,native,$(COMPOSE_SOURCES)) $(TOOL_LIB)
 	$(call link,native,$(TOOL_LDLIBS))
 
 SELFTESTS += $(B)/selftests/export/compose

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: compose <LINES >TRACE
+ * usage: compose TRACE <LINES
  *
  * Writes a trace with any events at all, for selftests/lib/composer.py. A line is one of:
  *	text TEXT
@@ -11,12 +11,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "trace/file.h"
+#include "forge.h"
 #include "trace/names.h"
-#include "trace/reader.h"
-#include "trace/writer.h"
+#include "util/macros.h"
 
 static char *rest;
 
@@ -62,14 +60,14 @@ static void set_field(uint8_t type, union ktr_payload *payload)
 	errx(1, "unknown field %s", name);
 }
 
-static void add_event(struct ktr_writer *writer, const char *kind)
+static void add_event(const char *kind)
 {
 	union ktr_payload payload;
-	struct ktr_event event = { .kind = index_of(kind, kind_name), .payload = &payload };
+	struct ktr_event event = { .kind = index_of(kind, kind_name) };
 
 	memset(&payload, 0, sizeof(payload));
 	event.payload_type = index_of(word(), ktr_payload_name);
-	event.time = number();
+	forge_time = number();
 	event.tid = number();
 	event.cpu = number();
 	event.origin = number();
@@ -80,44 +78,38 @@ static void add_event(struct ktr_writer *writer, const char *kind)
 	event.resource.id = number();
 	while (rest)
 		set_field(event.payload_type, &payload);
-	ktr_write_event(writer, &event);
+	forge_event(event, payload);
 }
 
-static void add_thread(struct ktr_writer *writer)
+static void add_thread(void)
 {
-	struct ktr_thread thread = {};
+	uint32_t tid = number();
+	uint32_t pid = number();
+	uint32_t flags = number();
 
-	thread.tid = number();
-	thread.pid = number();
-	thread.flags = number();
-	snprintf(thread.name, sizeof(thread.name), "%s", rest);
-	ktr_write_thread(writer, &thread);
+	forge_thread(tid, pid, flags, rest ?: "");
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	struct ktr_file *file = ktr_file_start(STDOUT_FILENO, "the trace",
-					       (const char *[]){ "kernel", "yes", NULL });
-	struct ktr_writer *writer = ktr_writer_new(ktr_file_sink, file);
-	struct error error;
 	char line[8192];
 
-	ktr_writer_hurry(writer, true);
+	if (argc != 2)
+		errx(2, "usage: compose TRACE <LINES");
+	forge_open(argv[1], "yes", "x86_64");
 	while (fgets(line, sizeof(line), stdin)) {
 		const char *first;
 
 		line[strcspn(line, "\n")] = '\0';
 		rest = line;
 		first = word();
-		if (!strcmp(first, "text") && rest)
-			ktr_write_string(writer, katra_hash(rest, strlen(rest)), rest);
+		if (!strcmp(first, "text"))
+			forge_text(rest ?: "");
 		else if (!strcmp(first, "thread"))
-			add_thread(writer);
+			add_thread();
 		else
-			add_event(writer, first);
+			add_event(first);
 	}
-	ktr_writer_free(writer);
-	if (ktr_file_finish(file, NULL, &error))
-		errx(1, "%s", error.text);
+	forge_close();
 	return 0;
 }

@@ -126,3 +126,32 @@ def tangle() -> tuple[Game, dict[str, tuple[int, int]]]:
     for time in range(70000):
         game.add(100000 + time // 3, STRANGER, "mark")
     return game, zones
+
+
+GARBAGE = [
+    ("context_switch", "switch", "next_tid state flags"), ("zone", "named", "value"),
+    ("scheduler_wakeup", "wakeup", "woken_tid last_cpu"), ("vk_present", "present", "frame"),
+    ("block_io", "block", "latency_ns bytes op"), ("page_fault", "fault", "duration_ns flags"),
+    ("vk_gpu_work", "vulkan", "a b"), ("lost", "loss", "count duration_ns lane"),
+    ("gpu_utilization", "gpu", "counter value"), ("task_fork", "task", "pid comm"),
+    ("pause", "none", ""), ("vk_destroy", "none", ""), ("vk_name", "named", "key"),
+    *((f"vk_{kind}", "vulkan", "a b c d")
+      for kind in ("heap", "memory_type", "heap_usage", "memory", "object", "bind"))]
+
+
+def garbage(seed: int) -> Game:
+    """Events that no honest program or kernel would write."""
+    game, dice = Game(), random.Random(seed)
+    tids = [0, RENDER, WORKER, RIVAL, STRANGER, 2**32 - 1]
+    numbers = [0, 1, 2, 3, 4, *tids, 2**40, 10**9 + 5000] * 4 + [2**63, 2**64 - 1]
+    for _ in range(3000):
+        kind, payload, fields = dice.choice(GARBAGE)
+        if dice.random() < 0.1:
+            kind = dice.choice(GARBAGE)[0]
+        game.add(dice.randrange(2000) * 10, dice.choice(tids), kind, payload,
+                 {name: dice.choice(numbers) for name in fields.split()},
+                 phase=dice.choice(["instant", "begin", "end", "counter"]), span=dice.randrange(4),
+                 cause=dice.randrange(4), cpu=dice.choice([0, 1, 2, 0xffff]),
+                 origin=dice.randrange(3),
+                 resource=(dice.choice(["device", "memory", "buffer", "image"]), dice.randrange(5)))
+    return game

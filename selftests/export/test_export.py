@@ -8,6 +8,7 @@ import unittest
 
 import ktest
 import scenes
+import viewers
 
 
 def table(name="game", file="/data/level.pak"):
@@ -48,6 +49,18 @@ class Export(unittest.TestCase):
         done = ktest.katra("export", "-f", "json", "-o", "-", trace)
         self.assertIn("incomplete", done.stderr)
         self.assertIn("Frame 40", [each["name"] for each in json.loads(done.stdout)["traceEvents"]])
+
+    def test_garbage_gives_well_formed_files(self):
+        for seed in range(8):
+            trace = scenes.garbage(seed).write()
+            out = trace.with_name("out")
+            ktest.katra("export", "-f", "perfetto", "-o", out, trace)
+            slices = viewers.decode(out).slices
+            events = json.loads(ktest.katra("export", "-f", "json", "-o", "-", trace).stdout)
+            self.assertEqual(sum(each["ph"] in "Xi" for each in events["traceEvents"]), len(slices))
+            done = ktest.katra("mem", "--json", trace, check=False)
+            self.assertTrue(json.loads(done.stdout) if done.returncode == 0 else
+                            done.returncode == 1 and "katra: cannot" in done.stderr)
 
     def test_failures(self):
         trace = scenes.everything().write()

@@ -54,7 +54,6 @@ class Composer:
         path = ktest.scratch() / "composed.ktr"
         events = [line for _, line in sorted(self._events, key=lambda event: event[0])]
         lines = "\n".join(self._preamble + events) + "\n"
-        with path.open("wb") as out:
-            ktest.run(ktest.BUILD / "selftests/export/compose", text=False, stdout=out,
-                      input=lines.encode(errors="surrogateescape"))
+        ktest.run(ktest.BUILD / "selftests/export/compose", path, text=False,
+                  input=lines.encode(errors="surrogateescape"))
         return path
