@@ -164,6 +164,19 @@ static void add_gpu_counter(struct exporter *exporter, const struct ktr_event *e
 		  gpu->counter <= KATRA_GPU_UTILIZATION_PERCENT ? unit : UNIT_NONE, gpu->value);
 }
 
+static bool add_frequency(struct exporter *exporter, const struct ktr_event *event)
+{
+	const struct katra_raw_payload *raw = KTR_PAYLOAD(event, RAW, raw);
+	char name[48];
+
+	if (!raw)
+		return false;
+	snprintf(name, sizeof(name), "CPU %llu frequency", raw->b);
+	tracks_add_value(&exporter->tracks, tracks_group(&exporter->tracks, "CPU frequency"), name,
+			 UNIT_KHZ, event->time, (int64_t)raw->a);
+	return true;
+}
+
 static enum track_unit unit_of(const char *field)
 {
 	if (strstr(field, "bytes") || !strcmp(field, "size") || !strcmp(field, "length"))
@@ -218,6 +231,8 @@ static bool add_special(struct exporter *exporter, const struct ktr_event *event
 		return add_fault(exporter, event);
 	case KATRA_KIND_VK_GPU_WORK:
 		return add_gpu_work(exporter, event);
+	case KATRA_KIND_CPU_FREQUENCY:
+		return add_frequency(exporter, event);
 	case KATRA_KIND_LOST:
 		return add_loss(exporter, event);
 	case KATRA_KIND_PAUSE:

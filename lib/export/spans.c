@@ -227,7 +227,8 @@ size_t spans_link_causes(struct spans *spans, const struct ktr_event *event, uin
 								span_key(event, event->causes[i])) :
 							NULL;
 
-		if (cause && cause->begin.event.time <= time)
+		/* One that is open may be written after its effect, and a tie loses the flow. */
+		if (cause && cause->begin.event.time + (cause->end_time == OPEN) <= time)
 			*vector_add(&cause->flows_out) = flows[count++] = ++spans->flows;
 	}
 	return count;

@@ -7,6 +7,7 @@
 #include "memory/json.h"
 #include "memory/labels.h"
 #include "memory/sources.h"
+#include "memory/stated.h"
 
 /* Vulkan allows 16 heaps and 32 types. The limit keeps the look-ups below cheap. */
 #define MAX_MEMORY_TYPES 256
@@ -293,34 +294,6 @@ static int read_each(struct reader *reader, const struct json *parent, const cha
 	return need_container(reader, members);
 }
 
-static struct mem_sums stated_sums(const struct json *stats)
-{
-	struct mem_sums sums = {
-		.blocks = json_number(stats, "BlockCount") ?: json_number(stats, "Blocks"),
-		.allocations =
-			json_number(stats, "AllocationCount") ?: json_number(stats, "Allocations"),
-		.free_ranges = json_number(stats, "UnusedRangeCount") ?:
-				       json_number(stats, "UnusedRanges"),
-		.used_bytes =
-			json_number(stats, "AllocationBytes") ?: json_number(stats, "UsedBytes"),
-		.unused_bytes = json_number(stats, "UnusedBytes"),
-		.largest_free_bytes =
-			json_number(stats, "UnusedRangeSizeMax") ?:
-				json_number(json_get(stats, "UnusedRangeSize"), "Max"),
-	};
-	uint64_t held = json_number(stats, "BlockBytes") ?: json_number(stats, "TotalBytes");
-
-	if (json_get(stats, "TotalBytes"))
-		sums.used_bytes = held - MIN(held, sums.unused_bytes);
-	else if (held > sums.used_bytes)
-		sums.unused_bytes = held - sums.used_bytes;
-	/* The writers give the largest only where there are several. */
-	if (sums.free_ranges == 1)
-		sums.largest_free_bytes = sums.unused_bytes;
-	sums.allocation_bytes = sums.used_bytes;
-	return sums;
-}
-
 static void read_budget(struct mem_heap *heap, const struct json *budget)
 {
 	heap->budget = json_number(budget, "BudgetBytes") ?: json_number(budget, "Budget");
@@ -419,11 +392,6 @@ static int read_virtual(struct reader *reader, const struct json *block)
 	return 0;
 }
 
-static bool has_counts(const struct json *stats)
-{
-	return json_get(stats, "AllocationCount") || json_get(stats, "Allocations");
-}
-
 static int read_root(struct reader *reader, const struct json *root)
 {
 	reader->total = json_get(root, "Total");
@@ -447,41 +415,6 @@ static int read_root(struct reader *reader, const struct json *root)
 		"\"Suballocations\"; give what vmaBuildStatsString() or BuildStatsString() wrote");
 }
 
-static void compare(struct mem_map *map, const char *what, uint64_t found, uint64_t stated)
-{
-	if (found != stated)
-		mem_warn(map,
-			 "%s disagrees with its own totals: it lists %" PRIu64
-			 " %s, but states %" PRIu64 "; katra shows what it lists",
-			 map->path, found, what, stated);
-}
-
-static void check_totals(struct reader *reader)
-{
-	struct mem_sums stated = stated_sums(reader->total);
-	struct mem_map *map = reader->map;
-	const struct mem_sums *found = &map->sums;
-
-	if (reader->untiled_blocks && !found->aliased)
-		mem_warn(map,
-			 "%s: in %" PRIu64 " of its blocks the entries do not add up to the size; "
-			 "what no allocation covers counts as free",
-			 map->path, reader->untiled_blocks);
-	if (!has_counts(reader->total))
-		return;
-	compare(map, "allocations", found->allocations, stated.allocations);
-	if (!json_get(reader->total, "TotalBytes"))
-		compare(map, "blocks and dedicated allocations", found->blocks + found->dedicated,
-			stated.blocks);
-	/* No allocator writes overlaps, so a dump that has them may count shared bytes either way.
-	 */
-	if (found->aliased && found->allocation_bytes == stated.used_bytes)
-		return;
-	compare(map, "used bytes", found->used_bytes, stated.used_bytes);
-	compare(map, "unused bytes", found->unused_bytes, stated.unused_bytes);
-	compare(map, "free ranges", found->free_ranges, stated.free_ranges);
-}
-
 static int read_dump(struct reader *reader, FILE *file, const char *path)
 {
 	if (json_read(&reader->document, file, path, reader->error) ||
@@ -491,7 +424,12 @@ static int read_dump(struct reader *reader, FILE *file, const char *path)
 	if (reader->map->summary)
 		reader->map->sums = stated_sums(reader->total);
 	else
-		check_totals(reader);
+		check_stated(reader->map, reader->total);
+	if (reader->untiled_blocks && !reader->map->sums.aliased)
+		mem_warn(reader->map,
+			 "%s: in %" PRIu64 " of its blocks the entries do not add up to the size; "
+			 "what no allocation covers counts as free",
+			 path, reader->untiled_blocks);
 	return 0;
 }
 

@@ -5,7 +5,7 @@
  * Writes a trace with any events at all, for selftests/lib/composer.py. A line is one of:
  *	text TEXT
  *	thread TID PID FLAGS NAME
- *	KIND PAYLOAD TIME TID CPU ORIGIN PHASE SPAN CAUSE DOMAIN ID [FIELD NUMBER]...
+ *	[open] KIND PAYLOAD TIME TID CPU ORIGIN PHASE SPAN CAUSE DOMAIN ID [FIELD NUMBER]...
  */
 #include <err.h>
 #include <stdio.h>
@@ -60,7 +60,7 @@ static void set_field(uint8_t type, union ktr_payload *payload)
 	errx(1, "unknown field %s", name);
 }
 
-static void add_event(const char *kind)
+static void add_event(const char *kind, bool already_open)
 {
 	union ktr_payload payload;
 	struct ktr_event event = { .kind = index_of(kind, kind_name) };
@@ -78,7 +78,12 @@ static void add_event(const char *kind)
 	event.resource.id = number();
 	while (rest)
 		set_field(event.payload_type, &payload);
-	forge_event(event, payload);
+	event.time = forge_time;
+	event.payload = &payload;
+	if (already_open)
+		ktr_write_open_span(forge, &event);
+	else
+		forge_event(event, payload);
 }
 
 static void add_thread(void)
@@ -107,8 +112,10 @@ int main(int argc, char **argv)
 			forge_text(rest ?: "");
 		else if (!strcmp(first, "thread"))
 			add_thread();
+		else if (!strcmp(first, "open"))
+			add_event(word(), true);
 		else
-			add_event(first);
+			add_event(first, false);
 	}
 	forge_close();
 	return 0;

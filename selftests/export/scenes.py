@@ -69,6 +69,7 @@ def _scheduling(game: Game) -> None:
 
 
 def _spans(game: Game) -> None:
+    game.zone(-MS, 10 * US, RENDER, "already open")
     game.zone(1 * MS, 2 * MS, RENDER, "outer", span=1)
     game.zone(1 * MS, 1100 * US + 1, RENDER, "inner")
     game.zone(1200 * US, 1300 * US, RENDER, "request", span=2)
@@ -101,6 +102,8 @@ def _devices(game: Game) -> None:
              phase="counter", resource=("device", 1))
     game.add(4 * MS, RENDER, "gpu_utilization", "gpu", {"counter": 2, "value": 85},
              phase="counter", resource=("queue", 5))
+    game.add(5 * MS, 0, "cpu_frequency", "raw", {"a": 3200000, "b": 1}, phase="counter",
+             origin=KERNEL)
 
 
 def everything() -> Game:

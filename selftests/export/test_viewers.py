@@ -17,6 +17,7 @@ BESIDE = "game 100 (overlapping)"
 JOBS = "Job Worker 1"
 # Track, name, start and duration.
 SLICES = [
+    ("game", "already open", -MS, 1010 * US),
     ("game", "outer", MS, MS), ("game", "inner", MS, 100 * US + 1),
     ("game", "request", 1200 * US, 100 * US), (BESIDE, "crossing", 1500 * US, MS),
     ("game", "next", 2 * MS, MS), (BESIDE, "handed over", 3 * MS, MS),
@@ -44,7 +45,9 @@ STATES = [
 COUNTERS = [
     ("entities", "", MS, 7), ("entities", "", 2 * MS, -3),
     ("GPU 1 heap 0 usage", "bytes", 3 * MS, 5000), ("GPU 1 heap 0 budget", "bytes", 3 * MS, 9000),
-    ("GPU 1 heap 0 allocated", "bytes", 3 * MS, 4096), ("gpu_utilization, queue 5", "%", 4 * MS, 85),
+    ("GPU 1 heap 0 allocated", "bytes", 3 * MS, 4096),
+    ("gpu_utilization, queue 5", "%", 4 * MS, 85),
+    ("CPU 1 frequency", "kHz", 5 * MS, 3200000),
     ("vda queue depth", "count", 7 * MS, 2), ("vda queue depth", "count", 7100 * US, 2)]
 FRAMES = [(f"Frame {n}", (10 * n + 50 * (n > 20)) * MS, (10 + 50 * (n == 20)) * MS)
           for n in range(1, 41)]
@@ -95,7 +98,8 @@ class Viewers(unittest.TestCase):
                          ("Hitches", 200 * MS, 60 * MS, "file_io"))
         self.assertIn("level.pak", hitch.name)
         self.assertEqual(sum(each.duration for each in path), 60 * MS)
-        self.assertEqual([by_name["file_read"].args[key] for key in ("path", "length", "end_result")],
+        read = by_name["file_read"]
+        self.assertEqual([read.args[key] for key in ("path", "length", "end_result")],
                          ["/data/level.pak", 4096, -5])
         self.assertEqual(by_name["handed over"].args["end_tid"], WORKER)
         self.assertIn("not recorded", by_name["unfinished"].args["note"])
@@ -123,8 +127,8 @@ class Viewers(unittest.TestCase):
             self.assertEqual((each.args["size"], "aliased" in each.args),
                              (each.duration, each.track == SHARED))
         view = load(export("mem", form, self.hostile))
-        self.assertCountEqual([each.args["name"] for each in view.slices if each.category != "FREE"],
-                              dumps.HOSTILE)
+        self.assertCountEqual([each.args["name"] for each in view.slices
+                               if each.category != "FREE"], dumps.HOSTILE)
 
     def check_tangle(self, load):
         game, zones = scenes.tangle()

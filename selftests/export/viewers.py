@@ -89,8 +89,8 @@ def _decode_tracks(packets: list[Message], view: View) -> None:
              for uuid, track in tracks.items()}
     events = [(packet[8], event) for packet in packets for event in packet.all(11) if packet[10]]
     stacks: dict[int, list[Slice]] = defaultdict(list)
-    sources = {}
-    for time, event in sorted(events, key=lambda pair: pair[0]):
+    sources: dict[bytes, str] = {}
+    for time, event in sorted(events, key=lambda pair: int(pair[0])):
         kind, uuid = event[9], event[11]
         if kind == 4:
             counter = Message(tracks[uuid][8])

@@ -10,7 +10,10 @@ START = 1_000_000_000
 
 
 class Composer:
-    """Times count from START, in ns. Events may be added in any order."""
+    """Times count from START, in ns. Events may be added in any order.
+
+    A begin before START is that of a span already open when the trace starts, as in a snapshot.
+    """
 
     def __init__(self) -> None:
         self._preamble: list[str] = []
@@ -34,7 +37,8 @@ class Composer:
             cause: int = 0, resource: tuple[str, int] = ("none", 0), cpu: int = 0,
             origin: int = USER) -> None:
         """A field that is given a text gets that text's key."""
-        words = [kind, payload, START + time, tid, cpu, origin, phase, span, cause, *resource]
+        words = [f"open {kind}" if time < 0 else kind, payload, START + time, tid, cpu, origin,
+                 phase, span, cause, *resource]
         for name, value in (fields or {}).items():
             words += [name, self._key(value) if isinstance(value, str) else value % 2**64]
         self._events.append((time, " ".join(map(str, words))))

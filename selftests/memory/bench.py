@@ -8,7 +8,7 @@ import ktest
 from browser import Browser
 from dumps import KIB, MIB, block, entry, pool, save, vma3
 
-# The median of 41 repaints, each forced to its pixels, while zooming from the whole to a thousandth.
+# The median of 41 repaints, each forced to its pixels, zooming from the whole to a thousandth.
 REPAINT = """(() => {
     const times = Array.from({length: 41}, (_, step) => {
         const start = performance.now();

@@ -46,7 +46,8 @@ class Views(unittest.TestCase):
         self.assertEqual(growth["by_name"],
                          [{"name": "leak", "allocations": 1, "bytes": 2 * MIB},
                           {"name": "gone", "allocations": -1, "bytes": -4 * KIB}])
-        self.assertEqual(growth["by_heap"], [{"name": "Heap 0", "allocations": 0, "bytes": 2 * MIB}])
+        self.assertEqual(growth["by_heap"],
+                         [{"name": "Heap 0", "allocations": 0, "bytes": 2 * MIB}])
         self.assertEqual(growth["totals"]["used_bytes"], 2 * MIB - 4 * KIB)
         self.assertEqual(lines(before, after)[-2:],
                          ["+2.0 MiB 1.0 KiB 2.0 MiB +1 leak", "-4.0 KiB 4.0 KiB 0 B -1 gone"])

@@ -155,8 +155,8 @@ function drawRow(context, line, y, free) {
 		drawShared(context, block, y);
 	if (search.active)
 		drawRanges(context, line.matches ??= ranges.filter(range => range.match), y);
-	if (ranges.length && selected?.block === block && selected.row === row &&
-	    selected.end > view.start && selected.offset < view.end) {
+	if (selected?.block === block && selected.row === row &&
+		selected.end > view.start && selected.offset < view.end) {
 		const [x, width] = extentOf(selected);
 
 		context.strokeStyle = katra.colour("text");
@@ -212,7 +212,7 @@ function draw(context) {
 }
 
 // What is under the pointer. A range narrower than a pixel is drawn, and found, one pixel wide.
-function find(x, y) {
+function under(x, y) {
 	const line = y < RULER ? null : lines[lineAt(y)];
 
 	if (!line?.block || x < LABELS)
@@ -237,7 +237,7 @@ function aliasesOf(range) {
 }
 
 function hover(x, y, event) {
-	const { block, range } = find(x, y);
+	const { block, range } = under(x, y);
 	const given = rows => rows.filter(([, value]) => value);
 
 	if (block) {
@@ -268,7 +268,7 @@ function reveal(range) {
 }
 
 function click(x, y) {
-	const { block, range } = find(x, y);
+	const { block, range } = under(x, y);
 
 	if (block)
 		view.show(0, block.size);
