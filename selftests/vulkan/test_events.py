@@ -2,7 +2,10 @@
 # SPDX-License-Identifier: MIT
 """The layer's events against what the scene program did, on lavapipe and on the mock."""
 
+import os
 import platform
+import shutil
+import tempfile
 import unittest
 
 import ktest
@@ -379,6 +382,15 @@ class Mock(Scenes):
 @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 runs 32-bit programs")
 class Lavapipe32(Lavapipe):
     flavour = "i386"
+
+    @classmethod
+    def setUpClass(cls):
+        """Debian's 32-bit loader cannot list a folder that a guest shares with the host."""
+        if ktest.GUEST:
+            tree = cls.enterClassContext(tempfile.TemporaryDirectory(dir="/dev/shm"))
+            shutil.copytree(ktest.BUILD / "share/katra", f"{tree}/share/katra")
+            os.symlink(ktest.BUILD / "lib32", f"{tree}/lib32")
+            cls.env = {"XDG_DATA_DIRS": f"{tree}/share/katra"}
 
 
 if __name__ == "__main__":
