@@ -123,8 +123,8 @@ struct scope scope_of(const struct timeline *timeline, const struct ktr_event *e
 	} else if (event->payload_type == KATRA_PAYLOAD_SHADER) {
 		scope.key = payload->as_shader.input_hash;
 	} else if (scope.kind == KATRA_KIND_SYSCALL && event->payload_type == KATRA_PAYLOAD_RAW) {
-		scope.variant =
-			syscall_find(&timeline->syscalls, (int64_t)payload->as_raw.a, false);
+		scope.variant = syscall_find(&timeline->syscalls, (int64_t)payload->as_raw.a,
+					     payload->as_raw.b);
 	}
 	return scope;
 }

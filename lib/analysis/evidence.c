@@ -80,8 +80,6 @@ static void add(const struct tally *tally, const struct step *step, uint64_t key
 		return;
 	share->count +=
 		step->cause == CAUSE_PAGE_FAULT ? !!(stint->flags & FAULT_ENDS) : step->idle;
-	if (syscalls[stint->syscall].class == SYSCALL_YIELD)
-		share->yielded_ns += ns;
 	share->unsure_ns += stint->flags & RIVALS_UNSURE ? ns : 0;
 	if (stint->state != THREAD_BLOCKED)
 		return;

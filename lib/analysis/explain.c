@@ -190,6 +190,14 @@ static bool may_have_spun(const struct walked *frame, const struct share *share)
 	       frame->route.end - errand->end < MAX(frame->frame.normal_ns, share->ns / 8);
 }
 
+static bool passes_outside(const struct step *step)
+{
+	for (unsigned int i = 1; i < step->depth; i++)
+		if (!(step->chain[i]->flags & IS_WATCHED))
+			return true;
+	return false;
+}
+
 static uint32_t doubt_if(bool condition, enum doubt doubt)
 {
 	return condition ? 1U << doubt : 0;
@@ -206,8 +214,7 @@ static uint32_t doubts_of(const struct walked *frame, const struct share *share,
 		return doubt_if(may_have_spun(frame, share), DOUBT_SPINNING);
 	case CAUSE_PREEMPTED:
 		return doubt_if(!share->key, DOUBT_NO_RIVAL) |
-		       doubt_if(share->unsure_ns > share->ns / 2, DOUBT_UNSEEN_RIVALS) |
-		       doubt_if(share->yielded_ns > share->ns / 2, DOUBT_SPINNING);
+		       doubt_if(share->unsure_ns > share->ns / 2, DOUBT_UNSEEN_RIVALS);
 	case CAUSE_PAGE_FAULT:
 	case CAUSE_FILE_IO:
 		return doubt_if(share->idle_ns > share->ns / 2 &&
@@ -250,7 +257,10 @@ static void find_culprit(const struct inquiry *inquiry, const struct walked *sou
 		excess(source->frame.cause_ns[hitch->cause], baseline->causes[hitch->cause].median);
 	gather_evidence(inquiry, source, hitch->cause, &evidence);
 	if (evidence.count) {
-		hitch->doubts |= doubts_of(source, &evidence.shares[0], hitch->cause);
+		hitch->doubts |= doubts_of(source, &evidence.shares[0], hitch->cause) |
+				 doubt_if(inquiry->timeline->scheduler &&
+						  passes_outside(&evidence.shares[0].longest),
+					  DOUBT_OUTSIDE);
 		describe(inquiry->timeline, &evidence, hitch);
 	} else {
 		hitch->doubts |= 1U << DOUBT_GAP;

@@ -36,7 +36,6 @@ struct share {
 	uint64_t count; /* of faults, or else of waits */
 	uint64_t idle_ns;
 	uint64_t completed_ns; /* ended by a disk request's completion */
-	uint64_t yielded_ns;
 	uint64_t unsure_ns; /* behind a rival that may not have run for all of it */
 	uint64_t disk;
 	struct step longest;

@@ -262,6 +262,9 @@ static void on_wait_site(struct timeline *timeline, const struct ktr_event *even
 		if (stint->state == THREAD_BLOCKED) {
 			stint->site = site->key;
 			stint->site_class = site_classify(symbol);
+			/* A timerfd shares its wait function with an eventfd. */
+			if (stint->site_class == SITE_TIMER && (stint->flags & WOKEN_BY_TASK))
+				stint->site_class = SITE_OTHER;
 			return;
 		}
 		stint = timeline_stint(timeline, stint->prev);

@@ -62,7 +62,7 @@ const struct syscall syscalls[] = {
 	{ "io_getevents", SYSCALL_FILE, { 208, 4, 247 } },
 	{ "ioctl", SYSCALL_DEVICE, { 16, 29, 54 } },
 	{ "io_uring_enter", SYSCALL_DEVICE, { 426, 426, 426 } },
-	{ "sched_yield", SYSCALL_YIELD, { 24, 124, 158 } },
+	{ "sched_yield", SYSCALL_OTHER, { 24, 124, 158 } },
 	{ "close", SYSCALL_OTHER, { 3, 57, 6 } },
 	{ "mmap", SYSCALL_OTHER, { 9, 222, 192 } },
 	{ "munmap", SYSCALL_OTHER, { 11, 215, 91 } },
@@ -113,11 +113,11 @@ enum site_class site_classify(const char *symbol)
 		const char *part;
 		enum site_class class;
 	} sites[] = {
-		{ "nanosleep", SITE_TIMER },	  { "timerfd", SITE_TIMER },
-		{ "over_high", SITE_RECLAIM },	  { "reclaim", SITE_RECLAIM },
-		{ "dma_fence", SITE_GPU },	  { "drm_syncobj", SITE_GPU },
-		{ "vblank", SITE_DISPLAY },	  { "freezer", SITE_FREEZER },
-		{ "refrigerator", SITE_FREEZER },
+		{ "nanosleep", SITE_TIMER }, { "do_wait_intr_irq", SITE_TIMER },
+		{ "timerfd", SITE_TIMER },   { "over_high", SITE_RECLAIM },
+		{ "reclaim", SITE_RECLAIM }, { "dma_fence", SITE_GPU },
+		{ "drm_syncobj", SITE_GPU }, { "vblank", SITE_DISPLAY },
+		{ "freezer", SITE_FREEZER }, { "refrigerator", SITE_FREEZER },
 	};
 	char start[64];
 

@@ -13,7 +13,6 @@ enum syscall_class {
 	SYSCALL_TIMED, /* waits for an event, and takes a timeout */
 	SYSCALL_FILE,
 	SYSCALL_DEVICE,
-	SYSCALL_YIELD,
 };
 
 struct syscall {

@@ -41,6 +41,8 @@ static void emit(struct walker *walker, const struct stint *stint, uint64_t star
 	step->cause = stint ? classify(stint, caller_of(walker, stint), in_fault, &for_caller) :
 			      CAUSE_UNKNOWN;
 	step->blamed = for_caller ? (unsigned int)walker->levels[step->depth].caller : step->depth;
+	if (stint && step->cause == CAUSE_SLEEP && step->depth && relays(stint, NULL))
+		step->blamed--;
 	step->idle = stint && (stint->state == THREAD_BLOCKED || stint->state == THREAD_UNKNOWN);
 	step->in_present =
 		step->chain[0] && step->chain[0]->owner.kind == KATRA_KIND_VK_QUEUE_PRESENT;
@@ -92,7 +94,7 @@ static void advance(struct walker *walker)
 		return;
 	}
 	if (stint->start < walker->time) {
-		start = MAX(stint->start, floor);
+		start = relays(stint, caller_of(walker, stint)) ? floor : MAX(stint->start, floor);
 		waker = stint->state == THREAD_RUNNING ? NULL : find_waker(walker, stint);
 		if (waker) {
 			descend(walker, stint, waker, start);

@@ -43,6 +43,17 @@ void walk(const struct timeline *timeline, const struct route *route, uint64_t *
 bool should_follow(const struct stint *wait, const struct stint *caller);
 bool timed_out(const struct stint *wait);
 
+/*
+ * wineserver serves everyone, so of its idle waits only the last says anything about a Windows
+ * wait that it ends: whatever woke it then was awaited all along.
+ */
+static inline bool relays(const struct stint *stint, const struct stint *caller)
+{
+	return unlikely(stint->flags & IS_SERVER) && stint->state == THREAD_BLOCKED &&
+	       !(stint->flags & WAIT_STOPPED) && !(caller && caller->owner.role == ROLE_SERVER) &&
+	       (syscalls[stint->syscall].class == SYSCALL_TIMED || !(stint->flags & IS_WATCHED));
+}
+
 /* Sets @for_caller if the cause is that of the caller's call. */
 enum cause classify(const struct stint *stint, const struct stint *caller, bool in_fault,
 		    bool *for_caller);

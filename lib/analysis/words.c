@@ -42,7 +42,7 @@ static const struct {
 			      "without scheduler events, running and waiting look alike" },
 	[DOUBT_LOST] = { "lost_events", "events were lost during this frame" },
 	[DOUBT_GAP] = { "gap", "part of the critical path is unknown" },
-	[DOUBT_OUTSIDE] = { "outside", "the chain leads to a task that was not recorded" },
+	[DOUBT_OUTSIDE] = { "outside", "the chain has a task that was not recorded" },
 	[DOUBT_NO_WAKER] = { "no_waker", "the trace does not show what the wait was for" },
 	[DOUBT_NO_COMPLETION] = { "no_completion", "no disk request's completion made the wakeup" },
 	[DOUBT_TIMEOUT] = { "timeout", "an interrupt ended the wait, most likely its timeout" },

@@ -141,6 +141,17 @@ class Chains(Case):
                 s.wait(70)
             self.expect("sleep", "certain", "nanosleep")
 
+    def test_what_the_kernel_function_of_a_wait_says(self):
+        for site, cause in (("do_wait_intr_irq", "sleep"), ("do_freezer_trap", "stopped"),
+                            ("mem_cgroup_handle_over_high", "reclaim"),
+                            ("dma_fence_default_wait", "gpu_wait")):
+            s = self.story = Story()
+            with s.one_frame():
+                with s.blocked(syscall=READ):
+                    s.wait(70)
+                s.event("wait_site", RENDER, "named", origin=KERNEL, key=site)
+            self.expect(cause, "certain")
+
     def test_a_program_cannot_forge_kernel_events(self):
         s = self.story
         with s.one_frame(), s.span("reclaim"):
@@ -165,10 +176,21 @@ class Wine(Case):
             s.thread(SERVER, "wineserver", SERVER, recorded)
             with s.one_frame(), s.span("sync_wait", RENDER, "sync"):
                 with s.blocked(by=SERVER, syscall=READ):
-                    with s.blocked(SERVER, WORKER, EPOLL_WAIT):
-                        self.compile(90, WORKER)
+                    with s.span("vk_pipeline_create", WORKER):
+                        for waker in (0, LOADER, 0, 0, WORKER):
+                            with s.blocked(SERVER, waker, EPOLL_WAIT):
+                                s.wait(16)
                     s.wait(0.1)
-            self.expect("pipeline_compile", "certain", "worker (11)")
+            self.expect("pipeline_compile", "certain" if recorded else "probable", "worker (11)")
+
+    def test_a_windows_wait_that_times_out(self):
+        s = self.story
+        s.thread(SERVER, "wineserver", SERVER)
+        with s.one_frame(), s.span("sync_wait", RENDER, "sync"), s.blocked(by=SERVER, syscall=READ):
+            for waker in (LOADER, LOADER, 0):
+                with s.blocked(SERVER, waker, EPOLL_WAIT):
+                    s.wait(30)
+        self.expect("sleep", "probable", "render (10) timed out on an event (90.0 ms)")
 
 
 class Slack(Case):
