@@ -10,7 +10,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "lib"))
 import ktest  # noqa: E402
 
-FRAMES = 200 if ktest.GUEST else 3000
+FRAMES = 3000
 CASES = {"no layer": "app", "vulkan": "vulkan", "vulkan, gpu": "vulkan,gpu"}
 
 
@@ -32,6 +32,7 @@ def measure(events: str, env: dict[str, str]) -> list[float]:
 
 def main(rounds: int) -> None:
     with ktest.xvfb() as env:
+        measure("app", env)  # fills the shader cache and the page cache
         runs = [[measure(events, env) for events in CASES.values()] for _ in range(rounds)]
     print(f"{'us of CPU a frame':18}{'vkcube thread':>30}{'whole process':>30}")
     for case, name in enumerate(CASES):
