@@ -18,6 +18,8 @@ KINDS = "d3d12_present", "vk_queue_present", "server_call", "context_switch", "s
 class Timeline(unittest.TestCase):
     def test_from_d3d12_present_to_the_switch_into_wineserver(self):
         game = Game("game.exe")
+        # A program gives Wine's desktop ten seconds to start, which a slow guest overruns.
+        game.launcher = ("wine", "explorer", "/desktop=test,128x128")
         with ktest.xvfb(glx=True) as display:
             game.env |= display
             trace = game.record(FRAMES, events="sched,vulkan,wine,d3d12")
