@@ -123,7 +123,9 @@ def tangle() -> tuple[Game, dict[str, tuple[int, int]]]:
         end = start + dice.randrange(150 if index % 10 == 0 else 6) * 1000
         zones[f"zone {index}"] = (start, end - start)
         game.zone(start, end, dice.choice((RENDER, WORKER)), f"zone {index}")
-    for name, start, end in (("long outer", 0, 399000), ("long inner", 10, 398000)):
+    for name, start, end in [("long outer", 0, 399000), ("long inner", 10, 398000),
+                             ("ends first", 30, 200000), ("ends last", 40, 300000),
+                             ("tied", 10, 20)]:
         zones[name] = (start, end - start)
         game.zone(start, end, RIVAL, name)
     for time in range(70000):

@@ -1,34 +1,44 @@
 #!/usr/bin/python3 -B
 # SPDX-License-Identifier: MIT
-"""Times katra mem, and its page in Chromium, on a dump of 100,000 allocations."""
+"""Prints the CPU time of katra mem, and of its page in Chromium, for 100,000 allocations."""
 
-import time
+import os
 
 import ktest
 from browser import Browser
 from dumps import KIB, MIB, block, entry, pool, save, vma3
 
-# The median of 41 repaints, each forced to its pixels, zooming from the whole to a thousandth.
-REPAINT = """(() => {
-    const times = Array.from({length: 41}, (_, step) => {
-        const start = performance.now();
-        view.show(0, view.max / 2 ** (step / 4));
+REPAINTS = 50
+
+
+def page_seconds(browser: Browser) -> float:
+    metrics = browser.call("Performance.getMetrics")["metrics"]
+    return next(float(each["value"]) for each in metrics if each["name"] == "ThreadTime")
+
+
+def repaint_ms(browser: Browser, zoom: int) -> float:
+    """Reading a pixel makes the browser finish the drawing, on the page's own thread."""
+    start = page_seconds(browser)
+    browser.eval(f"""for (let i = 0; i < {REPAINTS}; i++) {{
+        view.show(0, view.max / {zoom});
         view.paint();
         view.canvas.getContext("2d").getImageData(0, 0, 1, 1);
-        return performance.now() - start;
-    }).sort((a, b) => a - b);
-    return [times[20], times[40]];
-})()"""
+    }}""")
+    return (page_seconds(browser) - start) * 1000 / REPAINTS
 
-dump = save(vma3(pool([block(16 * MIB, *(entry(index * 4 * KIB, 3 * KIB, f"mesh {number}.{index}")
-                                         for index in range(4000))) for number in range(25)])))
-page = dump.with_suffix(".html")
-start = time.monotonic()
-ktest.katra("mem", "--html", page, dump)
-print(f"{dump.stat().st_size / 1e6:.0f} MB of dump to {page.stat().st_size / 1e6:.1f} MB of page: "
-      f"{time.monotonic() - start:.2f} s")
-with Browser() as browser:
-    start = time.monotonic()
-    browser.open(page)
-    print(f"opening it: {time.monotonic() - start:.2f} s")
-    print("a repaint: {:.1f} ms, at worst {:.1f} ms".format(*browser.eval(REPAINT)))
+
+def main() -> None:
+    dump = save(vma3(pool([block(16 * MIB, *(entry(at * 4 * KIB, 3 * KIB, f"mesh {number}.{at}")
+                                             for at in range(4000))) for number in range(25)])))
+    page = dump.with_suffix(".html")
+    ktest.katra("mem", "--html", page, dump)
+    print(f"{dump.stat().st_size / 1e6:.0f} MB of dump to {page.stat().st_size / 1e6:.1f} MB of "
+          f"page: {os.times().children_user + os.times().children_system:.2f} s")
+    with Browser() as browser:
+        browser.open(page)
+        browser.call("Performance.enable")
+        for zoom in (1, 4, 16, 64, 256, 1024):
+            print(f"a repaint, zoomed {zoom} times: {repaint_ms(browser, zoom):.1f} ms")
+
+
+main()

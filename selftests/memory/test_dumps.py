@@ -279,6 +279,13 @@ class BadInput(unittest.TestCase):
             self.assertRegex(done.stderr, f"katra: warning: .*{what}")
             self.assertEqual(json.loads(done.stdout)["totals"]["used_bytes"], 24)
 
+    def test_d3d12_that_swapped_offset_and_size(self):
+        held = block(KIB, entry(0, 24), entry(24, 100), entry(124, 8))
+        dump = d3d12({"DEFAULT": pool([held])}, stats(pool([held])))
+        for each in held["Suballocations"][:3]:
+            each["Offset"], each["Size"] = each["Size"], each["Offset"]
+        self.assertRegex(ktest.katra("mem", save(dump)).stderr, "warning: .*but states 132")
+
     def test_linear_pool_without_its_last_free_range(self):
         dump = vma3(pool([block(KIB, entry(0, 24))]))
         dump["DefaultPools"]["Type 0"]["Blocks"]["0"]["Suballocations"].pop()

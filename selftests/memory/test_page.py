@@ -105,7 +105,7 @@ class Page(unittest.TestCase):
         blocks = [block(64 * MIB, *(entry(index * 2 * KIB, KIB, f"mesh {number}.{index}")
                                     for index in range(25000))) for number in range(4)]
         self.open(vma3(pool(blocks)), 64 * MIB)
-        # Counted, not timed: a repaint must cost what the pixels do, not what the allocations do.
+        # Counted, not timed: a repaint must not draw the allocations one by one.
         fills = self.browser.eval("""(() => {
             const prototype = CanvasRenderingContext2D.prototype, fill = prototype.fillRect;
             let count = 0;
@@ -113,7 +113,9 @@ class Page(unittest.TestCase):
             view.paint();
             return count;
         })()""")
-        self.assertTrue(2000 < fills < 4 * self.box["width"], fills)
+        self.assertLess(fills, 100)
+        self.assertEqual([self.pixel(line, 30 * MIB) for line in range(1, 5)],
+                         [[0x74, 0xae, 0xf2, 255]] * 4)
         self.browser.type("#search", "mesh 3.24998")
         self.browser.press("Enter")
         self.assertEqual(self.tip(4, 32 * MIB)[:5], ["mesh 3.24998", "size", "1,024 B (1.0 KiB)",

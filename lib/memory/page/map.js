@@ -6,6 +6,8 @@ const LABELS = 230;
 const RULER = 24;
 const ROW = 24;
 const TOP = 12;
+const SLIVER = 3;
+const DIMMED = 0.2;
 const FREE = 0;
 const UNNAMED = "(unnamed)";
 // In the order of enum mem_type. No map has both images and textures.
@@ -80,9 +82,9 @@ function extentOf(range) {
 
 function drawRange(context, range, y) {
 	const [x, full] = extentOf(range);
-	const width = full > 3 ? full - 1 : full;
+	const width = full > SLIVER ? full - 1 : full;
 
-	context.globalAlpha = search.active && !range.match ? 0.2 : 1;
+	context.globalAlpha = search.active && !range.match ? DIMMED : 1;
 	if (range.type !== FREE) {
 		context.fillStyle = katra.colour(TYPE_COLOURS[range.type]);
 		context.fillRect(x, y + 2, width, ROW - 4);
@@ -98,14 +100,53 @@ function drawRange(context, range, y) {
 	context.globalAlpha = 1;
 }
 
-// Of the ranges within one pixel only the first is drawn, so the cost follows the width alone.
-function drawRanges(context, ranges, y) {
-	for (let i = firstAfter(ranges, view.start); i < ranges.length && ranges[i].offset < view.end;) {
-		const [x, width] = extentOf(ranges[i]);
+// A row's slivers are gathered as pixels and drawn at once, as a rectangle for each is too slow.
+const slivers = {
+	start() {
+		const width = Math.ceil(view.width) + SLIVER;
 
-		drawRange(context, ranges[i], y);
-		i = ranges[i].type === FREE ? i + 1 : firstAfter(ranges, view.toValue(x + width), i + 1);
+		if (this.image?.width !== width) {
+			this.image = new ImageData(width, 1);
+			this.pixels = new DataView(this.image.data.buffer);
+			this.context = new OffscreenCanvas(width, 1).getContext("2d");
+		}
+		this.image.data.fill(0);
+		this.colours = TYPE_COLOURS.map(name => parseInt(katra.colour(name).slice(1), 16) << 8);
+		this.empty = true;
+	},
+
+	add(range, x, width) {
+		const alpha = search.active && !range.match ? 255 * DIMMED : 255;
+
+		for (let at = x; at < x + width; at++)
+			this.pixels.setInt32(4 * at, this.colours[range.type] | alpha);
+		this.empty = false;
+	},
+
+	draw(context, y) {
+		if (this.empty)
+			return;
+		this.context.putImageData(this.image, 0, 0);
+		context.imageSmoothingEnabled = false;
+		context.drawImage(this.context.canvas, 0, y + 2, this.image.width, ROW - 4);
+	},
+};
+
+// Of the allocations within one pixel only the first is drawn, so the cost follows the width alone.
+function drawRanges(context, ranges, y) {
+	slivers.start();
+	for (let i = firstAfter(ranges, view.start); i < ranges.length && ranges[i].offset < view.end;) {
+		const range = ranges[i++];
+		const [x, width] = extentOf(range);
+
+		if (width > SLIVER || range.row)
+			drawRange(context, range, y);
+		else if (range.type !== FREE)
+			slivers.add(range, x, width);
+		if (range.type !== FREE)
+			i = firstAfter(ranges, view.toValue(x + width), i);
 	}
+	slivers.draw(context, y);
 }
 
 // The first row of a block shows which of its bytes the rows below share.
