@@ -50,13 +50,30 @@ static u32 kernel_flag(const struct task_struct *task)
 	return task->flags & PF_KTHREAD ? KATRA_TASK_KERNEL : 0;
 }
 
+static u32 crash_flag(const struct task_struct *task, enum katra_kind kind)
+{
+	if (kind != KATRA_KIND_TASK_EXIT)
+		return 0;
+	switch (task->exit_code & 0x7f) {
+	case SIGSEGV:
+	case SIGABRT:
+	case SIGBUS:
+	case SIGILL:
+	case SIGFPE:
+	case SIGTRAP:
+		return KATRA_TASK_CRASHED;
+	default:
+		return 0;
+	}
+}
+
 void katra_write_task(struct katra_session *session, struct katra_task *entry, enum katra_kind kind,
 		      const char *comm, u32 parent_tid)
 {
 	struct katra_task_payload payload = {
 		.pid = entry->pid,
 		.parent_tid = parent_tid,
-		.flags = KATRA_TASK_TARGET | kernel_flag(entry->task) |
+		.flags = KATRA_TASK_TARGET | kernel_flag(entry->task) | crash_flag(entry->task, kind) |
 			 (READ_ONCE(entry->dropped) ? KATRA_TASK_DROPPED : 0),
 	};
 

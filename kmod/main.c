@@ -3,6 +3,7 @@
 #include <linux/module.h>
 
 #include "client.h"
+#include "netlink.h"
 #include "probes.h"
 
 static int __init katra_init(void)
@@ -12,11 +13,16 @@ static int __init katra_init(void)
 	ret = katra_faults_init();
 	if (ret)
 		return ret;
-	ret = misc_register(&katra_device);
+	ret = katra_netlink_init();
 	if (ret)
 		goto exit_faults;
+	ret = misc_register(&katra_device);
+	if (ret)
+		goto exit_netlink;
 	return 0;
 
+exit_netlink:
+	katra_netlink_exit();
 exit_faults:
 	katra_faults_exit();
 	return ret;
@@ -25,6 +31,7 @@ exit_faults:
 static void __exit katra_exit(void)
 {
 	misc_deregister(&katra_device);
+	katra_netlink_exit();
 	katra_faults_exit();
 }
 

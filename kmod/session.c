@@ -24,6 +24,7 @@ static void free_session(struct kref *ref)
 	katra_ring_destroy(&session->user);
 	katra_quota_uncharge(session);
 	put_pid_ns(session->pid_ns);
+	put_pid(session->recorder);
 	mutex_destroy(&session->setup);
 	kfree(session);
 }
@@ -102,6 +103,8 @@ static void init_session(struct katra_session *session, const struct katra_creat
 	katra_owner_init(&session->owner, current_cred(), privileged);
 	get_random_bytes(session->token, sizeof(session->token));
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
+	session->recorder = get_pid(task_tgid(current));
+	session->created_ns = ktime_get_ns();
 	session->system_wide = args->flags & KATRA_CREATE_SYSTEM_WIDE;
 	session->groups = args->groups;
 	session->counter = args->clock == KATRA_CLOCK_COUNTER;
@@ -218,6 +221,13 @@ void katra_session_request_snapshot(struct katra_session *session)
 	if (session->recording)
 		katra_write_mark(session, KATRA_KIND_SNAPSHOT);
 	WRITE_ONCE(session->snapshot_requests, session->snapshot_requests + 1);
+	wake_up_interruptible(&session->wait);
+}
+
+void katra_session_request_stop(struct katra_session *session)
+{
+	lockdep_assert_held(&katra_lock);
+	WRITE_ONCE(session->stop_requests, session->stop_requests + 1);
 	wake_up_interruptible(&session->wait);
 }
 

@@ -68,6 +68,8 @@ struct katra_session {
 
 	struct kref ref;	/* the recorder's file, attached clients, and mappings */
 	u32 id;
+	struct pid *recorder;
+	u64 created_ns;
 	u8 token[KATRA_TOKEN_SIZE];
 	struct katra_ring_memory user;
 	struct katra_ring_memory kernel;
@@ -105,6 +107,7 @@ void katra_session_put(struct katra_session *session);
 /* These need katra_lock. */
 void katra_session_pause(struct katra_session *session, bool pause);
 void katra_session_request_snapshot(struct katra_session *session);
+void katra_session_request_stop(struct katra_session *session);
 
 /* members.c. The first two need katra_lock. */
 struct katra_session *katra_session_of(struct task_struct *task);
