@@ -20,6 +20,8 @@ class Timeline(unittest.TestCase):
         game = Game("game.exe")
         # A program gives Wine's desktop ten seconds to start, which a slow guest overruns.
         game.launcher = ("wine", "explorer", "/desktop=test,128x128")
+        # Wine's services would double the time, and the program needs none of them.
+        game.env["WINEDLLOVERRIDES"] += ";wineboot.exe=d"
         with ktest.xvfb(glx=True) as display:
             game.env |= display
             trace = game.record(FRAMES, events="sched,vulkan,wine,d3d12")
