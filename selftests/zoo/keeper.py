@@ -1,0 +1,178 @@
+# SPDX-License-Identifier: MIT
+"""Stages scenes in the zoo, and holds katra's report against what the zoo says that it did."""
+
+import bisect
+import json
+import os
+import random
+import statistics
+import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import ktest
+
+ZOO = ktest.BUILD / "selftests/zoo/zoo"
+CGROUP = Path("/sys/fs/cgroup/zoo")
+CAUSES = {
+    "work": "cpu_work", "sleep": "sleep", "poll": "sleep", "timer": "sleep", "mmap": "page_fault",
+    "read": "file_io", "hog": "preempted", "crowd": "preempted", "stop": "stopped",
+    "pressure": "reclaim", "compile": "pipeline_compile", "gpu": "gpu_wait", "free": "gpu_alloc",
+}
+CALLS = {"gpu": "vkWaitForFences", "free": "vkFreeMemory"}
+
+
+@dataclass
+class Scene:
+    """The frame loop waits for the stall through the hops. Nothing waits for the decoy."""
+
+    stall: str
+    hops: Sequence[str] = ()
+    decoy: str = "none"
+    ms: int = 400
+    culprit: str = ""
+    decoy_culprit: str = ""
+
+    def __str__(self) -> str:
+        decoy = [] if self.decoy == "none" else [f"beside {self.decoy}"]
+        return " ".join([self.stall, *(f"via {hop}" for hop in self.hops), *decoy])
+
+
+@dataclass
+class Game:
+    frames: str = "marks"
+    pacing: str = "limiter"
+    work_ms: int = 3
+    period_ms: int = 20
+    report_flags: Sequence[str] = ()
+
+
+@dataclass
+class Outcome:
+    scene: Scene
+    hitch: Any = None
+    fault: str = ""
+    decoy_blamed: bool = False
+
+
+@dataclass
+class Result:
+    outcomes: list[Outcome] = field(default_factory=list)
+    frames: int = 0
+    unprovoked: int = 0
+    invented: list[Any] = field(default_factory=list)
+
+
+def overlap(hitch: Any, start: int, end: int) -> int:
+    return int(min(end, hitch["start_ns"] + hitch["duration_ns"]) - max(start, hitch["start_ns"]))
+
+
+def blames_decoy(scene: Scene, hitch: Any) -> bool:
+    """Taking the frame's CPU is the one way in which a decoy can really make it late."""
+    return scene.decoy != "none" and hitch["cause"] != "preempted" and (
+        hitch["chain"][-1]["name"] == "decoy" or scene.decoy_culprit in hitch["detail"])
+
+
+def judge(scene: Scene, start: int, end: int, pid: int, tid: int, hitches: list[Any]) -> Outcome:
+    if scene.stall == "none":
+        return Outcome(scene)
+    hitch = max(hitches, key=lambda hitch: overlap(hitch, start, end), default=None)
+    if not hitch or overlap(hitch, start, end) < (end - start) / 2:
+        return Outcome(scene, fault=f"no hitch for a stall of {(end - start) / 1e6:.0f} ms")
+    # SIGSTOP stops every thread of its process, so the path may meet it on any of them.
+    if scene.stall == "stop" and hitch["chain"][-1]["pid"] == pid:
+        tid = hitch["chain"][-1]["tid"]
+    right = hitch["cause"] == CAUSES[scene.stall] and \
+        all(word in hitch["detail"] for word in (f"({tid})", scene.culprit))
+    said = f"{hitch['cause']}, {hitch['certainty']}: {hitch['detail']} {hitch['cause_ns']}"
+    return Outcome(scene, hitch, "" if right else f"on thread {tid}, but katra said {said}")
+
+
+def was_steady(hitch: Any, presents: list[int]) -> bool:
+    """By the game's own clock, which it reads just after each present call."""
+    first = bisect.bisect(presents, hitch["start_ns"])
+    times = [b - a for a, b in zip(presents, presents[1:])]
+    around = times[max(first - 15, 0):first + 16]
+    return first > 0 and max(times[first - 1:first + 1]) < 1.3 * statistics.median(around)
+
+
+class Keeper:
+    def __init__(self, disk: Path, env: dict[str, str], seed: int) -> None:
+        self.disk, self.env, self.random = disk, env, random.Random(seed)
+        self.outsider = self.name()
+
+    def name(self) -> str:
+        return "".join(self.random.choices("bcdfghjklmnpqrstvwxz", k=7))
+
+    def stall(self, kind: str, ms: int, name: str) -> tuple[str, str]:
+        """The zoo's word for a stall, and what a right report of it must name."""
+        if kind in ("mmap", "read"):
+            path = self.disk / f"{name}.pak"
+            path.write_bytes(self.random.randbytes(1 << 20))
+            ktest.evict(path)
+            return f"{kind}:{ms}:{path}", path.name
+        if kind == "pressure":
+            return f"{kind}:{ms}:{CGROUP}", ""
+        culprits = {"hog": self.outsider, "crowd": name, "compile": name, **CALLS}
+        return f"{kind}:{ms}:{name}", culprits.get(kind, "")
+
+    def words(self, scene: Scene) -> str:
+        stall, scene.culprit = self.stall(scene.stall, scene.ms, self.name())
+        decoy, scene.decoy_culprit = self.stall(scene.decoy, scene.ms, self.name())
+        hops = [f"{hop}={self.name()}" for hop in scene.hops]
+        return " ".join([stall, decoy, *hops])
+
+    def record(self, game: Game, scenes: Sequence[Scene], trace: Path) -> str:
+        return str(ktest.katra(
+            "record", "--require-kernel", "-o", trace, "--", ZOO, game.frames, game.pacing,
+            game.work_ms, game.period_ms, self.name(), *map(self.words, scenes),
+            env=self.env).stdout)
+
+    def play(self, game: Game, scenes: Sequence[Scene]) -> Result:
+        folder = Path(os.environ.get("KATRA_ZOO_KEEP") or ktest.scratch())
+        trace = folder / f"{game.frames}-{self.name()}.ktr"
+        lines = [line.split() for line in self.record(game, scenes, trace).splitlines()]
+        stalls = [list(map(int, line[1:])) for line in lines if line[0] == "stall"]
+        presents = [int(line[1]) for line in lines if line[0] == "frame"]
+        report = json.loads(ktest.katra("report", "--json", *game.report_flags, trace).stdout)
+        hitches = report["hitches"]
+        assert report["frames"] == len(presents) - 1, (report["frames"], len(presents))
+        for hitch in hitches:
+            assert sum(part["duration_ns"] for part in hitch["segments"]) == hitch["duration_ns"]
+
+        result = Result(frames=report["frames"])
+        for scene, (start, end, pid, tid) in zip(scenes, stalls, strict=True):
+            outcome = judge(scene, start, end, pid, tid, hitches)
+            outcome.decoy_blamed = any(blames_decoy(scene, hitch) for hitch in hitches)
+            result.outcomes.append(outcome)
+        others = [hitch for hitch in hitches
+                  if not any(hitch is outcome.hitch for outcome in result.outcomes)]
+        result.unprovoked = len(others)
+        result.invented = [hitch for hitch in others if was_steady(hitch, presents)]
+        return result
+
+
+@contextmanager
+def open_zoo(seed: int) -> Iterator[Keeper]:
+    """Sets up a guest's slow disk, X server, cgroup and unrecorded neighbour."""
+    with ExitStack() as stack:
+        disk = stack.enter_context(ktest.slow_disk(50))
+        env = stack.enter_context(ktest.xvfb())
+        fifos = ktest.scratch()
+        os.mkfifo(fifos / "orders")
+        os.mkfifo(fifos / "replies")
+        with open(disk / "sparse", "wb") as sparse:
+            sparse.truncate(256 << 20)
+        (CGROUP.parent / "cgroup.subtree_control").write_text("+memory")
+        CGROUP.mkdir()
+        stack.callback(CGROUP.rmdir)
+        env |= {"ZOO_FIFOS": str(fifos), "ZOO_SPARSE": str(disk / "sparse"),
+                "MESA_SHADER_CACHE_DISABLE": "true"}
+        keeper = Keeper(disk, env, seed)
+        outsider = stack.enter_context(
+            subprocess.Popen([ZOO, "outsider", keeper.outsider], env=os.environ | env))
+        stack.callback(outsider.kill)
+        yield keeper
