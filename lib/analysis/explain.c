@@ -80,6 +80,9 @@ static uint64_t expected_preemption(const struct walked *frame, const struct bas
 	uint64_t more = excess(busy_ns(frame->frame.cause_ns), normal);
 	double share = (double)baseline->causes[CAUSE_PREEMPTED].median / ((double)normal + 1);
 
+	/* Less than this is only the delay after each wakeup, which does not grow with the work. */
+	if (baseline->causes[CAUSE_PREEMPTED].median < frame->frame.normal_ns / 4)
+		return 0;
 	return (uint64_t)MIN((double)more * MIN(share, 3), 1e18);
 }
 

@@ -121,6 +121,19 @@ class Chains(Case):
             s.switch(RENDER, KWORKER, RENDER)
         self.assertEqual(self.expect("preempted", "certain")["culprit"], "hog (30)")
 
+    def test_preemption_that_grows_with_the_work(self):
+        def share(work, rest=0):
+            s.wait(work)
+            s.switch(RENDER, RENDER, HOG)
+            s.wait(2 * work)
+            s.switch(RENDER, HOG, RENDER)
+            s.sleep(rest)
+        for normal, cause in (((4, 0), "cpu_work"), ((0.1, 12), "preempted")):
+            s = self.story = Story()
+            with s.one_frame(lambda: share(*normal)):
+                share(40)
+            self.assertEqual([hitch["cause"] for hitch in s.report()["hitches"]], [cause])
+
     def test_a_gpu_wait_stays_one_when_threads_do_the_work(self):
         s = self.story
         with s.one_frame(), s.span("vk_wait", RENDER, "vulkan"), s.blocked(by=WORKER):
