@@ -28,6 +28,7 @@ else
 CROSS := x86_64
 endif
 
+comma := ,
 Q := $(if $(V),,@)
 say = @mkdir -p $(@D); $(if $(V)$(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-6s%s\n' $(1) $@)
 
@@ -106,7 +107,7 @@ C_FILES = $(shell find lib tools selftests -name '*.c' | sort)
 compile_command = {"directory": "$(CURDIR)", "file": "$(1)", \
 	"command": "$(or $(CC_$(patsubst %/,%,$(dir $(1)))),cc) \
 	$(subst \",\\\",$(call flags_for,$(1))) -c $(1)"}
-comma := ,
+
 
 compile-commands: | $(B)/gen
 	$(file >$(B)/compile_commands.json,[$(subst } {,}$(comma){,$(foreach \
