@@ -15,7 +15,8 @@
 	X(mem) \
 	X(info) \
 	X(dump) \
-	X(kinds)
+	X(kinds) \
+	X(bench)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct command name##_command;

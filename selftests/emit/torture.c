@@ -118,7 +118,7 @@ static void harass(void)
 	size_t victim = rand_r(&run.seed) % WRITERS;
 	int dice = rand_r(&run.seed) % 100;
 
-	if (dice < 2 && run.plan.kills && run.board->streams_used < MAX_STREAMS - 64) {
+	if (dice < 5 && run.plan.kills && run.board->streams_used < MAX_STREAMS - 64) {
 		kill(run.writers[victim], SIGKILL);
 		run.failed_writers +=
 			collector_wait(&run.collector, run.writers[victim]) != 128 + 9;
