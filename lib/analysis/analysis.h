@@ -279,7 +279,7 @@ struct analysis_options {
 	uint64_t hitch_margin_ns; /* ... and this much more (4 ms) */
 	bool explain_frame; /* explain each swapchain's frame of this number, late or not */
 	uint64_t frame;
-	size_t max_activities; /* for each explained frame; the longest are kept */
+	size_t max_activities; /* for on_frame and chosen frames; the longest are kept */
 	/*
 	 * Gets every frame, in order within its swapchain, and up to CONTEXT_FRAMES frames after
 	 * it ended. @hitch is NULL unless the frame is late. Both last only for the call.
@@ -294,5 +294,8 @@ struct analysis_options {
  */
 struct analysis *analyse(struct ktr_reader *reader, const struct analysis_options *options);
 void analysis_free(struct analysis *analysis);
+
+/* Whether this `begin` shows, for good, that its thread is the program's and no driver's. */
+bool begins_app_call(const struct ktr_event *begin);
 
 #endif

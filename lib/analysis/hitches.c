@@ -23,8 +23,7 @@ static size_t size_of(const struct hitch *hitch)
 {
 	size_t size = 2 * sizeof(*hitch) + strlen(hitch->detail) + strlen(hitch->culprit) +
 		      hitch->chain.room * sizeof(struct link) +
-		      hitch->segments.room * sizeof(struct segment) +
-		      hitch->activities.room * sizeof(struct activity);
+		      hitch->segments.room * sizeof(struct segment);
 
 	for (size_t i = 0; i < hitch->chain.count; i++)
 		size += strlen(hitch->chain.items[i].text);
@@ -85,6 +84,8 @@ void hitches_add(struct analyser *analyser, struct hitch *hitch)
 		hitch_free(hitch);
 		return;
 	}
+	free(hitch->activities.items);
+	memset(&hitch->activities, 0, sizeof(hitch->activities));
 	*vector_add(&analysis->hitches) = *hitch;
 	analyser->hitch_bytes += size_of(hitch);
 	if (analyser->hitch_bytes > KEPT_BYTES)

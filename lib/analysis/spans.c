@@ -40,6 +40,14 @@ static bool is_app_call(const struct scope *scope)
 	       scope->role < ROLE_FILE;
 }
 
+bool begins_app_call(const struct ktr_event *begin)
+{
+	static const struct timeline blank;
+	struct scope scope = scope_of(&blank, begin);
+
+	return scope.role != ROLE_NONE && is_app_call(&scope);
+}
+
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event)
 {
 	struct scope scope = scope_of(timeline, event);

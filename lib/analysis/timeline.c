@@ -67,6 +67,8 @@ void timeline_rename(struct timeline *timeline, struct thread *thread)
 	if (timeline->scheduler &&
 	    (known->flags & (KATRA_TASK_TARGET | KATRA_TASK_FOREIGN_NS)) == KATRA_TASK_TARGET)
 		thread->now.flags |= IS_WATCHED;
+	if (known->flags & KATRA_TASK_APP)
+		thread->now.flags |= IS_APP;
 	thread->rasteriser = starts_with(thread->name, "llvmpipe");
 	thread->brief = (known->flags & KATRA_TASK_KERNEL) ||
 			(!(known->flags & KATRA_TASK_TARGET) && starts_with(thread->name, "katra"));

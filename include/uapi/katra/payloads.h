@@ -257,6 +257,7 @@ struct katra_wakeup_payload {
 #define KATRA_TASK_FOREIGN_NS	0x4	/* its ids are those of another pid namespace */
 #define KATRA_TASK_DROPPED	0x8	/* task_exit: it lives on, but may not be recorded */
 #define KATRA_TASK_CRASHED	0x10	/* task_exit: of SIGSEGV, ABRT, BUS, ILL, FPE or TRAP */
+#define KATRA_TASK_APP		0x100	/* in a cut: it made graphics or libkatra calls before */
 
 #define KATRA_COMM_SIZE 16
 
