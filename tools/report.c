@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cli.h"
+#include "output.h"
 #include "report/report.h"
 #include "util/text.h"
 
 struct report_options {
 	struct analysis_options analysis;
 	bool json;
+	const char *html;
 	uint64_t top;
 };
 
@@ -36,6 +39,7 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 {
 	static const struct option known[] = {
 		{ "json", no_argument, NULL, 'j' },
+		{ "html", required_argument, NULL, 'H' },
 		{ "frame", required_argument, NULL, 'f' },
 		{ "top", required_argument, NULL, 't' },
 		{ "ratio", required_argument, NULL, 'r' },
@@ -48,6 +52,9 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 		switch (option) {
 		case 'j':
 			options->json = true;
+			break;
+		case 'H':
+			options->html = optarg;
 			break;
 		case 'f':
 			options->analysis.explain_frame = true;
@@ -64,6 +71,8 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 				(uint64_t)(number_from("--margin", 0) * NS_PER_MS) ?: 1;
 		}
 	}
+	if (options->json && options->html)
+		usage_error("--json and --html exclude each other");
 }
 
 static int show(const struct report_options *options, const struct analysis *analysis,
@@ -75,6 +84,8 @@ static int show(const struct report_options *options, const struct analysis *ana
 		       options->analysis.frame, format_count(analysis->frames).text, path);
 		return EXIT_FAILURE;
 	}
+	if (options->html)
+		return EXIT_SUCCESS;
 	if (options->json)
 		report_json(stdout, analysis);
 	else if (options->analysis.explain_frame)
@@ -91,6 +102,7 @@ static int run(int argc, char **argv)
 	struct ktr_reader *reader;
 	struct error error;
 	const char *path;
+	FILE *page = NULL;
 	int status;
 
 	parse_options(argc, argv, &options);
@@ -98,9 +110,21 @@ static int run(int argc, char **argv)
 	reader = ktr_open(path, &error);
 	if (!reader)
 		return failure(&error);
-	analysis = analyse(reader, &options.analysis);
+	if (options.html) {
+		page = output_open(options.html, (const char *[]){ path, NULL }, &error);
+		if (!page) {
+			ktr_close(reader);
+			return failure(&error);
+		}
+	}
+	analysis = page ? report_html(page, reader, &options.analysis, basename(path)) :
+			  analyse(reader, &options.analysis);
 	warn_if_partial(reader, path);
 	status = show(&options, analysis, reader, path);
+	if (page && status)
+		output_discard(page);
+	else if (page && output_commit(page, &error))
+		status = failure(&error);
 	analysis_free(analysis);
 	ktr_close(reader);
 	return status;
@@ -109,11 +133,12 @@ static int run(int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "say why each late frame was late",
-	.usage = "[--json] [--frame N] [--top N] [--ratio R] [--margin MS] FILE",
+	.usage = "[--json | --html OUT] [--frame N] [--top N] [--ratio R] [--margin MS] FILE",
 	.help = "Ranks the causes of late frames by the time that they lost, then gives frame\n"
 		"statistics, the worst hitches with their wait chains, and the costliest calls.\n"
 		"\n"
 		"  --json       everything, as one JSON object\n"
+		"  --html OUT   one self-contained page, to attach to a bug report\n"
 		"  --frame N    explain this frame, late or not, with its critical path\n"
 		"  --top N      show the N worst hitches (10)\n"
 		"  --ratio R    a hitch takes R times the median of the frames around it (2)\n"

@@ -16,6 +16,13 @@ void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_r
 /* One object, safe inside an HTML script element. docs/report.md lists its fields. */
 void report_json(FILE *out, const struct analysis *analysis);
 
+/*
+ * Analyses the trace and writes the page as it goes, since the analysis keeps no frames. It takes
+ * over on_frame and max_activities of @options. The caller frees the result.
+ */
+struct analysis *report_html(FILE *out, struct ktr_reader *reader,
+			     const struct analysis_options *options, const char *title);
+
 /* Parts of the text view. */
 void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch);
 void print_engine(FILE *out, const struct analysis *analysis);
