@@ -11,6 +11,8 @@
 #define COMMANDS(X) \
 	X(record) \
 	X(report) \
+	X(diff) \
+	X(cut) \
 	X(export) \
 	X(mem) \
 	X(info) \
