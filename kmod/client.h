@@ -18,7 +18,7 @@ struct katra_client {
 	struct list_head in_session;
 	bool waiting;			/* it has mapped its control page */
 
-	spinlock_t lock;		/* this or katra_lock to read `attached`; both to write it */
+	spinlock_t lock;		/* this or katra_lock to read `attached`; both to write */
 	struct katra_session *attached;
 };
 

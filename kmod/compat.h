@@ -117,9 +117,9 @@ static inline unsigned int katra_save_stack(struct task_struct *task, unsigned l
 
 /* The header of the tracepoints at the start of a page fault, which arm64 lacks. */
 #ifdef KATRA_HAVE_EXCEPTIONS_H
-#define KATRA_FAULT_TRACEPOINTS <trace/events/exceptions.h>
+#define KATRA_FAULT_TRACEPOINTS "trace/events/exceptions.h"
 #else
-#define KATRA_FAULT_TRACEPOINTS <asm/trace/exceptions.h>
+#define KATRA_FAULT_TRACEPOINTS "asm/trace/exceptions.h"
 #endif
 
 static inline u64 katra_counter_hz(void)

@@ -41,8 +41,8 @@ static bool write_task(struct katra_session *session, enum katra_kind kind, u32 
 		       struct katra_task_payload *payload, const char *comm)
 {
 	strscpy_pad(payload->comm, comm, sizeof(payload->comm));
-	return katra_write(session, KATRA_BODY_WORD(kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_TASK, 0,
-						    sizeof(*payload)), tid, payload);
+	return katra_write(session, KATRA_BODY_WORD(kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_TASK,
+						    0, sizeof(*payload)), tid, payload);
 }
 
 static u32 kernel_flag(const struct task_struct *task)
@@ -73,7 +73,8 @@ void katra_write_task(struct katra_session *session, struct katra_task *entry, e
 	struct katra_task_payload payload = {
 		.pid = entry->pid,
 		.parent_tid = parent_tid,
-		.flags = KATRA_TASK_TARGET | kernel_flag(entry->task) | crash_flag(entry->task, kind) |
+		.flags = KATRA_TASK_TARGET | kernel_flag(entry->task) |
+			 crash_flag(entry->task, kind) |
 			 (READ_ONCE(entry->dropped) ? KATRA_TASK_DROPPED : 0),
 	};
 
@@ -160,7 +161,8 @@ void katra_name_targets(struct katra_session *session)
 		/* The lock holds back the entry's removal, and so the task's freeing. */
 		raw_spin_lock_irqsave(&targets->lock, flags);
 		if (entry->task && !entry->exited && katra_permitted(session, entry))
-			katra_write_task(session, entry, KATRA_KIND_TASK_NAME, entry->task->comm, 0);
+			katra_write_task(session, entry, KATRA_KIND_TASK_NAME,
+					 entry->task->comm, 0);
 		raw_spin_unlock_irqrestore(&targets->lock, flags);
 	}
 }

@@ -32,7 +32,8 @@ static __always_inline u64 katra_elapsed(const struct katra_session *session, u6
 	KATRA_WORD(kind, 0, phase, payload, sizeof(struct katra_record) + (size), flags)
 
 #define KATRA_INSTANT_WORD(kind, payload, flags, size) \
-	KATRA_BODY_WORD(KATRA_KIND_##kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_##payload, flags, size)
+	KATRA_BODY_WORD(KATRA_KIND_##kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_##payload, \
+			flags, size)
 
 /* Returns false if the record was dropped. */
 static __always_inline bool katra_write_at(struct katra_session *session, u64 time, u32 word,

@@ -13,8 +13,8 @@
 static struct genl_family family;
 
 /*
- * The caller is whoever opened the socket, since a setuid program can be made to write to another's.
- * Privilege must be both the opener's and the sender's.
+ * The caller is whoever opened the socket, since a setuid program can be made to write to
+ * another's. Privilege must be both the opener's and the sender's.
  */
 static int identify(struct katra_owner *caller, const struct sk_buff *request)
 {
@@ -120,7 +120,8 @@ static int put_session(struct sk_buff *skb, u32 portid, u32 seq, int flags,
 		return -EMSGSIZE;
 	katra_session_stats(session, &stats);
 	if (nla_put_u32(skb, KATRA_A_ID, session->id) ||
-	    nla_put_u32(skb, KATRA_A_UID, from_kuid_munged(current_user_ns(), session->owner.uid)) ||
+	    nla_put_u32(skb, KATRA_A_UID,
+			from_kuid_munged(current_user_ns(), session->owner.uid)) ||
 	    nla_put_u32(skb, KATRA_A_RECORDER, pid_vnr(session->recorder)) ||
 	    nla_put_u32(skb, KATRA_A_STATE, stats.state) ||
 	    nla_put_u32(skb, KATRA_A_FLAGS, session->system_wide ? KATRA_CREATE_SYSTEM_WIDE : 0) ||
@@ -139,7 +140,7 @@ static int put_session(struct sk_buff *skb, u32 portid, u32 seq, int flags,
 	return 0;
 }
 
-/* The list is in order of id, so a dump goes on after the last id sent, whatever has ended since. */
+/* The list is in order of id, so a dump goes on after the last id sent, whatever has ended. */
 static int dump_sessions(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct katra_session *session;
@@ -176,7 +177,8 @@ static struct katra_session *find_session(const struct sk_buff *request, struct 
 	if (ret)
 		return ERR_PTR(ret);
 	list_for_each_entry(session, &katra_sessions, live) {
-		if (session->id == nla_get_u32(info->attrs[KATRA_A_ID]) && may_reach(caller, session))
+		if (session->id == nla_get_u32(info->attrs[KATRA_A_ID]) &&
+		    may_reach(caller, session))
 			return session;
 	}
 	return ERR_PTR(-ESRCH);

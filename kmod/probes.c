@@ -122,7 +122,8 @@ int katra_probes_start(struct katra_session *session, struct katra_start *report
 			return ret;
 		if (ret) {
 			report->missing |= groups;
-			length += scnprintf(report->sources + length, sizeof(report->sources) - length,
+			length += scnprintf(report->sources + length,
+					    sizeof(report->sources) - length,
 					    length ? " %s" : "%s", sources[i]->name);
 		}
 	}

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A session's life: created, running or paused, stopped, closed, and freed with its last mapping. */
+/* A session's life: created, running or paused, stopped, closed, freed with its last mapping. */
 #include <linux/log2.h>
 #include <linux/moduleparam.h>
 #include <linux/pid_namespace.h>
@@ -14,7 +14,7 @@ static unsigned int max_targets = 8192;
 module_param(max_targets, uint, 0644);
 MODULE_PARM_DESC(max_targets, "Threads that a new session can follow; a system-wide one four times as many");
 
-DEFINE_MUTEX(katra_lock);
+DEFINE_MUTEX(katra_lock);	/* session.h says what it guards */
 LIST_HEAD(katra_sessions);
 
 static void free_session(struct kref *ref)
@@ -203,7 +203,7 @@ void katra_session_close(struct katra_session *session)
 	katra_session_put(session);
 }
 
-/* The two marks enclose the pause: a program stops before the first, and goes on after the second. */
+/* The marks enclose the pause: a program stops before the first, and goes on after the second. */
 void katra_session_pause(struct katra_session *session, bool pause)
 {
 	if (pause && session->state == KATRA_SESSION_RUNNING) {

@@ -34,6 +34,12 @@ struct katra_completion {
 	bool written;
 };
 
+/* A return address, and the key of its function's name. */
+struct katra_site {
+	unsigned long address;
+	u64 key;
+};
+
 /* Used by its own CPU alone, with interrupts off. */
 struct katra_cpu {
 	struct katra_lane_writer lane;
@@ -43,10 +49,7 @@ struct katra_cpu {
 	/* What this CPU's lane has already carried. */
 	u64 strings[KATRA_CACHE_SIZE];
 	u64 names[KATRA_CACHE_SIZE];
-	struct {
-		unsigned long address;
-		u64 key;
-	} sites[KATRA_CACHE_SIZE];
+	struct katra_site sites[KATRA_CACHE_SIZE];
 
 	char text[KATRA_STRING_MAX];
 };

@@ -95,7 +95,7 @@ static void note_submission(struct katra_session *session, struct bio *bio)
 	}
 	if (entry || session->owner.privileged)
 		request.detail = bio->bi_iter.bi_sector;
-	request.depth = min(atomic_inc_return(&request.disk->depth), (int)U16_MAX);
+	request.depth = min_t(int, atomic_inc_return(&request.disk->depth), U16_MAX);
 	request.time = katra_now(session);
 
 	result = katra_inflight_add(session->block->inflight, bio, &request);

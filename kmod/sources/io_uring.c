@@ -17,7 +17,8 @@ static void write_io(struct katra_session *session, enum katra_kind kind,
 	} body = { { request->detail, KATRA_DOMAIN_IO_URING }, *io };
 
 	katra_write(session, KATRA_BODY_WORD(kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_IO,
-					     KATRA_HAS_RESOURCE, sizeof(body)), request->tid, &body);
+					     KATRA_HAS_RESOURCE, sizeof(body)),
+		    request->tid, &body);
 }
 
 static void note_submission(struct katra_session *session, struct io_kiocb *req)

@@ -19,7 +19,7 @@ static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
 static u64 site_key(struct katra_session *session, unsigned long address)
 {
 	struct katra_cpu *cpu = this_cpu_ptr(session->cpus);
-	typeof(&cpu->sites[0]) site = &cpu->sites[hash_long(address, KATRA_CACHE_BITS)];
+	struct katra_site *site = &cpu->sites[hash_long(address, KATRA_CACHE_BITS)];
 	u64 key;
 
 	if (site->address == address)
@@ -83,7 +83,8 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 				  struct task_struct *prev, struct task_struct *next,
 				  unsigned int prev_state)
 {
-	struct katra_task *from = katra_recorded(session, prev), *to = katra_recorded(session, next);
+	struct katra_task *from = katra_recorded(session, prev);
+	struct katra_task *to = katra_recorded(session, next);
 	struct katra_switch_payload payload = { .syscall = -1 };
 	u64 now, waited_ns;
 	u32 tid;

@@ -33,7 +33,8 @@ static void probe_newtask(void *data, KATRA_NEWTASK_PARAMS)
 		return;
 	child = katra_follow(session, task, parent && READ_ONCE(parent->member));
 	if (child)
-		announce(session, child, KATRA_KIND_TASK_FORK, task->comm, parent ? parent->tid : 0);
+		announce(session, child, KATRA_KIND_TASK_FORK, task->comm,
+			 parent ? parent->tid : 0);
 }
 
 static void probe_free(void *data, struct task_struct *task)
