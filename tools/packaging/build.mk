@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: MIT
+
+PREFIX ?= /usr/local
+PACKAGING := tools/packaging
+MANUAL := $(B)/share/man/man1/katra.1
+
+$(MANUAL): $(B)/bin/katra $(wildcard $(PACKAGING)/man/*)
+	$(call say,MAN)
+	$(Q)$(PACKAGING)/man/generate $< $(@D)
+
+ALL += $(MANUAL)
+
+# Through the environment, a path may hold any character.
+install uninstall: export KATRA_PREFIX = $(PREFIX)
+install uninstall: export KATRA_DESTDIR = $(DESTDIR)
+
+install: $(ALL)
+	$(Q)$(PACKAGING)/install $(B) $(VERSION)
+
+uninstall:
+	$(Q)$(PACKAGING)/uninstall
+
+DEB_OUT ?= $(B)/deb
+
+deb: $(ALL)
+	$(Q)$(PACKAGING)/debian/build $(B) $(VERSION) $(DEB_OUT)
+
+build-deps:
+	@selftests/deps install
+
+.PHONY: install uninstall deb build-deps
