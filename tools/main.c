@@ -15,6 +15,7 @@
 	X(cut) \
 	X(export) \
 	X(mem) \
+	X(doctor) \
 	X(info) \
 	X(dump) \
 	X(kinds) \

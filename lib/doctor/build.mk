@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+
+TOOL_SOURCES += $(wildcard lib/doctor/*.c)
