@@ -8,19 +8,30 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "capture/groups.h"
 #include "capture/session.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 #define KERNEL_RING_TOTAL (32U << 20)
 #define KERNEL_LANE_MOST (4U << 20)
+#define OLDEST_ABI_VERSION 1
+
+static int greet(int fd, struct katra_hello *hello)
+{
+	int result;
+
+	*hello = (struct katra_hello){ .size = sizeof(*hello), .version = KATRA_ABI_VERSION };
+	result = ioctl(fd, KATRA_IOC_HELLO, hello);
+	hello->release[sizeof(hello->release) - 1] = 0;
+	return result;
+}
 
 static int open_and_greet(struct katra_hello *hello)
 {
 	int fd = open(KATRA_DEVICE, O_RDWR | O_CLOEXEC), cause;
 
-	*hello = (struct katra_hello){ .size = sizeof(*hello), .version = KATRA_ABI_VERSION };
-	if (fd < 0 || !ioctl(fd, KATRA_IOC_HELLO, hello))
+	if (fd < 0 || !greet(fd, hello))
 		return fd;
 	cause = errno;
 	close(fd);
@@ -32,14 +43,21 @@ int device_open(struct katra_hello *hello, struct error *error)
 {
 	int fd = open_and_greet(hello);
 
-	if (fd >= 0)
+	if (fd >= 0 && hello->version >= OLDEST_ABI_VERSION)
 		return fd;
+	if (fd >= 0) {
+		close(fd);
+		return fail(error,
+			    "cannot use " KATRA_DEVICE ": the loaded module, %s, is too old for "
+			    "katra " KATRA_VERSION "; upgrade the module, as `katra doctor` says",
+			    hello->release);
+	}
 	switch (errno) {
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
 		return fail(error, "cannot open " KATRA_DEVICE ": the katra module is not loaded; "
-				   "load it with `sudo modprobe katra`");
+				   "load it with `sudo modprobe katra`, or see `katra doctor`");
 	case EACCES:
 	case EPERM:
 		return fail(error,
@@ -56,10 +74,15 @@ int device_open(struct katra_hello *hello, struct error *error)
 static int device_start(struct session *session, struct error *error)
 {
 	struct katra_start start = { .size = sizeof(start) };
+	char *missing;
 
 	if (ioctl(session->fd, KATRA_IOC_START, &start))
 		return fail(error, "cannot start the session: %s", strerror(errno));
-	memcpy(session->missing_sources, start.sources, sizeof(start.sources) - 1);
+	missing = xasprintf("%.*s%s%s", (int)sizeof(start.sources), start.sources,
+			    start.sources[0] && session->missing_sources[0] ? " and " : "",
+			    session->missing_sources);
+	snprintf(session->missing_sources, sizeof(session->missing_sources), "%s", missing);
+	free(missing);
 	return 0;
 }
 
@@ -134,9 +157,29 @@ static const char *why_no_session(int cause)
 	case ENOMEM:
 	case EFBIG:
 		return "its lanes need too much memory; give a smaller --lane-size";
+	case E2BIG:
+	case ENOTTY:
+		return "the loaded module is too old for these options; upgrade the module";
 	default:
 		return strerror(cause);
 	}
+}
+
+/* A module refuses a group that is newer than itself. Returns the groups that are left. */
+static uint32_t drop_unknown_groups(struct session *session)
+{
+	uint32_t *groups = &session->options.groups;
+	struct katra_hello hello;
+	char *names;
+
+	if (greet(session->fd, &hello) || !(*groups & ~hello.groups))
+		return *groups;
+	names = groups_format(*groups & ~hello.groups);
+	snprintf(session->missing_sources, sizeof(session->missing_sources),
+		 "%s (its module, %s, is too old: upgrade the module)", names, hello.release);
+	free(names);
+	*groups &= hello.groups;
+	return *groups;
 }
 
 int session_open_device(struct session *session, int fd, const struct session_options *options,
@@ -145,7 +188,6 @@ int session_open_device(struct session *session, int fd, const struct session_op
 	struct katra_create create = {
 		.size = sizeof(create),
 		.flags = options->system_wide ? KATRA_CREATE_SYSTEM_WIDE : 0,
-		.groups = options->groups,
 		.clock = options->clock,
 		.user_lane_size =
 			options->lane_size ?: lane_size_within(USER_RING_TOTAL, USER_LANE_MOST),
@@ -156,6 +198,7 @@ int session_open_device(struct session *session, int fd, const struct session_op
 	struct katra_clock_pair pair;
 
 	*session = (struct session){ &device_ops, *options, .fd = fd, .kernel = true };
+	create.groups = drop_unknown_groups(session);
 	if (ioctl(fd, KATRA_IOC_CREATE, &create))
 		return fail(error, "cannot create a session: %s", why_no_session(errno));
 	if (!map_ring(&session->user, fd, KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY, create.user) ||
