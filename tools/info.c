@@ -118,6 +118,7 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	    strftime(date, sizeof(date), "%F %T %Z", &local))
 		printf("recorded  %s, for %s\n", date,
 		       format_duration(summary->end_ns - summary->start_ns).text);
+	print_property(reader, "trigger", "trigger");
 	print_property(reader, "machine", "machine");
 	printf("kernel    %s\n",
 	       ktr_has_kernel(reader) ? "recorded" : "no kernel data: the module was not used");

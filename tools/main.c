@@ -10,6 +10,10 @@
 /* clang-format off */
 #define COMMANDS(X) \
 	X(record) \
+	X(run) \
+	X(status) \
+	X(snapshot) \
+	X(stop) \
 	X(report) \
 	X(diff) \
 	X(cut) \

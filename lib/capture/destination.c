@@ -36,11 +36,14 @@ static bool is_trace(const char *path)
 	return trace;
 }
 
-/* Takes the name first, since not every file system has RENAME_NOREPLACE. */
-static bool move_to_new_name(const char *from, const char *to)
+bool move_to_new_name(const char *from, const char *to)
 {
-	int fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), cause;
+	int fd, cause;
 
+	if (!renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE))
+		return true;
+	/* Not every file system has that. Taking the name first does as well. */
+	fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (fd < 0)
 		return false;
 	close(fd);

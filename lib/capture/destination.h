@@ -21,6 +21,9 @@ void destination_undo(struct destination *destination);
 
 int destination_close(struct destination *destination, struct error *error);
 
+/* Renames, but fails with EEXIST rather than replace a file. */
+bool move_to_new_name(const char *from, const char *to);
+
 /* @path with @infix put before its .ktr ending, or else at its end. The caller frees it. */
 char *path_with_infix(const char *path, const char *infix);
 

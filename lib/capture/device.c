@@ -216,3 +216,29 @@ int session_open_device(struct session *session, int fd, const struct session_op
 		session->time_offset_ns = (int64_t)(pair.monotonic_ns - pair.time);
 	return 0;
 }
+
+static const char *why_no_target(int cause)
+{
+	switch (cause) {
+	case ESRCH:
+		return "there is no such process";
+	case EACCES:
+		return "it was not started with katra's shims; start it with `katra run -- COMMAND`, "
+		       "or use sudo to record its kernel events alone";
+	case EPERM:
+		return "it is another user's, or has privileges of its own; use sudo";
+	case EBUSY:
+		return "it is already being recorded; end that with `katra stop`";
+	default:
+		return strerror(cause);
+	}
+}
+
+int session_target(struct session *session, int pid, struct error *error)
+{
+	struct katra_target target = { .size = sizeof(target), .pid = pid };
+
+	if (ioctl(session->fd, KATRA_IOC_TARGET, &target))
+		return fail(error, "cannot record pid %d: %s", pid, why_no_target(errno));
+	return 0;
+}

@@ -77,11 +77,18 @@ static struct ktr_event own_event(const struct drain *drain, enum katra_kind kin
 	};
 }
 
+static void write_own(struct drain *drain, const struct ktr_event *event)
+{
+	ktr_write_event(drain->writer, event);
+	if (drain->observer)
+		drain->observer(drain->observer_context, event);
+}
+
 void drain_note(struct drain *drain, enum katra_kind kind)
 {
 	struct ktr_event event = own_event(drain, kind);
 
-	ktr_write_event(drain->writer, &event);
+	write_own(drain, &event);
 }
 
 void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reason reason,
@@ -102,7 +109,7 @@ void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reaso
 	event.cpu = (uint16_t)source;
 	event.payload_type = KATRA_PAYLOAD_LOSS;
 	event.payload = &payload;
-	ktr_write_event(drain->writer, &event);
+	write_own(drain, &event);
 }
 
 /* Losses go in before the records of the interval that they touch. */
@@ -163,6 +170,19 @@ static size_t build_heap(struct drain *drain, uint64_t latest)
 	return count;
 }
 
+static void observe(const struct drain *drain, uint32_t source, const union ktr_record *record)
+{
+	struct ktr_event event = {
+		.time = record->header.time,
+		.tid = record->header.tid,
+		.cpu = (uint16_t)source,
+		.origin = source >> 16,
+	};
+
+	ktr_event_unpack(&event, record->header.word, record->words + sizeof(record->header) / 8);
+	drain->observer(drain->observer_context, &event);
+}
+
 /* Takes the records up to @watermark. None gets a time after @limit_ns. */
 static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
 {
@@ -178,6 +198,8 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 		record.header.time = MIN(timebase_ns(&timebase, lane->time), limit_ns);
 		drain->kinds[KATRA_WORD_KIND(lane->word)]++;
 		ktr_write_record(drain->writer, lane->source, &record);
+		if (unlikely(drain->observed[KATRA_WORD_KIND(lane->word)]))
+			observe(drain, lane->source, &record);
 		if (unlikely(!lane_peek(lane, latest))) {
 			note_damage(drain, lane);
 			heap[0] = heap[--count];

@@ -18,6 +18,11 @@ struct drain {
 	uint64_t suspended_ns;
 	uint64_t kinds[KATRA_KIND_PAD]; /* records so far */
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
+
+	/* Sees the recorder's own events, and those of the kinds marked. */
+	void (*observer)(void *context, const struct ktr_event *event);
+	void *observer_context;
+	bool observed[KATRA_KIND_PAD];
 };
 
 void drain_init(struct drain *drain, struct session *session, struct ktr_writer *writer);

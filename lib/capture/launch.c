@@ -26,6 +26,25 @@ static _Noreturn void become(const struct session *session, char *const *argv,
 	_exit(write(report, &mishap, sizeof(mishap)) < 0 ? 126 : 127);
 }
 
+int explain_exec(const char *name, int cause, struct error *error)
+{
+	if (cause == ENOENT && !strchr(name, '/') && !access(name, X_OK))
+		return fail(
+			error,
+			"cannot run %s: command not found; write ./%s for the one in this folder",
+			name, name);
+	if (cause == ENOENT && !strchr(name, '/'))
+		return fail(error, "cannot run %s: command not found; install it, or give its path",
+			    name);
+	if (cause == ENOENT && !access(name, F_OK))
+		return fail(
+			error,
+			"cannot run %s: its interpreter is missing; check its #! line, or install its architecture's libc",
+			name);
+	return fail(error, "cannot run %s: %s; check %s", name, strerror(cause),
+		    cause == ENOENT ? "its path" : "that it is an executable file");
+}
+
 static int explain(const struct mishap *mishap, const char *name, struct error *error)
 {
 	if (!mishap->in_exec && mishap->cause == EBUSY)
@@ -35,21 +54,7 @@ static int explain(const struct mishap *mishap, const char *name, struct error *
 			name);
 	if (!mishap->in_exec)
 		return fail(error, "cannot record %s: %s", name, strerror(mishap->cause));
-	if (mishap->cause == ENOENT && !strchr(name, '/') && !access(name, X_OK))
-		return fail(
-			error,
-			"cannot run %s: command not found; write ./%s for the one in this folder",
-			name, name);
-	if (mishap->cause == ENOENT && !strchr(name, '/'))
-		return fail(error, "cannot run %s: command not found; install it, or give its path",
-			    name);
-	if (mishap->cause == ENOENT && !access(name, F_OK))
-		return fail(
-			error,
-			"cannot run %s: its interpreter is missing; check its #! line, or install its architecture's libc",
-			name);
-	return fail(error, "cannot run %s: %s; check %s", name, strerror(mishap->cause),
-		    mishap->cause == ENOENT ? "its path" : "that it is an executable file");
+	return explain_exec(name, mishap->cause, error);
 }
 
 pid_t launch(const struct session *session, char *const *argv,

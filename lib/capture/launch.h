@@ -17,4 +17,7 @@ struct inheritance {
 pid_t launch(const struct session *session, char *const *argv,
 	     const struct inheritance *inheritance, struct error *error);
 
+/* Says why execvp() of @name failed with the errno @cause, and returns -1. */
+int explain_exec(const char *name, int cause, struct error *error);
+
 #endif

@@ -66,3 +66,12 @@ void properties_free(char **properties)
 		free(*at);
 	free(properties);
 }
+
+size_t properties_size(char *const *properties)
+{
+	size_t size = 0;
+
+	for (; *properties; properties++)
+		size += strlen(*properties) + 1;
+	return size;
+}

@@ -9,4 +9,7 @@
 char **properties_describe(const struct session *session, char *const *argv);
 void properties_free(char **properties);
 
+/* The bytes of their text. */
+size_t properties_size(char *const *properties);
+
 #endif

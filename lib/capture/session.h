@@ -65,6 +65,9 @@ int session_open_shared(struct session *session, const struct session_options *o
 			struct error *error);
 void session_close(struct session *session);
 
+/* Makes a running process and its descendants targets of a session of the module. */
+int session_target(struct session *session, int pid, struct error *error);
+
 /* The session's clock, ordered against the loads and stores around it. */
 uint64_t session_now(const struct session *session);
 

@@ -2,7 +2,6 @@
 /* A session in shared memory: the module's user ring, laid out by the recorder in a file. */
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,28 +23,6 @@
 static const char *path_of(const struct session *session)
 {
 	return strchr(session->variable, '=') + 1;
-}
-
-/* A recorder holds its file locked, so one that can be locked was left by a recorder that died. */
-static void remove_stale_files(void)
-{
-	glob_t found;
-
-	if (glob(FILE_STEM "??????", 0, NULL, &found))
-		return;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		int fd = open(found.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-		struct katra_shared shared;
-
-		if (fd < 0)
-			continue;
-		if (read(fd, &shared, sizeof(shared)) == sizeof(shared) &&
-		    shared.magic == KATRA_SHARED_MAGIC &&
-		    !fcntl(fd, F_SETLK, &(struct flock){ F_WRLCK }))
-			unlink(found.gl_pathv[i]);
-		close(fd);
-	}
-	globfree(&found);
 }
 
 static int shared_start(struct session *session, struct error *error)
@@ -229,7 +206,8 @@ int session_open_shared(struct session *session, const struct session_options *o
 	session->variable = xstrdup(KATRA_ENV_SHARED "=" FILE_STEM "XXXXXX");
 	read_line("/proc/self/timens_offsets", offsets, sizeof(offsets));
 	session->time_offset_ns = parse_time_offset(offsets);
-	remove_stale_files();
+	remove_abandoned(FILE_STEM "??????", offsetof(struct katra_shared, magic),
+			 KATRA_SHARED_MAGIC);
 	cause = create_file(session, table);
 	free(table);
 	if (cause)

@@ -94,15 +94,17 @@ static void put_index(struct ktr_file *file)
 
 int ktr_file_finish(struct ktr_file *file, const char *const *properties, struct error *error)
 {
-	int result = 0;
+	int result = 0, cause;
 
 	put_properties(file, properties);
 	put_index(file);
 	if (file->failure)
 		result = fail(error, "cannot write %s: %s; what was written before still opens",
 			      file->path, strerror(file->failure));
+	cause = file->failure;
 	free(file->index.items);
 	free(file->path);
 	free(file);
+	errno = cause;
 	return result;
 }

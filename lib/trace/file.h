@@ -20,7 +20,14 @@ bool ktr_file_append(struct ktr_file *file, const struct ktr_chunk *chunk);
 /* The ktr_sink for a struct ktr_file. */
 void ktr_file_sink(void *file, struct ktr_chunk *chunk);
 
-/* Adds @properties (may be NULL) and the index, frees @file, and reports the first failure. */
+/* What a file may need for each chunk, and once, beyond the chunks and the properties' text. */
+#define KTR_INDEX_BYTES_PER_CHUNK (sizeof(struct ktr_index_entry) + 1)
+#define KTR_FILE_OVERHEAD 1024
+
+/*
+ * Adds @properties (may be NULL) and the index, and frees @file. Reports the first failure, and
+ * leaves its cause in errno.
+ */
 int ktr_file_finish(struct ktr_file *file, const char *const *properties, struct error *error);
 
 #endif

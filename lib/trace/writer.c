@@ -47,6 +47,8 @@ struct ktr_writer {
 	/* Where the next byte goes, in the sections that every event adds to. */
 	uint8_t *control, *times, *values;
 	uint64_t time;
+	uint64_t deadline; /* the latest time that the chunk in hand may hold */
+	uint64_t span_limit;
 	bool full;
 	struct map shapes[KTR_FROM_RECORDER + 1];
 	uint32_t nr_shapes;
@@ -71,6 +73,7 @@ static void reset_chunk(struct ktr_writer *writer)
 	writer->values = writer->sections[KTR_VALUES].items;
 	writer->header = (struct ktr_chunk){ .type = KTR_CHUNK_EVENTS };
 	writer->nr_shapes = 0;
+	writer->deadline = KTR_TIME_MAX;
 	writer->full = false;
 }
 
@@ -81,6 +84,7 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
 	writer->sink = sink;
 	writer->sink_context = context;
 	writer->level = LEVEL_NORMAL;
+	writer->span_limit = KTR_TIME_MAX;
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd)
 		out_of_memory();
@@ -188,6 +192,7 @@ static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
 	if (!writer->nr_shapes) {
 		writer->header.start_ns = time;
 		writer->time = time;
+		writer->deadline = time + writer->span_limit;
 		context_start_chunk(&writer->context, writer->sections);
 	}
 	shape = xcalloc(1, sizeof(*shape) + 8 * words);
@@ -298,9 +303,12 @@ static inline bool sections_full(const struct ktr_writer *writer)
 void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record)
 {
 	uint64_t time = MIN(MAX(record->header.time, writer->time), KTR_TIME_MAX - 1);
-	struct shape *shape = map_get(&writer->shapes[source >> 16], record->words[0]);
 	const uint64_t *body = record->words + HEADER_WORDS;
+	struct shape *shape;
 
+	if (unlikely(time > writer->deadline))
+		ktr_writer_seal(writer);
+	shape = map_get(&writer->shapes[source >> 16], record->words[0]);
 	if (unlikely(!shape)) {
 		shape = add_shape(writer, source >> 16, record, time);
 		if (!shape)
@@ -353,6 +361,18 @@ void ktr_writer_set_clock(struct ktr_writer *writer, uint64_t monotonic_ns, uint
 void ktr_writer_on_thread(struct ktr_writer *writer, void (*refresh)(struct ktr_thread *thread))
 {
 	writer->context.refresh = refresh;
+}
+
+const struct ktr_thread *ktr_writer_thread(const struct ktr_writer *writer, uint32_t tid)
+{
+	const struct context_thread *thread = map_get(&writer->context.threads, tid);
+
+	return thread ? &thread->now : NULL;
+}
+
+void ktr_writer_limit_span(struct ktr_writer *writer, uint64_t span_ns)
+{
+	writer->span_limit = span_ns;
 }
 
 void ktr_writer_hurry(struct ktr_writer *writer, bool hurry)

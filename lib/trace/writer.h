@@ -44,6 +44,12 @@ void ktr_writer_set_clock(struct ktr_writer *writer, uint64_t monotonic_ns, uint
 /* Lets @refresh correct each thread that a chunk mentions, just before the chunk is sealed. */
 void ktr_writer_on_thread(struct ktr_writer *writer, void (*refresh)(struct ktr_thread *thread));
 
+/* What is known of a thread so far, or NULL. It is valid until the next chunk is sealed. */
+const struct ktr_thread *ktr_writer_thread(const struct ktr_writer *writer, uint32_t tid);
+
+/* From now on no chunk's events span more than @span_ns. */
+void ktr_writer_limit_span(struct ktr_writer *writer, uint64_t span_ns);
+
 /* While in a hurry, the writer gives up some compression for speed. */
 void ktr_writer_hurry(struct ktr_writer *writer, bool hurry);
 

@@ -2,6 +2,7 @@
 #include "util/files.h"
 
 #include <fcntl.h>
+#include <glob.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -33,4 +34,24 @@ char *install_prefix(void)
 	    !realpath((const char *)getauxval(AT_EXECFN), path))
 		return xstrdup("/usr/local");
 	return xstrdup(dirname(dirname(path)));
+}
+
+void remove_abandoned(const char *pattern, size_t offset, uint32_t magic)
+{
+	glob_t found;
+
+	if (glob(pattern, 0, NULL, &found))
+		return;
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		int fd = open(found.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		uint32_t word;
+
+		if (fd < 0)
+			continue;
+		if (pread(fd, &word, sizeof(word), (off_t)offset) == sizeof(word) &&
+		    word == magic && !fcntl(fd, F_SETLK, &(struct flock){ F_WRLCK }))
+			unlink(found.gl_pathv[i]);
+		close(fd);
+	}
+	globfree(&found);
 }

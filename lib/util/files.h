@@ -4,11 +4,18 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Reads the first line of a small file, as in /proc and /sys, without its newline. */
 bool read_line(const char *path, char *line, size_t size);
 
 /* The folder that holds this program's bin/, lib/ and share/. The caller frees it. */
 char *install_prefix(void);
+
+/*
+ * Removes the files that fit @pattern, have @magic at @offset, and can be locked. Their makers lock
+ * them before they write the magic, so these were left by one that died.
+ */
+void remove_abandoned(const char *pattern, size_t offset, uint32_t magic);
 
 #endif

@@ -143,3 +143,14 @@ bool parse_size(const char *text, uint64_t *bytes)
 		return false;
 	return !__builtin_mul_overflow(*bytes, 1ULL << (10 * (unit - units + 1)), bytes);
 }
+
+bool parse_duration(const char *text, uint64_t unit_ns, uint64_t *ns)
+{
+	char *end;
+	double value = strtod(text, &end) * (double)unit_ns;
+
+	if (!*text || text[strspn(text, "0123456789.")] || *end || value > 3e18)
+		return false;
+	*ns = (uint64_t)value;
+	return true;
+}

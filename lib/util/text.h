@@ -29,4 +29,7 @@ struct short_text format_duration(uint64_t ns); /* 16.6 ms */
 bool parse_u64(const char *text, uint64_t *value);
 bool parse_size(const char *text, uint64_t *bytes);
 
+/* A decimal number such as 1.5, of @unit_ns each, which comes to less than a century. */
+bool parse_duration(const char *text, uint64_t unit_ns, uint64_t *ns);
+
 #endif

@@ -8,11 +8,20 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+#define FLIGHT_MEMORY_DEFAULT (256ULL << 20)
+#define SNAPSHOTS_SIZE_DEFAULT (1ULL << 30)
+#define SIZE_LEAST 4096
+
 enum {
 	REQUIRE_KERNEL = 256,
 	NO_KERNEL,
 	LANE_SIZE,
-	CLOCK
+	CLOCK,
+	FLIGHT,
+	FLIGHT_MEMORY,
+	ON_HITCH,
+	DURATION,
+	MAX_SIZE,
 };
 
 static const struct option long_options[] = {
@@ -24,6 +33,13 @@ static const struct option long_options[] = {
 	{ "no-kernel", no_argument, NULL, NO_KERNEL },
 	{ "lane-size", required_argument, NULL, LANE_SIZE },
 	{ "clock", required_argument, NULL, CLOCK },
+	{ "pid", required_argument, NULL, 'p' },
+	{ "all", no_argument, NULL, 'a' },
+	{ "flight", required_argument, NULL, FLIGHT },
+	{ "flight-memory", required_argument, NULL, FLIGHT_MEMORY },
+	{ "on-hitch", required_argument, NULL, ON_HITCH },
+	{ "duration", required_argument, NULL, DURATION },
+	{ "max-size", required_argument, NULL, MAX_SIZE },
 	{},
 };
 
@@ -44,6 +60,34 @@ static enum katra_clock parse_clock(const char *text)
 	if (strcmp(text, "counter") != 0)
 		usage_error("--clock takes counter or monotonic, not '%s'", text);
 	return KATRA_CLOCK_COUNTER;
+}
+
+static uint64_t parse_time(const char *option, const char *text, uint64_t unit_ns)
+{
+	uint64_t ns;
+
+	if (!parse_duration(text, unit_ns, &ns) || !ns)
+		usage_error("%s takes a number of %s above 0, not '%s'", option,
+			    unit_ns == NS_PER_S ? "seconds" : "milliseconds", text);
+	return ns;
+}
+
+static uint64_t parse_limit(const char *option, const char *text)
+{
+	uint64_t size;
+
+	if (!parse_size(text, &size) || size < SIZE_LEAST)
+		usage_error("%s takes a size of 4K or more, such as 500M, not '%s'", option, text);
+	return size;
+}
+
+static pid_t parse_pid(const char *text)
+{
+	uint64_t pid;
+
+	if (!parse_u64(text, &pid) || !pid || pid > INT32_MAX)
+		usage_error("-p takes the id of a process, not '%s'", text);
+	return (pid_t)pid;
 }
 
 static void use_kernel(struct record_options *options, enum kernel_use use)
@@ -86,10 +130,74 @@ static void take_option(struct record_options *options, int option)
 	case CLOCK:
 		options->session.clock = parse_clock(optarg);
 		break;
+	case 'p':
+		options->pid = parse_pid(optarg);
+		break;
+	case 'a':
+		options->session.system_wide = true;
+		break;
+	case FLIGHT:
+		options->window_ns = parse_time("--flight", optarg, NS_PER_S);
+		break;
+	case FLIGHT_MEMORY:
+		options->flight_memory = parse_limit("--flight-memory", optarg);
+		break;
+	case ON_HITCH:
+		options->hitch_ns = parse_time("--on-hitch", optarg, NS_PER_MS);
+		break;
+	case DURATION:
+		options->duration_ns = parse_time("--duration", optarg, NS_PER_S);
+		break;
+	case MAX_SIZE:
+		options->max_size = parse_limit("--max-size", optarg);
+		break;
 	}
 }
 
-static char *default_path(const char *program)
+static void settle_subject(struct record_options *options)
+{
+	if (options->pid && options->argv)
+		usage_error("-p records a program that is running, so it takes no command");
+	if (!options->pid && !options->session.system_wide) {
+		if (!options->argv)
+			usage_error(
+				"no command was given; put it after --, as in: katra record -- vkcube");
+		return;
+	}
+	if (options->kernel == KERNEL_UNUSED)
+		usage_error("%s needs the module, which --no-kernel rules out",
+			    options->pid ? "-p" : "-a");
+	options->kernel = KERNEL_REQUIRED;
+}
+
+static void settle_flight(struct record_options *options)
+{
+	if (!options->window_ns) {
+		if (options->hitch_ns || options->flight_memory)
+			usage_error("%s is for a flight recording; add --flight 30",
+				    options->hitch_ns ? "--on-hitch" : "--flight-memory");
+		return;
+	}
+	if (options->replace)
+		usage_error(
+			"--force has no use with --flight: a snapshot takes the next free number");
+	options->flight_memory = options->flight_memory ?: FLIGHT_MEMORY_DEFAULT;
+	options->max_size = options->max_size ?: SNAPSHOTS_SIZE_DEFAULT;
+}
+
+static char *name_subject(const struct record_options *options)
+{
+	struct program program = { .pid = options->pid };
+
+	if (options->argv)
+		return xstrdup(basename(options->argv[0]));
+	name_program(&program);
+	for (char *slash; (slash = strchr(program.name, '/'));)
+		*slash = '_';
+	return xstrdup(program.name[0] ? program.name : "system");
+}
+
+static char *default_path(const char *subject)
 {
 	time_t now = time(NULL);
 	char date[32] = "";
@@ -97,7 +205,7 @@ static char *default_path(const char *program)
 
 	if (localtime_r(&now, &local))
 		strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &local);
-	return xasprintf("%s-%s.ktr", basename(program), date);
+	return xasprintf("%s-%s.ktr", subject, date);
 }
 
 static int run(int argc, char **argv)
@@ -108,14 +216,16 @@ static int run(int argc, char **argv)
 	char *path = NULL;
 	int option, status;
 
-	while ((option = next_option(argc, argv, "+o:e:fq", long_options)) != -1)
+	while ((option = next_option(argc, argv, "+o:e:fqp:a", long_options)) != -1)
 		take_option(&options, option);
-	if (optind == argc)
-		usage_error("no command was given; put it after --, as in: katra record -- vkcube");
-	options.argv = argv + optind;
+	options.argv = optind < argc ? argv + optind : NULL;
+	settle_subject(&options);
+	settle_flight(&options);
+	options.subject = name_subject(&options);
 	if (!options.path)
-		options.path = path = default_path(options.argv[0]);
+		options.path = path = default_path(options.subject);
 	status = record(&options);
+	free(options.subject);
 	free(path);
 	return status;
 }
@@ -123,7 +233,7 @@ static int run(int argc, char **argv)
 const struct command record_command = {
 	.name = "record",
 	.summary = "run a program and record it",
-	.usage = "[-o FILE] [--events +a,-b] [OPTIONS] -- COMMAND...",
+	.usage = "[-o FILE] [--flight SECONDS] [OPTIONS] {-- COMMAND... | -p PID | -a}",
 	.help = "Runs COMMAND, records it and its children until it exits, and exits with its status.\n"
 		"\n"
 		"  -o, --output FILE   the trace; by default COMMAND-DATE-TIME.ktr. An earlier trace of\n"
@@ -136,6 +246,17 @@ const struct command record_command = {
 		"  --require-kernel    fail if the module cannot be used\n"
 		"  --no-kernel         do not use the module: the program's own events only\n"
 		"  --lane-size SIZE    buffer for each CPU, a power of two from 4K to 64M\n"
-		"  --clock CLOCK       counter or monotonic; by default the counter where the kernel trusts it\n",
+		"  --clock CLOCK       counter or monotonic; by default the counter where the kernel trusts it\n"
+		"\n"
+		"  -p, --pid PID       record a running program, started by `katra run` unless you are root\n"
+		"  -a, --all           record the whole system; needs root or CAP_PERFMON\n"
+		"  --duration SECONDS  end the recording after this long; the program goes on\n"
+		"  --max-size SIZE     end it when the file is this large. With --flight, the most that\n"
+		"                      all snapshots may take: 1G by default\n"
+		"\n"
+		"  --flight SECONDS    keep only the recent past, in memory. `katra snapshot`, SIGUSR1, the\n"
+		"                      program's own call or a crash writes it to FILE-001.ktr and so on\n"
+		"  --on-hitch MS       also take a snapshot after a frame of this length\n"
+		"  --flight-memory SIZE  the most that the recent past may take: 256M by default\n",
 	.run = run,
 };

@@ -31,24 +31,30 @@ static bool terminal_is_ours(void)
 	       select(STDERR_FILENO + 1, NULL, &writable, NULL, &(struct timeval){ 0 }) > 0;
 }
 
-void progress_update(struct progress *progress, const struct recorder *recorder)
+void progress_update(struct recording *recording)
 {
+	const struct recorder *recorder = &recording->recorder;
+	struct progress *progress = &recording->progress;
 	uint64_t now = monotonic_ns(), seconds = (now - recorder->started_ns) / NS_PER_S;
 	struct winsize window = { 0 };
-	char line[200];
+	char line[200], held[40];
 
 	if (!progress->live || now < progress->shown_ns + REFRESH_NS)
 		return;
 	progress->shown_ns = now;
 	if (!terminal_is_ours())
 		return;
+	if (recording->options->window_ns)
+		snprintf(held, sizeof(held), "%u snapshot%s", recording->posting.snapshots,
+			 recording->posting.snapshots == 1 ? "" : "s");
+	else
+		snprintf(held, sizeof(held), "%s", format_bytes(recorder->totals.bytes).text);
 	snprintf(line, sizeof(line), "katra: %s %u:%02u  %s frames  %s events  %s lost  %s",
 		 recorder->stats.state == KATRA_SESSION_PAUSED ? "paused" : "recording",
 		 (unsigned int)(seconds / 60), (unsigned int)(seconds % 60),
 		 format_count(recorder_frames(recorder)).text,
 		 format_count(recorder->totals.events).text,
-		 format_count(recorder->totals.lost).text,
-		 format_bytes(recorder->totals.bytes).text);
+		 format_count(recorder->totals.lost).text, held);
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 	/* The cursor goes back to the line's start, so that the game's output overwrites it. */
 	fprintf(stderr, "\r%.*s\033[K\r", window.ws_col ? window.ws_col - 1 : 79, line);
@@ -81,20 +87,21 @@ static void suggest(const char *subcommand, const char *path, const char *purpos
 	fprintf(stderr, "   # %s\n", purpose);
 }
 
-void print_summary(const struct recorder *recorder, const char *path)
+void print_summary(const struct recording *recording, const char *written, const char *path)
 {
+	const struct recorder *recorder = &recording->recorder;
 	const struct recorder_totals *totals = &recorder->totals;
-	uint64_t frames = recorder_frames(recorder);
 
-	notice("wrote %s (%s): %s, %s frames, %s events, %s lost%s", path,
-	       format_bytes(totals->bytes).text,
+	notice("wrote %s: %s, %s frames, %s events, %s lost%s", written,
 	       format_duration(recorder->sealed_ns - recorder->started_ns).text,
-	       format_count(frames).text, format_count(totals->events).text,
+	       format_count(recorder_frames(recorder)).text, format_count(totals->events).text,
 	       format_count(totals->lost).text,
-	       recorder->drain.session->kernel ? "" : ", no kernel data");
+	       recording->session.kernel ? "" : ", no kernel data");
 	if (totals->lost)
 		notice("to lose fewer events, record fewer groups (--events) or give a larger --lane-size");
+	if (!path)
+		return;
 	fputs("Next:\n", stderr);
+	suggest("report", path, "why frames were late");
 	suggest("info", path, "what it holds");
-	suggest("dump", path, "every event");
 }

@@ -4,7 +4,10 @@
 #define KATRA_TOOLS_RECORD_H
 
 #include "../cli.h"
+#include "capture/launch.h"
 #include "capture/recorder.h"
+#include "capture/watch.h"
+#include "control/board.h"
 
 enum kernel_use {
 	KERNEL_IF_THERE,
@@ -12,28 +15,105 @@ enum kernel_use {
 	KERNEL_UNUSED,
 };
 
+/* A number that is 0 was not given. */
 struct record_options {
 	struct session_options session;
 	enum kernel_use kernel;
 	const char *path;
 	bool replace;
 	bool quiet;
-	char **argv;
+	char **argv; /* NULL for no command */
+	pid_t pid;
+	char *subject; /* a short name for what is recorded */
+	uint64_t duration_ns;
+	uint64_t max_size;
+	uint64_t window_ns;
+	uint64_t flight_memory;
+	uint64_t hitch_ns;
 };
 
-/* run.c: records, and returns the exit status. */
-int record(const struct record_options *options);
+/* The command, and the signals that concern it and the recording. */
+struct child {
+	sigset_t signals;
+	struct inheritance inheritance;
+	pid_t pid; /* 0 for none */
+	bool running;
+	bool crashed;
+	int status; /* for the recorder to exit with */
+	uint64_t deadline_ns; /* after a signal to end; 0 for none */
+	bool snapshot_signalled;
+};
 
-/* progress.c */
 struct progress {
 	bool live;
 	bool shown;
 	uint64_t shown_ns;
 };
 
+/* The counts at one moment, for rates. */
+struct sample {
+	uint64_t time_ns;
+	uint64_t events;
+	uint64_t frames;
+	uint32_t bytes; /* free-running */
+};
+
+struct recording {
+	const struct record_options *options;
+	struct session session;
+	struct recorder recorder;
+	struct watch watch;
+	struct child child;
+	struct progress progress;
+	char **properties;
+	const struct keeper *keeper;
+	void *kept; /* the keeper's own */
+
+	struct board board;
+	struct posting posting;
+	uint64_t posted_ns;
+	unsigned int fill; /* the highest since then */
+	struct sample samples[2]; /* the older first */
+	uint32_t snapshot_requests; /* of the session's, those seen */
+};
+
+/* Where the chunks go: into one file, or into a flight recorder's memory. */
+struct keeper {
+	/* Comes before the session starts, and is followed by undo() or by start(). */
+	int (*open)(struct recording *recording, struct error *error);
+	void (*undo)(struct recording *recording);
+	void (*start)(struct recording *recording);
+	ktr_sink *sink; /* its context is the recording */
+	void (*ask_snapshot)(struct recording *recording, const char *trigger); /* may be NULL */
+	/* After each pass of the drain; returns whether the recording can go on. */
+	bool (*step)(struct recording *recording);
+	/* After the last chunk. Unless told to be quiet, it prints the summary. */
+	int (*finish)(struct recording *recording, struct error *error);
+};
+
+extern const struct keeper file_keeper, flight_keeper;
+
+/* run.c: records, and returns the exit status. */
+int record(const struct record_options *options);
+
+/* child.c */
+void child_take_signals(struct child *child);
+void child_wait(struct child *child, uint64_t timeout_ns); /* or less, if a signal comes */
+bool child_time_is_up(const struct child *child);
+
+/* post.c */
+void name_program(struct program *program);
+void set_outcome(struct outcome *outcome, const char *path, const struct error *error);
+void post_start(struct recording *recording);
+void post_update(struct recording *recording); /* now and then */
+void post_now(struct recording *recording);
+void post_end(struct recording *recording, const struct error *error); /* NULL for success */
+
+/* progress.c */
 void progress_init(struct progress *progress, bool quiet);
-void progress_update(struct progress *progress, const struct recorder *recorder);
+void progress_update(struct recording *recording);
 void progress_clear(struct progress *progress);
-void print_summary(const struct recorder *recorder, const char *path);
+/* @written tells of the files. @path is the one to look at next, or NULL. */
+void print_summary(const struct recording *recording, const char *written, const char *path);
 
 #endif

@@ -1,191 +1,60 @@
 // SPDX-License-Identifier: MIT
+/* A recording from its start to its end. */
 #include <errno.h>
-#include <poll.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
-#include "capture/destination.h"
 #include "capture/environment.h"
-#include "capture/launch.h"
 #include "capture/properties.h"
-#include "capture/spool.h"
+#include "capture/sudo.h"
 #include "record.h"
 #include "util/clock.h"
 
-/* How long a command that was told to end is still recorded. */
-#define GRACE_NS (2 * NS_PER_S)
-
-struct recording {
-	const struct record_options *options;
-	struct session session;
-	struct destination destination;
-	struct recorder recorder;
-	struct progress progress;
-	struct ktr_file *file;
-	struct spool *spool;
-	sigset_t signals;
-	struct inheritance inheritance;
-	pid_t child; /* 0 once it has exited */
-	int status;
-	uint64_t deadline_ns; /* 0 for none */
-};
-
-static int open_session(struct recording *recording, struct error *error)
+/* Leaves the session unopened if it is to do without the module; @why_not then says why. */
+static int open_kernel_session(struct recording *recording, struct error *why_not,
+			       struct error *error)
 {
 	const struct record_options *options = recording->options;
 	struct katra_hello hello;
+	int fd;
 
-	if (options->kernel != KERNEL_UNUSED) {
-		int fd = device_open(&hello, error);
-
-		if (fd >= 0)
-			return session_open_device(&recording->session, fd, &options->session,
-						   error);
-		if (options->kernel == KERNEL_REQUIRED)
-			return -1;
-		notice("recording with no kernel data (scheduling, faults, disk): %s", error->text);
-	}
-	return session_open_shared(&recording->session, &options->session, error);
+	if (options->kernel == KERNEL_UNUSED)
+		return 0;
+	fd = device_open(&hello, why_not);
+	if (fd >= 0)
+		return session_open_device(&recording->session, fd, &options->session, error);
+	if (options->pid || options->session.system_wide)
+		return fail(error, "%s needs the module: %s", options->pid ? "-p" : "-a",
+			    why_not->text);
+	return options->kernel == KERNEL_REQUIRED ? fail(error, "%s", why_not->text) : 0;
 }
 
-static void take_signals(struct recording *recording)
+static int open_shared_session(struct recording *recording, const struct error *why_not,
+			       struct error *error)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
-	sigset_t blocked;
-
-	sigemptyset(&recording->signals);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
-		struct sigaction action;
-
-		/* Under nohup, a hangup is no reason to stop. */
-		if (taken[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) ||
-		    action.sa_handler != SIG_IGN)
-			sigaddset(&recording->signals, taken[i]);
-	}
-	/* A write that would raise one of these fails with an error that can be told. */
-	blocked = recording->signals;
-	sigaddset(&blocked, SIGPIPE);
-	sigaddset(&blocked, SIGXFSZ);
-	sigprocmask(SIG_BLOCK, &blocked, &recording->inheritance.mask);
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
-		  &recording->inheritance.on_child);
+	if (why_not->text[0])
+		notice("recording with no kernel data (scheduling, faults, disk): %s",
+		       why_not->text);
+	return session_open_shared(&recording->session, &recording->options->session, error);
 }
 
-static void reap(struct recording *recording)
-{
-	int status;
-
-	if (waitpid(recording->child, &status, WNOHANG) != recording->child)
-		return;
-	recording->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	recording->child = 0;
-}
-
-static void wait_for_signal(struct recording *recording, uint64_t timeout_ns)
-{
-	struct timespec timeout = { (time_t)(timeout_ns / NS_PER_S),
-				    (long)(timeout_ns % NS_PER_S) };
-	siginfo_t info;
-
-	if (sigtimedwait(&recording->signals, &info, &timeout) < 0)
-		return;
-	if (info.si_signo == SIGCHLD) {
-		reap(recording);
-		return;
-	}
-	/* What the terminal sent has reached the command too. */
-	if (info.si_code != SI_KERNEL)
-		kill(recording->child, info.si_signo);
-	recording->status = 128 + info.si_signo;
-	recording->deadline_ns = recording->deadline_ns ? 1 : monotonic_ns() + GRACE_NS;
-}
-
-static bool going_on(const struct recording *recording)
-{
-	return recording->child &&
-	       (!recording->deadline_ns || monotonic_ns() < recording->deadline_ns);
-}
-
-static void to_spool(void *recording, struct ktr_chunk *chunk)
-{
-	spool_sink(((struct recording *)recording)->spool, chunk);
-}
-
-static int start(struct recording *recording, struct error *error)
+static int start_subject(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
 	struct session *session = &recording->session;
+	struct child *child = &recording->child;
 
-	if (session->ops->start(session, error) ||
-	    environment_prepare(session->variable, session->options.groups, error))
+	if ((options->pid && session_target(session, options->pid, error)) ||
+	    session->ops->start(session, error))
 		return -1;
 	if (session->missing_sources[0])
 		notice("this kernel lacks %s; the rest is recorded", session->missing_sources);
-	recording->child = launch(session, options->argv, &recording->inheritance, error);
-	return recording->child < 0 ? -1 : 0;
-}
-
-static void start_file(struct recording *recording)
-{
-	struct destination *destination = &recording->destination;
-	char **properties = properties_describe(&recording->session, recording->options->argv);
-
-	if (destination->earlier && recording->options->replace)
-		unlink(destination->earlier);
-	else if (destination->earlier)
-		notice("the earlier %s is now %s", destination->path, destination->earlier);
-	recording->file =
-		ktr_file_start(destination->fd, destination->path, (const char *const *)properties);
-	recording->spool = spool_start(recording->file);
-	properties_free(properties);
-}
-
-static int finish_file(struct recording *recording, struct error *error)
-{
-	off_t size;
-
-	spool_finish(recording->spool);
-	if (ktr_file_finish(recording->file, NULL, error)) {
-		destination_close(&recording->destination, &(struct error){ 0 });
+	if (!options->argv)
+		return 0;
+	if (environment_prepare(session->variable, session->options.groups, error))
 		return -1;
-	}
-	size = lseek(recording->destination.fd, 0, SEEK_CUR);
-	if (size > 0)
-		recording->recorder.totals.bytes = size;
-	return destination_close(&recording->destination, error);
-}
-
-static int follow(struct recording *recording)
-{
-	const struct record_options *options = recording->options;
-	struct error error;
-
-	start_file(recording);
-	progress_init(&recording->progress, options->quiet);
-	while (going_on(recording) && !spool_failed(recording->spool)) {
-		uint64_t period_ns = recorder_step(&recording->recorder);
-
-		progress_update(&recording->progress, &recording->recorder);
-		wait_for_signal(recording, period_ns);
-	}
-	recorder_finish(&recording->recorder);
-	progress_clear(&recording->progress);
-
-	if (finish_file(recording, &error)) {
-		failure(&error);
-		/* Whoever started the game through katra is waiting for the game. */
-		while (going_on(recording))
-			wait_for_signal(recording, GRACE_NS);
-		return recording->status ?: EXIT_FAILURE;
-	}
-	if (recording->child)
-		notice("%s (pid %d) is still running, and no longer recorded", options->argv[0],
-		       recording->child);
-	if (!options->quiet)
-		print_summary(&recording->recorder, options->path);
-	return recording->status;
+	child->pid = launch(session, options->argv, &child->inheritance, error);
+	child->running = child->pid > 0;
+	return child->running ? 0 : -1;
 }
 
 static void discard_chunk(void *unused, struct ktr_chunk *chunk)
@@ -193,29 +62,135 @@ static void discard_chunk(void *unused, struct ktr_chunk *chunk)
 	free(chunk);
 }
 
+static int start(struct recording *recording, struct error *error)
+{
+	const struct record_options *options = recording->options;
+
+	recorder_init(&recording->recorder, &recording->session, recording->keeper->sink,
+		      recording);
+	watch_start(&recording->watch, &recording->recorder.drain, options->hitch_ns);
+	post_start(recording);
+	if (start_subject(recording, error)) {
+		recording->recorder.sink = discard_chunk;
+		recorder_finish(&recording->recorder);
+		post_end(recording, error);
+		return -1;
+	}
+	recording->posting.command.pid = options->pid ?: recording->child.pid;
+	recording->properties = properties_describe(
+		&recording->session, options->argv ?: (char *[]){ options->subject, NULL });
+	recording->keeper->start(recording);
+	progress_init(&recording->progress, options->quiet);
+	return 0;
+}
+
+static void ask_snapshot(struct recording *recording, const char *trigger)
+{
+	if (recording->keeper->ask_snapshot)
+		recording->keeper->ask_snapshot(recording, trigger);
+}
+
+/* Passes on requests for a snapshot, and returns whether there is one to stop. */
+static bool take_requests(struct recording *recording, bool draining)
+{
+	const struct katra_stats *stats = &recording->recorder.stats;
+	unsigned int left = board_take_requests(&recording->board);
+	bool signalled = recording->child.snapshot_signalled;
+
+	if (stats->snapshot_requests != recording->snapshot_requests)
+		ask_snapshot(recording, "a request");
+	/* These have not been through the session, which marks its own. */
+	if (signalled || left & 1U << REQUEST_SNAPSHOT) {
+		if (draining)
+			drain_note(&recording->recorder.drain, KATRA_KIND_SNAPSHOT);
+		ask_snapshot(recording, signalled ? "SIGUSR1" : "a request");
+	}
+	recording->snapshot_requests = stats->snapshot_requests;
+	recording->child.snapshot_signalled = false;
+	return stats->stop_requests || left & 1U << REQUEST_STOP;
+}
+
+static bool subject_has_ended(const struct recording *recording)
+{
+	const struct record_options *options = recording->options;
+
+	if (options->argv)
+		return !recording->child.running;
+	if (options->session.system_wide)
+		return options->pid && kill(options->pid, 0) && errno == ESRCH;
+	return !recording->recorder.stats.tasks;
+}
+
+static bool time_is_up(const struct recording *recording)
+{
+	uint64_t duration = recording->options->duration_ns;
+
+	return child_time_is_up(&recording->child) ||
+	       (duration && monotonic_ns() >= recording->recorder.started_ns + duration);
+}
+
+static void follow(struct recording *recording)
+{
+	do {
+		uint64_t period_ns = recorder_step(&recording->recorder);
+
+		if (take_requests(recording, true) || !recording->keeper->step(recording))
+			break;
+		post_update(recording);
+		progress_update(recording);
+		child_wait(&recording->child, period_ns);
+	} while (!subject_has_ended(recording) && !time_is_up(recording));
+
+	recorder_finish(&recording->recorder);
+	take_requests(recording, false);
+	progress_clear(&recording->progress);
+}
+
+static int finish(struct recording *recording)
+{
+	struct child *child = &recording->child;
+	struct error error;
+	int result = recording->keeper->finish(recording, &error);
+
+	if (result)
+		failure(&error);
+	session_close(&recording->session);
+	post_end(recording, result ? &error : NULL);
+	properties_free(recording->properties);
+
+	if (child->running && (child_time_is_up(child) || !recording->options->quiet))
+		notice("%s (pid %d) is still running, and no longer recorded%s",
+		       recording->options->argv[0], child->pid,
+		       child_time_is_up(child) ? "" : "; waiting for it to exit");
+	/* Whoever started the game through katra is waiting for the game. */
+	while (child->running && !child_time_is_up(child))
+		child_wait(child, NS_PER_S);
+	return child->status ?: result ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
 int record(const struct record_options *options)
 {
-	struct recording recording = { .options = options };
-	struct error error;
-	int status;
+	struct recording recording = {
+		.options = options,
+		.keeper = options->window_ns ? &flight_keeper : &file_keeper,
+	};
+	struct error why_not = { 0 }, error;
 
-	if (destination_open(&recording.destination, options->path, &error))
-		return failure(&error);
-	take_signals(&recording);
-	if (open_session(&recording, &error))
+	/* No file is touched as root: the module is all that needs it. */
+	if (open_kernel_session(&recording, &why_not, &error) ||
+	    sudo_leave(recording.session.kernel && options->argv, &error) ||
+	    recording.keeper->open(&recording, &error))
+		goto close;
+	child_take_signals(&recording.child);
+	if ((!recording.session.kernel && open_shared_session(&recording, &why_not, &error)) ||
+	    start(&recording, &error))
 		goto undo;
-	recorder_init(&recording.recorder, &recording.session, to_spool, &recording);
-	if (start(&recording, &error)) {
-		recording.recorder.sink = discard_chunk;
-		recorder_finish(&recording.recorder);
-		goto undo;
-	}
-	status = follow(&recording);
-	session_close(&recording.session);
-	return status;
+	follow(&recording);
+	return finish(&recording);
 
 undo:
-	destination_undo(&recording.destination);
+	recording.keeper->undo(&recording);
+close:
 	session_close(&recording.session);
 	return failure(&error);
 }

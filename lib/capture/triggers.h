@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * When a flight recorder takes its next snapshot. A trigger that comes too soon after the last one
+ * waits, and one snapshot serves all that are waiting. It is empty when zeroed, but for its window.
+ */
+#ifndef KATRA_CAPTURE_TRIGGERS_H
+#define KATRA_CAPTURE_TRIGGERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct trigger {
+	char text[64]; /* such as "a frame of 80.0 ms"; empty for none */
+	bool hitch;
+	uint64_t due_ns;
+};
+
+struct triggers {
+	uint64_t window_ns;
+	struct trigger waiting;
+	uint64_t taken_ns;
+	uint32_t crashed; /* a pid */
+	uint64_t crashed_ns;
+};
+
+void triggers_request(struct triggers *triggers, const char *text);
+void triggers_hitch(struct triggers *triggers, uint64_t end_ns, uint64_t duration_ns);
+
+/* Each sign of a crash. One crash gives several: its threads, its core dump, its wrappers. */
+void triggers_crash(struct triggers *triggers, uint32_t pid, uint64_t now_ns);
+
+bool triggers_pending(const struct triggers *triggers);
+bool triggers_due(const struct triggers *triggers, uint64_t now_ns);
+struct trigger triggers_take(struct triggers *triggers, uint64_t now_ns);
+
+#endif

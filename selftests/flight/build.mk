@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+
+PUPPET_LDFLAGS := -pthread -Wl,-rpath,'$$ORIGIN/../../lib'
+
+$(B)/selftests/flight/puppet: $(call objects,native,selftests/flight/puppet.c) $(B)/lib/libkatra.so
+	$(call link,native,$(PUPPET_LDFLAGS))
+
+SELFTESTS += $(B)/selftests/flight/puppet

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+/* Waits for the command, and for signals. */
+#include <sys/wait.h>
+
+#include "record.h"
+#include "util/clock.h"
+
+/* How long a command that was told to end is still recorded. */
+#define GRACE_NS (2 * NS_PER_S)
+
+void child_take_signals(struct child *child)
+{
+	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGUSR1 };
+	sigset_t blocked;
+
+	sigemptyset(&child->signals);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
+		struct sigaction action;
+
+		/* Under nohup, a hangup is no reason to stop. */
+		if (taken[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) ||
+		    action.sa_handler != SIG_IGN)
+			sigaddset(&child->signals, taken[i]);
+	}
+	/* A write that would raise one of these fails with an error that can be told. */
+	blocked = child->signals;
+	sigaddset(&blocked, SIGPIPE);
+	sigaddset(&blocked, SIGXFSZ);
+	sigprocmask(SIG_BLOCK, &blocked, &child->inheritance.mask);
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
+		  &child->inheritance.on_child);
+}
+
+static bool is_crash(int signal)
+{
+	return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
+	       signal == SIGFPE || signal == SIGTRAP;
+}
+
+static void reap(struct child *child)
+{
+	int status;
+
+	if (!child->running || waitpid(child->pid, &status, WNOHANG) != child->pid)
+		return;
+	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	/* A wrapper script tells of its game's death in the same way. */
+	child->crashed = is_crash(child->status - 128);
+	child->running = false;
+}
+
+static void told_to_end(struct child *child, const siginfo_t *info)
+{
+	if (!child->running) {
+		child->deadline_ns = 1;
+		return;
+	}
+	/* What the terminal sent has reached the command too. */
+	if (info->si_code != SI_KERNEL)
+		kill(child->pid, info->si_signo);
+	child->status = 128 + info->si_signo;
+	child->deadline_ns = child->deadline_ns ? 1 : monotonic_ns() + GRACE_NS;
+}
+
+void child_wait(struct child *child, uint64_t timeout_ns)
+{
+	struct timespec timeout = { (time_t)(timeout_ns / NS_PER_S),
+				    (long)(timeout_ns % NS_PER_S) };
+	siginfo_t info;
+
+	if (sigtimedwait(&child->signals, &info, &timeout) < 0)
+		return;
+	if (info.si_signo == SIGCHLD)
+		reap(child);
+	else if (info.si_signo == SIGUSR1)
+		child->snapshot_signalled = true;
+	else
+		told_to_end(child, &info);
+}
+
+bool child_time_is_up(const struct child *child)
+{
+	return child->deadline_ns && monotonic_ns() >= child->deadline_ns;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* Keeps a recording in one file. */
+#include <unistd.h>
+
+#include "capture/destination.h"
+#include "capture/properties.h"
+#include "capture/spool.h"
+#include "record.h"
+#include "util/alloc.h"
+#include "util/text.h"
+
+struct kept_file {
+	struct destination destination;
+	struct ktr_file *file;
+	struct spool *spool;
+	uint64_t bytes; /* the most that the file can come to with the chunks so far */
+	uint64_t end_ns; /* of the last of them */
+	bool full;
+};
+
+static int open_file(struct recording *recording, struct error *error)
+{
+	struct kept_file *kept = xcalloc(1, sizeof(*kept));
+
+	if (destination_open(&kept->destination, recording->options->path, error)) {
+		free(kept);
+		return -1;
+	}
+	recording->kept = kept;
+	return 0;
+}
+
+static void undo_file(struct recording *recording)
+{
+	struct kept_file *kept = recording->kept;
+
+	destination_undo(&kept->destination);
+	free(kept);
+}
+
+static void start_file(struct recording *recording)
+{
+	struct kept_file *kept = recording->kept;
+	struct destination *destination = &kept->destination;
+
+	if (destination->earlier && recording->options->replace)
+		unlink(destination->earlier);
+	else if (destination->earlier)
+		notice("the earlier %s is now %s", destination->path, destination->earlier);
+	kept->bytes = KTR_FILE_OVERHEAD + properties_size(recording->properties);
+	kept->file = ktr_file_start(destination->fd, destination->path,
+				    (const char *const *)recording->properties);
+	kept->spool = spool_start(kept->file);
+}
+
+/* The recording ends before the first chunk that does not fit, unless that would leave nothing. */
+static void keep_chunk(void *context, struct ktr_chunk *chunk)
+{
+	struct recording *recording = context;
+	struct kept_file *kept = recording->kept;
+	uint64_t limit = recording->options->max_size;
+
+	kept->bytes += ktr_chunk_bytes(chunk) + KTR_INDEX_BYTES_PER_CHUNK;
+	kept->full = limit && kept->end_ns && kept->bytes > limit;
+	if (!kept->full) {
+		kept->end_ns = chunk->end_ns;
+		spool_sink(kept->spool, chunk);
+		return;
+	}
+	recording->recorder.totals.events -= chunk->events;
+	recording->recorder.totals.lost -= chunk->lost;
+	free(chunk);
+}
+
+static bool step_file(struct recording *recording)
+{
+	const struct kept_file *kept = recording->kept;
+
+	return !kept->full && !spool_failed(kept->spool);
+}
+
+static void summarise(struct recording *recording, uint64_t bytes)
+{
+	const struct record_options *options = recording->options;
+	const struct kept_file *kept = recording->kept;
+	char *written;
+
+	if (kept->full) {
+		notice("%s has reached --max-size, so the recording ends there", options->path);
+		recording->recorder.sealed_ns = kept->end_ns;
+	}
+	if (options->quiet)
+		return;
+	written = xasprintf("%s (%s)", options->path, format_bytes(bytes).text);
+	print_summary(recording, written, options->path);
+	free(written);
+}
+
+static int finish_file(struct recording *recording, struct error *error)
+{
+	struct kept_file *kept = recording->kept;
+	struct error ignored;
+	int result;
+	off_t size;
+
+	spool_finish(kept->spool);
+	result = ktr_file_finish(kept->file, NULL, error);
+	size = lseek(kept->destination.fd, 0, SEEK_CUR);
+	result |= destination_close(&kept->destination, result ? &ignored : error);
+	if (!result)
+		summarise(recording, size > 0 ? (uint64_t)size : recording->recorder.totals.bytes);
+	free(kept);
+	return result;
+}
+
+const struct keeper file_keeper = {
+	.open = open_file,
+	.undo = undo_file,
+	.start = start_file,
+	.sink = keep_chunk,
+	.step = step_file,
+	.finish = finish_file,
+};

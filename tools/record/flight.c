@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: MIT
+/* Keeps the recent past in memory, and writes a snapshot of it when the triggers say so. */
+#include "capture/properties.h"
+#include "capture/snapshot.h"
+#include "capture/triggers.h"
+#include "record.h"
+#include "trace/file.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+/* A core dump is looked for this often, and only while no frames come. */
+#define CORE_CHECK_NS (250 * NS_PER_MS)
+
+struct flight {
+	struct history history;
+	struct triggers triggers;
+	struct snapshot snapshot;
+	struct trigger trigger; /* of that snapshot */
+	bool writing;
+	uint64_t bytes; /* of the snapshots so far */
+	char *last_path;
+	struct error last_failure;
+	bool failed; /* a write has */
+	uint64_t checked_ns;
+	uint64_t checked_frames;
+};
+
+static int open_flight(struct recording *recording, struct error *error)
+{
+	const struct record_options *options = recording->options;
+	struct flight *flight;
+
+	if (snapshot_check(options->path, error))
+		return -1;
+	flight = xcalloc(1, sizeof(*flight));
+	flight->history.window_ns = options->window_ns;
+	flight->history.max_bytes = options->flight_memory;
+	flight->triggers.window_ns = options->window_ns;
+	recording->kept = flight;
+	return 0;
+}
+
+static void free_flight(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+
+	history_free(&flight->history);
+	free(flight->last_path);
+	free(flight);
+}
+
+static void start_flight(struct recording *recording)
+{
+	ktr_writer_limit_span(recording->recorder.drain.writer, HISTORY_CHUNK_NS);
+	if (!recording->options->quiet)
+		notice("keeping the last %s in memory; `katra snapshot` writes them to a file",
+		       format_duration(recording->options->window_ns).text);
+}
+
+static void keep_chunk(void *recording, struct ktr_chunk *chunk)
+{
+	struct flight *flight = ((struct recording *)recording)->kept;
+
+	history_add(&flight->history, chunk);
+}
+
+static void ask_snapshot(struct recording *recording, const char *trigger)
+{
+	struct flight *flight = recording->kept;
+
+	triggers_request(&flight->triggers, trigger);
+}
+
+static void answer(struct recording *recording, const char *path, const struct error *error)
+{
+	struct flight *flight = recording->kept;
+
+	/* A game that hitches all the time would otherwise fill the terminal with one complaint. */
+	if (error && strcmp(error->text, flight->last_failure.text) != 0) {
+		progress_clear(&recording->progress);
+		failure(error);
+	}
+	flight->last_failure = error ? *error : (struct error){ 0 };
+	set_outcome(&recording->posting.answer, path, error);
+	recording->posting.answered = recording->posting.begun;
+	post_now(recording);
+}
+
+static void tell_of(struct recording *recording, const struct snapshot *snapshot)
+{
+	progress_clear(&recording->progress);
+	if (!recording->options->quiet)
+		notice("wrote %s (%s, %s), for %s", snapshot->path,
+		       format_duration(snapshot->excerpt.span_ns).text,
+		       format_bytes(snapshot->bytes).text, snapshot->trigger);
+	if (snapshot->excerpt.squeezed)
+		notice("%s is shorter than the window; give a larger --flight-memory, or record fewer groups (--events)",
+		       snapshot->path);
+}
+
+static void collect(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+	struct snapshot *snapshot = &flight->snapshot;
+
+	if (!flight->writing)
+		return;
+	snapshot_wait(snapshot);
+	if (snapshot->path) {
+		flight->bytes += snapshot->bytes;
+		recording->posting.snapshots++;
+		free(flight->last_path);
+		flight->last_path = xstrdup(snapshot->path);
+		tell_of(recording, snapshot);
+	}
+	flight->failed |= !snapshot->path;
+	answer(recording, snapshot->path, snapshot->path ? NULL : &snapshot->error);
+	snapshot_free(snapshot);
+	flight->writing = false;
+}
+
+/* Hitches leave a quarter of the room, so that they cannot crowd out a hotkey or a crash. */
+static int check_room(const struct recording *recording, const struct excerpt *excerpt,
+		      struct error *error)
+{
+	const struct flight *flight = recording->kept;
+	uint64_t limit = recording->options->max_size;
+	uint64_t total = flight->bytes + KTR_FILE_OVERHEAD +
+			 properties_size(recording->properties) + excerpt->bytes +
+			 excerpt->chunks.count * KTR_INDEX_BYTES_PER_CHUNK;
+
+	if (total <= (flight->trigger.hitch && flight->bytes ? limit / 4 * 3 : limit))
+		return 0;
+	return fail(
+		error,
+		"cannot take a snapshot%s: the snapshots would outgrow %s%s; next time give a larger --max-size",
+		flight->trigger.hitch ? " of a hitch" : "",
+		flight->trigger.hitch ? "their share of " : "", format_bytes(limit).text);
+}
+
+static void take_snapshot(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+	uint64_t now = recording->recorder.sealed_ns;
+	struct error error;
+
+	flight->trigger = triggers_take(&flight->triggers, now);
+	flight->snapshot = (struct snapshot){
+		.base = recording->options->path,
+		.properties = (const char *const *)recording->properties,
+		.trigger = flight->trigger.text,
+		.excerpt = history_excerpt(&flight->history, now),
+	};
+	flight->writing = !check_room(recording, &flight->snapshot.excerpt, &error);
+	if (flight->writing) {
+		snapshot_start(&flight->snapshot);
+		return;
+	}
+	snapshot_free(&flight->snapshot);
+	answer(recording, NULL, &error);
+}
+
+static void take_findings(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+	struct watch *watch = &recording->watch;
+
+	if (watch->hitch_end_ns)
+		triggers_hitch(&flight->triggers, watch->hitch_end_ns, watch->hitch_duration_ns);
+	if (watch->crashed)
+		triggers_crash(&flight->triggers, watch->crashed, monotonic_ns());
+	watch->hitch_end_ns = 0;
+	watch->crashed = 0;
+}
+
+static void look_for_core_dump(struct recording *recording, uint64_t now)
+{
+	const uint32_t pids[] = { recording->watch.presenter, recording->posting.command.pid };
+	uint64_t frames = recorder_frames(&recording->recorder);
+	struct flight *flight = recording->kept;
+
+	if (now < flight->checked_ns + CORE_CHECK_NS)
+		return;
+	for (size_t i = 0; frames == flight->checked_frames && i < ARRAY_SIZE(pids); i++)
+		if (is_dumping_core(pids[i]))
+			triggers_crash(&flight->triggers, pids[i], now);
+	flight->checked_ns = now;
+	flight->checked_frames = frames;
+}
+
+static bool step_flight(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+	uint64_t now = monotonic_ns();
+
+	take_findings(recording);
+	look_for_core_dump(recording, now);
+	if (flight->writing && snapshot_done(&flight->snapshot))
+		collect(recording);
+	if (flight->writing || !triggers_due(&flight->triggers, now))
+		return true;
+
+	/* Before the flush, so that whoever has not seen this yet is served by it. */
+	recording->posting.begun++;
+	post_now(recording);
+	recorder_flush(&recording->recorder);
+	take_findings(recording);
+	take_snapshot(recording);
+	return true;
+}
+
+static void summarise(const struct recording *recording)
+{
+	const struct flight *flight = recording->kept;
+	unsigned int count = recording->posting.snapshots;
+	char *written = count ? xasprintf("%u snapshot%s (%s)", count, count == 1 ? "" : "s",
+					  format_bytes(flight->bytes).text) :
+				xstrdup("no snapshot");
+
+	print_summary(recording, written, flight->last_path);
+	free(written);
+}
+
+static int finish_flight(struct recording *recording, struct error *error)
+{
+	struct flight *flight = recording->kept;
+	int result = 0;
+
+	take_findings(recording);
+	if (recording->child.crashed)
+		triggers_crash(&flight->triggers, recording->child.pid, monotonic_ns());
+	collect(recording);
+	if (triggers_pending(&flight->triggers)) {
+		recording->posting.begun++;
+		take_snapshot(recording);
+		collect(recording);
+	}
+	if (!recording->options->quiet)
+		summarise(recording);
+	if (flight->failed)
+		result = fail(
+			error,
+			"the recording has ended, but not all of its snapshots could be written");
+	free_flight(recording);
+	return result;
+}
+
+const struct keeper flight_keeper = {
+	.open = open_flight,
+	.undo = free_flight,
+	.start = start_flight,
+	.sink = keep_chunk,
+	.ask_snapshot = ask_snapshot,
+	.step = step_flight,
+	.finish = finish_flight,
+};
