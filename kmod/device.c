@@ -87,19 +87,27 @@ static int ioctl_clock(struct katra_client *client, union argument *arg)
 {
 	struct katra_session *session = client->owned;
 	struct timespec64 offset = {};
-	u64 before, after, now;
-	unsigned long flags;
+	u64 narrowest = U64_MAX, cycles = 0, now = 0;
+	int i;
 
 	if (arg->clock.pad)
 		return -EINVAL;
-	local_irq_save(flags);
-	before = get_cycles();
-	now = ktime_get_ns();
-	after = get_cycles();
-	local_irq_restore(flags);
+	/* Interrupts off would not do: a hypervisor can stop this CPU inside any one bracket. */
+	preempt_disable();
+	for (i = 0; i < 3; i++) {
+		u64 before = get_cycles(), ns = ktime_get_ns();
+		u64 width = get_cycles() - before;
+
+		if (width <= narrowest) {
+			narrowest = width;
+			cycles = before + width / 2;
+			now = ns;
+		}
+	}
+	preempt_enable();
 
 	timens_add_monotonic(&offset);
-	arg->clock.time = session->counter ? before + (after - before) / 2 : now;
+	arg->clock.time = session->counter ? cycles : now;
 	arg->clock.monotonic_ns = now + timespec64_to_ns(&offset);
 	return 0;
 }
