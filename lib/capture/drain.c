@@ -204,7 +204,8 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 			note_damage(drain, lane);
 			heap[0] = heap[--count];
 		}
-		sift_down(heap, count, 0);
+		if (count > 1)
+			sift_down(heap, count, 0);
 		if (unlikely(taken % RECORDS_PER_PUBLISH == 0))
 			publish_tails(drain);
 	}

@@ -68,7 +68,7 @@ static inline void lane_take(struct lane *lane, union ktr_record *record)
 	const void *from = (const void *)lane_at_tail(lane);
 	uint32_t size = KATRA_WORD_SIZE(lane->word);
 
-	__builtin_prefetch((const char *)from + 1024);
+	__builtin_prefetch((const char *)from + 2048);
 	if (likely(size <= 64 && lane_to_end(lane) >= 64))
 		memcpy(record, from, 64);
 	else

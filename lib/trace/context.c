@@ -9,7 +9,6 @@
 #define STRING_BUDGET (8U << 20)
 #define THREADS_MAX 65536
 #define THREAD_SPANS_MAX 32
-#define SPAN_WORD 2
 
 void context_init(struct context *context)
 {
@@ -132,25 +131,18 @@ static void drop_stalest_spans(struct context *context)
 		drop_spans(context, stalest);
 }
 
-void context_begin_span(struct context *context, struct context_thread *thread, uint32_t source,
-			const union ktr_record *record)
+void context_make_room(struct context *context, struct context_thread *thread)
 {
-	struct open_span *span;
-
-	if (unlikely(KATRA_WORD_SIZE(record->header.word) > sizeof(span->words)))
-		return;
-	if (unlikely(thread->spans.count == THREAD_SPANS_MAX))
+	if (thread->spans.count == THREAD_SPANS_MAX)
 		remove_span(context, thread, 0);
-	if (unlikely(context->open_spans == KTR_OPEN_SPANS_MAX))
+	if (context->open_spans == KTR_OPEN_SPANS_MAX)
 		drop_stalest_spans(context);
-	if (unlikely(!thread->listed)) {
+	if (!thread->listed) {
 		thread->listed = true;
 		*vector_add(&context->spanning) = thread;
 	}
-	span = vector_add(&thread->spans);
-	span->source = source;
-	memcpy(span->words, record->words, sizeof(span->words));
-	context->open_spans++;
+	/* Rooms are powers of two, so a thread that is at its limit comes here again. */
+	vector_reserve(&thread->spans, thread->spans.count + 1);
 }
 
 static bool end_own_span(struct context *context, struct context_thread *thread, uint64_t span)
@@ -164,9 +156,9 @@ static bool end_own_span(struct context *context, struct context_thread *thread,
 	return false;
 }
 
-void context_end_span(struct context *context, struct context_thread *thread, uint64_t span)
+void context_end_outer_span(struct context *context, struct context_thread *thread, uint64_t span)
 {
-	if (likely(end_own_span(context, thread, span)))
+	if (end_own_span(context, thread, span))
 		return;
 	for (size_t i = 0; span && i < context->spanning.count; i++) {
 		struct context_thread *other = context->spanning.items[i];

@@ -6,6 +6,8 @@
 #ifndef KATRA_TRACE_CONTEXT_H
 #define KATRA_TRACE_CONTEXT_H
 
+#include <string.h>
+
 #include "trace/format.h"
 #include "trace/reader.h"
 #include "trace/strings.h"
@@ -13,6 +15,7 @@
 
 /* A header, every optional field and the largest payload. A longer `begin` is not carried. */
 #define OPEN_SPAN_WORDS 15
+#define SPAN_WORD 2
 
 struct open_span {
 	uint64_t source;
@@ -52,9 +55,45 @@ uint64_t context_key_words(uint32_t word);
 void context_task_event(struct context *context, const struct ktr_event *event);
 void context_set_thread(struct context *context, const struct ktr_thread *thread);
 
-void context_begin_span(struct context *context, struct context_thread *thread, uint32_t source,
-			const union ktr_record *record);
-void context_end_span(struct context *context, struct context_thread *thread, uint64_t span);
+/* The rare halves of the next two. */
+void context_make_room(struct context *context, struct context_thread *thread);
+void context_end_outer_span(struct context *context, struct context_thread *thread, uint64_t span);
+
+static inline void context_begin_span(struct context *context, struct context_thread *thread,
+				      uint32_t source, const union ktr_record *record)
+{
+	size_t size = KATRA_WORD_SIZE(record->header.word);
+	struct open_span *span;
+
+	if (unlikely(size > sizeof(span->words)))
+		return;
+	if (unlikely(thread->spans.count == thread->spans.room || !thread->listed ||
+		     context->open_spans == KTR_OPEN_SPANS_MAX))
+		context_make_room(context, thread);
+	span = &thread->spans.items[thread->spans.count++];
+	context->open_spans++;
+	span->source = source;
+	/* One wide load would have to wait for the two stores that have just filled the header. */
+	span->words[0] = *(const volatile uint64_t *)&record->words[0];
+	span->words[1] = record->words[1];
+	if (likely(size <= 64))
+		memcpy(&span->words[2], &record->words[2], 48);
+	else
+		memcpy(span->words, record->words, sizeof(span->words));
+}
+
+static inline void context_end_span(struct context *context, struct context_thread *thread,
+				    uint64_t span)
+{
+	size_t count = thread->spans.count;
+
+	if (likely(count && thread->spans.items[count - 1].words[SPAN_WORD] == span)) {
+		thread->spans.count--;
+		context->open_spans--;
+	} else {
+		context_end_outer_span(context, thread, span);
+	}
+}
 
 /* These fill in their sections of @sections: the open spans at its start, the rest at its end. */
 void context_start_chunk(struct context *context, byte_vector *sections);
@@ -70,7 +109,7 @@ static inline struct ktr_thread ktr_thread_of(uint32_t tid, const struct katra_t
 {
 	struct ktr_thread thread = { tid, task->pid, task->flags };
 
-	__builtin_memcpy(thread.name, task->comm, sizeof(thread.name) - 1);
+	memcpy(thread.name, task->comm, sizeof(thread.name) - 1);
 	return thread;
 }
 

@@ -20,6 +20,8 @@
 #define LEVEL_NORMAL 1
 #define LEVEL_HURRIED (-4)
 
+#define RECENT_BITS 9
+
 #define HEADER_WORDS (sizeof(struct katra_record) / 8)
 
 /* What an event of a shape means to the context. */
@@ -34,9 +36,11 @@ enum role {
 };
 
 struct shape {
+	uint64_t header; /* first word and tid */
+	uint32_t origin;
+	uint32_t number;
 	struct context_thread *thread;
 	uint64_t key_words;
-	uint32_t number;
 	uint16_t cpu;
 	uint8_t words;
 	uint8_t role;
@@ -50,6 +54,7 @@ struct ktr_writer {
 	uint64_t deadline; /* the latest time that the chunk in hand may hold */
 	uint64_t span_limit;
 	bool full;
+	struct shape *recent[1 << RECENT_BITS]; /* spares most events the map */
 	struct map shapes[KTR_FROM_RECORDER + 1];
 	uint32_t nr_shapes;
 	struct ktr_chunk header;
@@ -68,6 +73,7 @@ static void reset_chunk(struct ktr_writer *writer)
 		writer->sections[i].count = 0;
 	for (size_t i = 0; i < ARRAY_SIZE(writer->shapes); i++)
 		map_clear(&writer->shapes[i], free);
+	memset(writer->recent, 0, sizeof(writer->recent));
 	writer->control = writer->sections[KTR_CONTROL].items;
 	writer->times = writer->sections[KTR_TIMES].items;
 	writer->values = writer->sections[KTR_VALUES].items;
@@ -196,6 +202,8 @@ static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
 		context_start_chunk(&writer->context, writer->sections);
 	}
 	shape = xcalloc(1, sizeof(*shape) + 8 * words);
+	shape->header = record->words[0];
+	shape->origin = origin;
 	shape->thread = context_mention_thread(&writer->context, record->header.tid);
 	shape->key_words = context_key_words(word);
 	shape->number = writer->nr_shapes++;
@@ -207,32 +215,27 @@ static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
 	return shape;
 }
 
-static void mention_keys(struct ktr_writer *writer, const struct shape *shape, const uint64_t *body)
+static NOINLINE struct shape *find_shape(struct ktr_writer *writer, unsigned int origin,
+					 const union ktr_record *record, uint64_t time)
 {
-	for (uint64_t keys = shape->key_words; keys; keys &= keys - 1) {
-		int i = __builtin_ctzll(keys);
-
-		if (body[i] != shape->last[i]) {
-			context_mention_key(&writer->context, body[i]);
-			writer->full |= writer->context.keys.count >= KEYS_MAX;
-		}
-	}
+	return map_get(&writer->shapes[origin], record->words[0]) ?:
+		       add_shape(writer, origin, record, time);
 }
 
-static void play_role(struct ktr_writer *writer, const struct shape *shape, uint32_t source,
-		      const union ktr_record *record)
+static NOINLINE void mention_key(struct ktr_writer *writer, uint64_t key)
+{
+	context_mention_key(&writer->context, key);
+	writer->full |= writer->context.keys.count >= KEYS_MAX;
+}
+
+static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *shape,
+			       const union ktr_record *record)
 {
 	const uint64_t *body = record->words + HEADER_WORDS;
 	size_t payload = KATRA_OPTIONAL_SIZE(KATRA_WORD_FLAGS(record->header.word)) / 8;
 	struct ktr_event event;
 
 	switch (shape->role) {
-	case ROLE_BEGIN:
-		context_begin_span(&writer->context, shape->thread, source, record);
-		break;
-	case ROLE_END:
-		context_end_span(&writer->context, shape->thread, body[0]);
-		break;
 	case ROLE_PEER:
 		if ((uint32_t)body[payload] != (uint32_t)shape->last[payload]) {
 			context_mention_thread(&writer->context, (uint32_t)body[payload]);
@@ -257,34 +260,44 @@ static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
 	return at;
 }
 
-/* Stores all 8 bytes, so that there is no branch on how many of them count. */
-static inline unsigned int put_change(uint8_t *at, uint64_t *last, uint64_t value)
+/* Returns the change's length. All 8 bytes are stored, so that nothing branches on that. */
+static inline uint64_t put_change(struct ktr_writer *writer, struct shape *shape, size_t i,
+				  uint64_t value, uint8_t *at)
 {
-	int64_t change = (int64_t)(value - *last);
+	int64_t change = (int64_t)(value - shape->last[i]);
 	uint64_t zigzag = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
 
-	*last = value;
+	if (!change)
+		return 0;
+	if (unlikely(shape->key_words >> i & 1))
+		mention_key(writer, value);
+	shape->last[i] = value;
 	memcpy(at, &zigzag, sizeof(zigzag));
-	return ((63 - __builtin_clzll(zigzag | 1)) >> 3) + (zigzag != 0);
+	return (63 ^ __builtin_clzll(zigzag)) / 8 + 1;
 }
 
 static inline void encode(struct ktr_writer *writer, struct shape *shape, uint16_t cpu,
 			  uint64_t time, const uint64_t *body)
 {
 	uint8_t *control = writer->control, *values = writer->values;
-	size_t words = shape->words;
+	size_t words = shape->words, i;
 
-	control = put_varint(control, shape->number * 2 + (cpu != shape->cpu));
-	if (cpu != shape->cpu)
-		control = put_varint(control, cpu);
-	shape->cpu = cpu;
-	for (size_t i = 0; i < words; i += 2) {
-		unsigned int low = put_change(values, &shape->last[i], body[i]), high = 0;
+	if (likely(cpu == shape->cpu)) {
+		control = put_varint(control, shape->number * 2ULL);
+	} else {
+		control = put_varint(put_varint(control, shape->number * 2ULL + 1), cpu);
+		shape->cpu = cpu;
+	}
+	for (i = 0; i + 1 < words; i += 2) {
+		uint64_t low = put_change(writer, shape, i, body[i], values);
+		uint64_t high = put_change(writer, shape, i + 1, body[i + 1], values + low);
 
-		if (i + 1 < words)
-			high = put_change(values + low, &shape->last[i + 1], body[i + 1]);
 		values += low + high;
 		*control++ = low | high << 4;
+	}
+	if (i < words) {
+		*control = put_change(writer, shape, i, body[i], values);
+		values += *control++;
 	}
 	writer->times = put_varint(writer->times, time - writer->time);
 	writer->time = time;
@@ -303,20 +316,27 @@ static inline bool sections_full(const struct ktr_writer *writer)
 void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record)
 {
 	uint64_t time = MIN(MAX(record->header.time, writer->time), KTR_TIME_MAX - 1);
+	struct shape **recent =
+		&writer->recent[record->words[0] * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
 	const uint64_t *body = record->words + HEADER_WORDS;
 	struct shape *shape;
 
 	if (unlikely(time > writer->deadline))
 		ktr_writer_seal(writer);
-	shape = map_get(&writer->shapes[source >> 16], record->words[0]);
-	if (unlikely(!shape)) {
-		shape = add_shape(writer, source >> 16, record, time);
+	shape = *recent;
+	if (unlikely(!shape || shape->header != record->words[0] ||
+		     shape->origin != source >> 16)) {
+		shape = find_shape(writer, source >> 16, record, time);
 		if (!shape)
 			return;
+		*recent = shape;
 	}
-	mention_keys(writer, shape, body);
-	if (shape->role)
-		play_role(writer, shape, source, record);
+	if (shape->role == ROLE_BEGIN)
+		context_begin_span(&writer->context, shape->thread, source, record);
+	else if (shape->role == ROLE_END)
+		context_end_span(&writer->context, shape->thread, body[0]);
+	else if (shape->role)
+		play_role(writer, shape, record);
 	encode(writer, shape, (uint16_t)source, time, body);
 	if (unlikely(writer->full || sections_full(writer)))
 		ktr_writer_seal(writer);
