@@ -170,10 +170,10 @@ static struct ktr_event unpack(const union ktr_record *record)
 static void inform_context(struct ktr_writer *writer, const union ktr_record *record)
 {
 	struct ktr_event event = unpack(record);
-	const struct katra_string_payload *string = KTR_PAYLOAD(&event, STRING, string);
+	const struct katra_string_payload *string = &event.payload->as_string;
 	struct ktr_thread thread;
 
-	if (!string) {
+	if (event.payload_type == KATRA_PAYLOAD_TASK) {
 		thread = ktr_thread_of(event.tid, &event.payload->as_task);
 		context_set_thread(&writer->context, &thread);
 	} else if (sizeof(*string) + string->length <= event.payload_size) {

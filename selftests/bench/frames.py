@@ -9,7 +9,8 @@ from programs import Game
 def cost(name: str, frames: int, recorded: bool, display: dict[str, str]) -> float:
     trace = ktest.scratch() / "frames.ktr"
     kernel = "--require-kernel" if ktest.GUEST else "--no-kernel"
-    under = (ktest.KATRA, "record", "-q", kernel, "-o", trace, "--") if recorded else ()
+    record: list[ktest.Word] = [ktest.KATRA, "record", "-q", kernel, "-o", trace, "--"]
+    under = record if recorded else []
     if name == "vkcube":
         usage = measure(*under, "vkcube", "--c", frames, "--width", 64, "--height", 64, env=display)
     else:

@@ -64,7 +64,8 @@ class Kernel(unittest.TestCase):
             data = folder / "level.pak"
             data.write_bytes(bytes(1 << 20))
             ktest.evict(data)
-            touch = ("import mmap, sys; f = open(sys.argv[1]); m = mmap.mmap(f.fileno(), 0, prot=1);"
+            touch = ("import mmap, sys; f = open(sys.argv[1]);"
+                     "m = mmap.mmap(f.fileno(), 0, prot=1);"
                      "m.madvise(mmap.MADV_RANDOM); [m[i << 17] for i in range(3)]")
             events = ktest.dump(ktest.record(
                 ["sh", "-c", f"dd if={data} of=/dev/null iflag=direct bs=8k count=5 &&"

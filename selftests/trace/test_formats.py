@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""A stored trace of each format version opens whole, and other files are named for what they are."""
+"""A stored trace of each format version opens whole, and other files are named as such."""
 
 import hashlib
 import json
