@@ -2,6 +2,7 @@
 /* Writes a window of a trace: first what the past left standing, then its events. */
 #include "cut/cut.h"
 #include "cut/mask.h"
+#include "cut/mix.h"
 #include "cut/past.h"
 #include "trace/context.h"
 #include "trace/file.h"
@@ -95,7 +96,6 @@ static void write_state(void *context, struct saved *saved)
 static struct counter *count_present(struct copier *copier, const struct ktr_event *event)
 {
 	const struct katra_present_payload *present = KTR_PAYLOAD(event, PRESENT, present);
-	const uint64_t identity[] = { event->kind, event->pid, event->resource.id };
 	struct counter *counter;
 	uint64_t key;
 
@@ -105,7 +105,7 @@ static struct counter *count_present(struct copier *copier, const struct ktr_eve
 	if ((event->kind != KATRA_KIND_PRESENT && event->kind != KATRA_KIND_VK_PRESENT) ||
 	    event->phase == KATRA_PHASE_END)
 		return NULL;
-	key = katra_hash(identity, sizeof(identity));
+	key = mix(mix(event->kind, event->pid), event->resource.id);
 	counter = map_get(&copier->counters, key);
 	if (counter) {
 		counter->number = MAX(counter->number + 1, present ? present->frame : 0);

@@ -4,10 +4,13 @@
 
 #include "analysis/analysis.h"
 #include "cut/cut.h"
+#include "cut/mix.h"
 
 /* A frame also depends on whether the three before it were late, and so on their context. */
 #define NARROW_FRAMES (CONTEXT_FRAMES + 5)
 #define WIDE_FRAMES 400
+/* The first frames have no others before them to show who had the CPUs. */
+#define LEAD_NS (250 * NS_PER_MS)
 
 static const uint64_t margins[CUT_WINDOWS - 1] = { NARROW_FRAMES, WIDE_FRAMES };
 
@@ -21,13 +24,6 @@ struct survey {
 	struct cut_plan *plan;
 	VECTOR(struct history) swapchains;
 };
-
-static uint64_t mix(uint64_t digest, uint64_t value)
-{
-	const uint64_t pair[] = { digest, value };
-
-	return katra_hash(pair, sizeof(pair));
-}
 
 static uint64_t digest_verdict(const struct hitch *hitch, bool with_names)
 {
@@ -98,10 +94,10 @@ static void on_frame(void *context, const struct frame *frame, const struct hitc
 	}
 	for (size_t i = 0; history->last_wanted && i < ARRAY_SIZE(margins); i++) {
 		uint64_t first = history->last_wanted - MIN(history->last_wanted, margins[i] + 1);
+		uint64_t start = history->starts[first % ARRAY_SIZE(history->starts)];
 
 		if (history->frames == history->last_wanted)
-			widen(&plan->windows[i],
-			      history->starts[first % ARRAY_SIZE(history->starts)], 0);
+			widen(&plan->windows[i], start - (first ? 0 : MIN(start, LEAD_NS)), 0);
 		if (history->frames - history->last_wanted <= margins[i])
 			widen(&plan->windows[i], UINT64_MAX, frame->start_ns + frame->duration_ns);
 	}

@@ -63,14 +63,18 @@ katra.logAxis = (low, high, from, to) => {
 
 katra.formatTick = us => us >= 1e6 ? `${us / 1e6} s` : `${us / 1e3} ms`;
 
-// Labels the horizontal axis of a viewport, whose values are `scale` to the unit.
-katra.drawRuler = (context, view, y, scale, unit) => {
+katra.drawTick = (context, view, x, y, text) => {
 	context.fillStyle = katra.colour("muted");
 	context.textAlign = "left";
-	for (const tick of view.ticks(90)) {
-		context.fillRect(Math.round(view.toX(tick)), y - 8, 1, 12);
-		context.fillText(`${+(tick / scale).toFixed(6)} ${unit}`, view.toX(tick) + 4, y);
-	}
+	context.fillRect(Math.round(x), y - 8, 1, 12);
+	if (x + 4 + context.measureText(text).width <= view.width)
+		context.fillText(text, x + 4, y);
+};
+
+// Labels the horizontal axis of a viewport, whose values are `scale` to the unit.
+katra.drawRuler = (context, view, y, scale, unit) => {
+	for (const tick of view.ticks(90))
+		katra.drawTick(context, view, view.toX(tick), y, `${+(tick / scale).toFixed(6)} ${unit}`);
 };
 
 katra.Graph = class {
@@ -246,11 +250,8 @@ katra.Histogram = class {
 				y += share;
 			});
 		});
+		toX.ticks.forEach(tick => katra.drawTick(context, view, toX(tick), floor + 10, katra.formatTick(tick)));
 		context.fillStyle = katra.colour("muted");
-		for (const tick of toX.ticks) {
-			context.fillRect(Math.round(toX(tick)), floor + 2, 1, 12);
-			context.fillText(katra.formatTick(tick), toX(tick) + 4, floor + 10);
-		}
 		context.clearRect(0, 0, view.left, view.height);
 		context.textAlign = "right";
 		toY.ticks.forEach(tick => context.fillText(katra.formatCount(tick), view.left - 6, toY(tick)));

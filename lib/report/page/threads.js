@@ -116,7 +116,8 @@ katra.Threads = class {
 			context.fillStyle = katra.colour(segment.cause.name);
 			context.fillRect(x, y + 3, width, ROW - 6);
 			context.fillStyle = katra.colour("on-series");
-			this.label(context, `${segment.cause.label}, ${katra.formatDuration(segment.duration)}`, x, segment.row, width);
+			this.label(context, segment.cause.label + (width > 180 ? `, ${katra.formatDuration(segment.duration)}` : ""),
+				x, segment.row, width);
 			line.lineTo(x, y + ROW - 3);
 			line.lineTo(x + width, y + ROW - 3);
 		}
