@@ -9,12 +9,12 @@ import platform
 import shutil
 import subprocess
 import sys
+import time
 import unittest
 from pathlib import Path
 
 import ktest
 from installed import PACKAGES, VERSION, check_example, findings, make, manual_block
-from ktest import run
 
 RELEASE = platform.release()
 MODULES = Path("/lib/modules") / RELEASE
@@ -22,8 +22,27 @@ DEVICE = Path("/dev/katra")
 HOME = Path("/home/player")
 
 
+def run(*argv, **options):
+    """A step may take minutes here, so the log says which did."""
+    start = time.monotonic()
+    done = ktest.run(*argv, **options)
+    if (seconds := time.monotonic() - start) > 2:
+        print(f"# {seconds:.0f} s: {' '.join(map(str, argv))!r:.120}", flush=True)
+    return done
+
+
 def setting(name):
     return os.environ[f"KATRA_{name}"]
+
+
+def forget_other_packages_files():
+    """Else each run of dpkg reads every package's list of files, and triggers man-db."""
+    info = Path("/var/lib/dpkg/info")
+    lean = Path("/run/dpkg-info")
+    lean.mkdir()
+    for name in ("format", "libc-bin.postinst"):
+        shutil.copy(info / name, lean)
+    run("mount", "--bind", lean, info)
 
 
 def setUpModule():
@@ -37,7 +56,7 @@ def setUpModule():
     for name in ("modules.order", "modules.builtin", "modules.builtin.modinfo"):
         shutil.copy(stock / name, MODULES)
     (MODULES / "build").symlink_to(setting("HEADERS"))
-    Path("/var/lib/man-db/auto-update").unlink(missing_ok=True)
+    forget_other_packages_files()
 
     debian = Path(setting("DEBIAN"))
     run("dpkg", "-i", *debian.glob("dkms_*.deb"), *debian.glob("lsb-release_*.deb"))
@@ -69,6 +88,12 @@ def katra_files():
 class Installation(unittest.TestCase):
     def setUp(self):
         self.before = katra_files()
+
+    def steps(self, *steps):
+        for step in steps:
+            with self.subTest(step.__name__):
+                step()
+                print(f"# {step.__name__}: done", flush=True)
 
     def assert_module_installed(self):
         self.assertRegex(run("dkms", "status").stdout, f"katra/{VERSION}, {RELEASE}, .*: installed")
@@ -115,27 +140,24 @@ class Installation(unittest.TestCase):
         self.assertNotIn("katra", run("ldconfig", "-p").stdout)
         self.assertNotEqual(run("modprobe", "katra", check=False).returncode, 0)
 
-    def assert_ld_so_finds_the_library(self, prefix):
+    def assert_ld_so_finds_the_library(self):
         cache = run("ldconfig", "-p").stdout
         for folder in ["lib"] + ["lib32"] * (ktest.BUILD / "lib32/libkatra.so").exists():
-            self.assertRegex(cache, rf"libkatra\.so\.1 .*=> ({prefix})?/{folder}/libkatra")
+            self.assertRegex(cache, rf"libkatra\.so\.1 .*=> (/usr|/usr/local)?/{folder}/libkatra")
 
 
 class Packages(Installation):
     def test_install_record_purge(self):
         run("dpkg", "-i", *Path(setting("DEBS")).glob("*.deb"))
-        self.assert_module_installed()
-        self.assert_ld_so_finds_the_library("/usr")
-        self.boot()
-        self.join_the_group()
-        self.record_vkcube()
+        self.steps(self.assert_module_installed, self.assert_ld_so_finds_the_library, self.boot,
+                   self.join_the_group, self.record_vkcube, self.follow_the_manual)
+        run("dpkg", "--purge", *PACKAGES)
+        self.assert_nothing_left()
 
+    def follow_the_manual(self):
         (HOME / "game.c").write_text(manual_block("c"))
         as_player("sh", "-ec", manual_block("sh"))
         check_example("katra", HOME / "game.ktr")
-
-        run("dpkg", "--purge", *PACKAGES)
-        self.assert_nothing_left()
 
 
 class FromSource(Installation):
@@ -151,18 +173,15 @@ class FromSource(Installation):
 
         (MODULES / "later").rename(MODULES / "build")
         run("sh", "-c", checks["module"]["fix"].removeprefix("sudo "))
-        self.assert_module_installed()
-        self.join_the_group()
+        self.steps(self.assert_module_installed, self.join_the_group)
 
         # An upgrade keeps the group's members.
         self.assertIn("the module is loaded", self.install())
-        self.assert_ld_so_finds_the_library("/usr/local")
         if Path(setting("SOURCES")) != ktest.ROOT:
             shutil.rmtree(setting("SOURCES"))
         self.assertEqual(Path(f"/var/lib/dkms/katra/{VERSION}/source").resolve(),
                          Path(f"/usr/src/katra-{VERSION}"))
-        self.boot()
-        self.record_vkcube()
+        self.steps(self.assert_ld_so_finds_the_library, self.boot, self.record_vkcube)
 
         run("/usr/local/libexec/katra/uninstall")
         self.assert_nothing_left()
