@@ -10,7 +10,6 @@
 
 #define CLOCKSOURCES "/sys/devices/system/clocksource/clocksource0/"
 
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 extern const unsigned int __rseq_size __attribute__((weak));
 
 void check_clock(struct finding *finding)

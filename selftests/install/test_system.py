@@ -37,12 +37,15 @@ def setting(name):
 
 def forget_other_packages_files():
     """Else each run of dpkg reads every package's list of files, and triggers man-db."""
-    info = Path("/var/lib/dpkg/info")
-    lean = Path("/run/dpkg-info")
-    lean.mkdir()
-    for name in ("format", "libc-bin.postinst"):
-        shutil.copy(info / name, lean)
-    run("mount", "--bind", lean, info)
+    database = Path("/var/lib/dpkg")
+    lean = Path("/run/dpkg")
+    for folder in ("info", "triggers", "updates"):
+        (lean / folder).mkdir(parents=True)
+    for name in ("status", "arch", "info/format", "info/libc-bin.postinst", "triggers/ldconfig"):
+        if (database / name).exists():
+            shutil.copy(database / name, lean / name)
+    (lean / "triggers/Unincorp").touch()
+    run("mount", "--bind", lean, database)
 
 
 def setUpModule():

@@ -15,8 +15,8 @@ Record a Windows game with its Direct3D 12 calls:
 katra record --events +d3d12 -o game.ktr -- wine game.exe
 ```
 
-In a Steam game's launch options:
+In a Steam game's launch options, to keep 30 seconds for *katra snapshot*:
 
 ```
-katra-record -o ~/game.ktr -- %command%
+katra-record --flight 30 -o ~/game.ktr -- %command%
 ```
