@@ -26,7 +26,8 @@ def commands():
 
 def long_options(command):
     text = ktest.katra(command, "--help").stdout
-    return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE))
+    terms = re.findall(r"^  (-.*?)(?:  |$)", text, re.MULTILINE)
+    return set(re.findall(r"--[\w-]+", " ".join(terms)))
 
 
 def setUpModule():
