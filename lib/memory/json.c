@@ -251,7 +251,10 @@ static int read_source(struct json_document *document, FILE *file, struct error 
 	bool too_large = !fstat(fileno(file), &status) && status.st_size > JSON_MAX_BYTES;
 
 	while (!too_large && !feof(file) && !ferror(file)) {
-		vector_reserve(source, source->count + TEXT_PAGE);
+		if (source->count + TEXT_PAGE > source->room) {
+			source->room = MIN(2 * source->room, JSON_MAX_BYTES) + TEXT_PAGE;
+			source->items = xreallocarray(source->items, source->room, 1);
+		}
 		source->count += fread(source->items + source->count, 1, TEXT_PAGE, file);
 		too_large = source->count > JSON_MAX_BYTES;
 	}

@@ -81,9 +81,9 @@ static bool resynchronise(int fd, uint64_t offset, struct ktr_index_entry *entry
 	return false;
 }
 
-static void add_gap(struct ktr_index *index, uint64_t offset, uint64_t from_ns, uint64_t to_ns)
+static struct ktr_index_entry gap(uint64_t offset, uint64_t from_ns, uint64_t to_ns)
 {
-	*vector_add(&index->entries) = (struct ktr_index_entry){
+	return (struct ktr_index_entry){
 		offset,
 		{ .type = KTR_CHUNK_EVENTS,
 		  .events = 1,
@@ -92,28 +92,42 @@ static void add_gap(struct ktr_index *index, uint64_t offset, uint64_t from_ns, 
 	};
 }
 
-static void scan(struct ktr_index *index, int fd, uint64_t offset, uint64_t end)
+static size_t add(struct ktr_index *index, struct ktr_index_entry entry)
+{
+	if (index)
+		*vector_add(&index->entries) = entry;
+	return 1;
+}
+
+/* Returns whether the entries are within the limit. With no @index it only counts them. */
+static bool scan(struct ktr_index *index, int fd, uint64_t offset, uint64_t end)
 {
 	struct ktr_index_entry entry;
 	uint64_t time = 0;
+	size_t count = 0;
 
-	while (index->entries.count <= KTR_CHUNKS_MAX) {
+	while (count <= KTR_CHUNKS_MAX) {
 		if (!read_header(fd, offset, &entry)) {
 			if (!resynchronise(fd, offset, &entry))
-				return;
-			add_gap(index, offset, time, entry.chunk.start_ns);
+				break;
+			count += add(index, gap(offset, time, entry.chunk.start_ns));
 		}
 		if (entry.chunk.type == KTR_CHUNK_INDEX || !ends_by(&entry, end))
-			return;
-		*vector_add(&index->entries) = entry;
+			break;
+		count += add(index, entry);
 		time = MAX(time, entry.chunk.end_ns);
 		offset = entry.offset + ktr_chunk_bytes(&entry.chunk);
 	}
+	return count <= KTR_CHUNKS_MAX;
 }
 
 bool ktr_index_load(struct ktr_index *index, ZSTD_DCtx *zstd, int fd, uint64_t start, uint64_t end)
 {
-	if (!read_index(index, zstd, fd, start, end))
-		scan(index, fd, start, end);
-	return index->entries.count <= KTR_CHUNKS_MAX;
+	/* A header makes at most two entries. */
+	bool may_be_too_many = end / sizeof(struct ktr_chunk) * 2 > KTR_CHUNKS_MAX;
+
+	if (read_index(index, zstd, fd, start, end))
+		return true;
+	/* Counting first means that a refusal takes no memory. */
+	return (!may_be_too_many || scan(NULL, fd, start, end)) && scan(index, fd, start, end);
 }
