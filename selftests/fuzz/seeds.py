@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: MIT
+"""The fuzzers' first inputs: the traces and dumps that other tests give to katra.
+
+As a program, it runs one such test file and keeps its inputs: seeds.py FOLDER TEST [NAME...]
+"""
+
+import hashlib
+import runpy
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import ktest
+
+LARGEST = 16 << 10
+COMMANDS = 16  # at least as many as trace.c has
+FILE, CONTENTS, RECORDS = range(3)
+NO_KERNEL = 0x40
+
+
+def save(folder: Path, data: bytes) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / hashlib.sha1(data).hexdigest()).write_bytes(data[:LARGEST])
+
+
+def keep_inputs(folder: Path, test: str, names: list[str]) -> None:
+    katra = ktest.katra
+
+    def keeping(*args: ktest.Word, **options: Any) -> ktest.Process:
+        for path in args:
+            if isinstance(path, Path) and path.is_file() and path.stat().st_size <= LARGEST:
+                save(folder, path.read_bytes())
+        return katra(*args, **options)
+
+    ktest.katra = keeping
+    sys.argv = [test, *names]
+    sys.path.insert(0, str(Path(test).parent))
+    runpy.run_path(test, run_name="__main__")
+
+
+def forms(trace: Path) -> Iterator[tuple[int, bytes]]:
+    yield FILE, trace.read_bytes()
+    for form, name in ((CONTENTS, "contents"), (RECORDS, "records")):
+        done = ktest.run(ktest.BUILD / "selftests/fuzz/unpack", name, trace, text=False, check=False)
+        if done.stdout:
+            yield form, done.stdout
+
+
+def gather(corpus: Path, tests: Sequence[str]) -> None:
+    """Fills a folder for each target under corpus."""
+    inputs = ktest.scratch()
+    for test in tests:
+        path, *names = test.split()
+        ktest.run(sys.executable, __file__, inputs, ktest.ROOT / "selftests" / path, *names)
+    for number, path in enumerate(sorted(inputs.iterdir())):
+        if not path.read_bytes().startswith(b"\x89KTR"):
+            save(corpus / "dump", path.read_bytes())
+            continue
+        for form, data in forms(path):
+            if form == RECORDS:
+                save(corpus / "lane", data)
+            for command in range(COMMANDS) if form == RECORDS else [number % COMMANDS]:
+                flags = NO_KERNEL * ((number + command) % 5 == 0)
+                save(corpus / "trace", bytes([command, form | flags]) + data)
+
+
+if __name__ == "__main__":
+    keep_inputs(Path(sys.argv[1]), sys.argv[2], sys.argv[3:])
