@@ -108,9 +108,11 @@ static void take_order(void)
 int main(int argc, char **argv)
 {
 	uint64_t random = 1;
+	struct rlimit core;
 	pthread_t loader;
 
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0 });
+	getrlimit(RLIMIT_CORE, &core);
+	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, core.rlim_max });
 	setvbuf(stdin, NULL, _IONBF, 0);
 	asset_key = katra_string("levels/castle.pak");
 	sem_init(&wanted, 0, 0);

@@ -48,6 +48,22 @@ class Guest(live.Case):
         self.assertEqual(job.end(), 0)
         self.assertEqual(self.files(), ["fly-001.ktr"])
 
+    def test_a_snapshot_does_not_wait_for_a_core_dump(self):
+        with ktest.slow_disk(0) as disk:
+            job = self.start("--flight", 5, "--no-kernel", cwd=disk,
+                             command=["sh", "-c", '"$0"; exit $?', live.puppet()])
+            last = job.order()
+            ktest.run("prlimit", "--pid", last.pid, "--core=65536")
+            ktest.run("fsfreeze", "--freeze", disk)
+            try:
+                job.send(f"raise {signal.SIGSEGV}")
+                until((self.folder / "fly-001.ktr").exists)
+                self.assertEqual(live.proc_status(last.pid, "CoreDumping"), "1")
+            finally:
+                ktest.run("fsfreeze", "--unfreeze", disk)
+            self.assertEqual(job.wait(), 128 + signal.SIGSEGV)
+        self.assertIn(last.frame, self.assert_whole(self.folder / "fly-001.ktr"))
+
     def test_nothing_is_lost_while_a_snapshot_waits_for_the_disk(self):
         with ktest.slow_disk(0) as disk:
             job = self.start("--flight", 60, "--lane-size", "256K", "-o", disk / "fly.ktr")
