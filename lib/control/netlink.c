@@ -64,6 +64,7 @@ static int link_open(struct link *link)
 	struct nlmsghdr *message;
 
 	link->socket = NULL;
+	link->family = 0;
 	link->sequence = 0;
 	/* To ask for a family that is not there makes the kernel run modprobe. */
 	if (access(KATRA_DEVICE, F_OK) && access("/sys/module/katra", F_OK))

@@ -3,6 +3,7 @@
 """The netlink family, through the commands and through a client that shares no code with them."""
 
 import errno
+import fcntl
 import glob
 import os
 import socket
@@ -14,7 +15,8 @@ import live
 from live import as_user, katra, until
 
 GET, SNAPSHOT, STOP = 1, 2, 3
-ID, UID, RECORDER, USER_RING, TARGET = 2, 3, 4, 11, 13
+ID, UID, RECORDER, TARGET = 2, 3, 4, 13
+IOC_HELLO, IOC_CREATE = 0xb9c0, 0xb9c1
 ACK, DUMP = 0x4, 0x300
 OWNER, STRANGER = 1234, 1235
 
@@ -74,6 +76,13 @@ class Netlink(live.Case):
         self.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
         os.chmod("/dev/katra", 0o666)
 
+    def bare_session(self):
+        """One without a recorder."""
+        device = self.enterContext(open("/dev/katra", "r+b", buffering=0))
+        fcntl.ioctl(device, IOC_HELLO, struct.pack("II40x", 48, 1))
+        made = fcntl.ioctl(device, IOC_CREATE, struct.pack("I12xII40x", 64, 4096, 4096))
+        return u32(made[24:28])
+
     def test_another_user_can_neither_see_nor_stop_a_session(self):
         for flags in ([], ["--no-kernel"]):
             job = self.start("--flight", 5, *flags, **as_user(OWNER))
@@ -112,13 +121,9 @@ class Netlink(live.Case):
         self.assertEqual(live.sessions(), [])
 
     def test_a_dump_of_more_than_one_message(self):
-        jobs = [self.job("record", "--flight", 1, "--lane-size", "4K", "--events", "app", "-o",
-                         self.output, "--", "cat") for _ in range(24)]
-        client = Client(self)
-        replies = until(lambda: len(each := client.call(GET, flags=DUMP)) >= len(jobs) and each)
-        self.assertEqual(sorted(u32(reply[RECORDER]) for reply in replies),
-                         sorted(job.pid for job in jobs))
-        self.assertEqual(len(live.sessions()), len(jobs))
+        ids = [self.bare_session() for _ in range(32)]
+        self.assertEqual([u32(reply[ID]) for reply in Client(self).call(GET, flags=DUMP)], ids)
+        self.assertEqual(sorted(each["id"] for each in live.sessions()), ids)
         self.assertIn("in use", ktest.run("rmmod", "katra", check=False).stderr)
 
     def test_bad_requests(self):

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * A game that presents every few ms, and between frames does what lines on its standard input say.
- * It answers each with its pid, its frame's number and the time. The counter "frame" numbers frames.
+ * It answers each with its pid, its frame's number and the time. The counter "frame" numbers
+ * frames.
  */
 #include <fcntl.h>
 #include <poll.h>

@@ -106,7 +106,8 @@ class Job:
 
     @functools.cached_property
     def id(self) -> int:
-        return int(until(self.session)["id"])
+        session: Any = until(self.session)
+        return int(session["id"])
 
     def wait(self) -> int:
         return self.process.wait(PATIENCE)
