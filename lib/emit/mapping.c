@@ -54,19 +54,28 @@ void control_clear(void)
 	process.has_control = false;
 }
 
+/*
+ * Moves a new mapping into place. A MAP_FIXED that fails, as it does if the session has just ended,
+ * would leave a hole: for another thread to read, or to be given for memory of its own.
+ */
+static bool map_over(void *at, size_t size, int protection, int fd, uint32_t offset)
+{
+	void *fresh = map_pages(NULL, size, protection, fd, offset);
+
+	if (!fresh)
+		return false;
+	if (sys(mremap, fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, at) == (long)at)
+		return true;
+	sys(munmap, fresh, size);
+	return false;
+}
+
 bool control_map(int fd)
 {
 	size_t size;
 	void *page = control_page(&size);
-	void *fresh = page ? map_pages(NULL, size, PROT_READ, fd, KATRA_MAP_CONTROL) : NULL;
 
-	if (!fresh)
-		return false;
-	/* Moved into place: a MAP_FIXED that fails would leave a hole for other threads to read. */
-	process.has_control =
-		sys(mremap, fresh, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, page) == (long)page;
-	if (!process.has_control)
-		sys(munmap, fresh, size);
+	process.has_control = page && map_over(page, size, PROT_READ, fd, KATRA_MAP_CONTROL);
 	return process.has_control;
 }
 
@@ -77,8 +86,8 @@ void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_siz
 
 	if (!base)
 		return;
-	if (!map_pages(base, size.table, PROT_READ, fd, table_at) ||
-	    !map_pages(base + size.table, size.body, PROT_READ | PROT_WRITE, fd, body_at) ||
+	if (!map_over(base, size.table, PROT_READ, fd, table_at) ||
+	    !map_over(base + size.table, size.body, PROT_READ | PROT_WRITE, fd, body_at) ||
 	    ((struct katra_ring *)base)->magic != KATRA_RING_MAGIC) {
 		sys(munmap, base, total);
 		return;
