@@ -14,6 +14,13 @@
 #define SYS_fcntl SYS_fcntl64
 #endif
 
+static bool greet(long fd)
+{
+	struct katra_hello hello = { .size = sizeof(hello), .version = KATRA_ABI_VERSION };
+
+	return !sys(ioctl, fd, KATRA_IOC_HELLO, &hello);
+}
+
 static long join(long fd, struct katra_attach *attach)
 {
 	*attach = (struct katra_attach){ .size = sizeof(*attach) };
@@ -27,7 +34,6 @@ static long join(long fd, struct katra_attach *attach)
  */
 static long reopen(int stale)
 {
-	struct katra_hello hello = { .size = sizeof(hello), .version = KATRA_ABI_VERSION };
 	long fd = sys(openat, AT_FDCWD, KATRA_DEVICE, O_RDWR | O_CLOEXEC), high;
 	int current = stale + 1;
 	struct katra_attach attach;
@@ -39,7 +45,7 @@ static long reopen(int stale)
 		sys(close, fd);
 		fd = high;
 	}
-	if (!sys(ioctl, fd, KATRA_IOC_HELLO, &hello) && !join(fd, &attach) &&
+	if (greet(fd) && !join(fd, &attach) &&
 	    __atomic_compare_exchange_n(&process.fd_plus_one, &current, fd + 1, false,
 					__ATOMIC_RELAXED, __ATOMIC_RELAXED))
 		return fd;
@@ -57,8 +63,8 @@ long device_call(unsigned int request, void *argument)
 	int fd = current_fd();
 	long result = fd < 0 ? -EBADF : sys(ioctl, fd, request, argument);
 
-	/* Some kinds of file answer an ioctl that is not theirs with EINVAL. */
-	if (result != -EBADF && result != -ENOTTY && result != -EINVAL)
+	/* Any other error could be the module's, or that of a file which now has the number. */
+	if (!result || result == -ENOSPC || result == -ENOTCONN || (fd >= 0 && greet(fd)))
 		return result;
 	result = reopen(fd);
 	return result < 0 ? result : sys(ioctl, result, request, argument);
