@@ -103,6 +103,7 @@ RECORDING_TEST(switches_match_proc)
 struct pair {
 	int pipe[2];
 	pid_t reader;
+	int rounds;
 };
 
 static bool is_in_read(pid_t tid)
@@ -126,7 +127,7 @@ static void *read_rounds(void *argument)
 	prctl(PR_SET_NAME, "the reader");
 	store_release(&pair->reader, gettid());
 	for (int i = 0; i < ROUNDS && read(pair->pipe[0], &byte, 1) == 1; i++)
-		;
+		store_release(&pair->rounds, i + 1);
 	return NULL;
 }
 
@@ -138,9 +139,11 @@ static int wake_a_reader(void *argument)
 	if (pipe(pair->pipe) || pthread_create(&thread, NULL, read_rounds, pair))
 		return 1;
 	for (int i = 0; i < ROUNDS; i++) {
+		/* /proc also shows a reader as blocked while its last wakeup is on the way. */
 		do
 			usleep(6000);
-		while (!load_acquire(&pair->reader) || !is_in_read(pair->reader));
+		while (!load_acquire(&pair->reader) || load_acquire(&pair->rounds) < i ||
+		       !is_in_read(pair->reader));
 		if (write(pair->pipe[1], "", 1) != 1)
 			return 1;
 	}
