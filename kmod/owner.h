@@ -9,6 +9,7 @@
 struct katra_owner {
 	kuid_t uid;
 	kgid_t gid;
+	kuid_t account;		/* whose quota it uses */
 	kernel_cap_t caps;	/* in the initial user namespace */
 	bool privileged;	/* CAP_PERFMON, and no lockdown */
 };

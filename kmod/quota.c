@@ -18,13 +18,13 @@ static LIST_HEAD(charged);
 /* A session whose recorder has gone still counts for its user ring, while a game has it mapped. */
 #define MAX_LINGERING 256
 
-static bool fits(kuid_t uid, u64 bytes)
+static bool fits(kuid_t account, u64 bytes)
 {
 	unsigned int open = 0, all = 0;
 	struct katra_session *session;
 
 	list_for_each_entry(session, &charged, charged) {
-		if (!uid_eq(session->owner.uid, uid))
+		if (!uid_eq(session->owner.account, account))
 			continue;
 		bytes += session->bytes;
 		open += !session->closed;
@@ -39,7 +39,7 @@ int katra_quota_charge(struct katra_session *session, u64 bytes)
 	int ret = -EDQUOT;
 
 	spin_lock(&quota_lock);
-	if (session->owner.privileged || fits(session->owner.uid, bytes)) {
+	if (session->owner.privileged || fits(session->owner.account, bytes)) {
 		session->bytes = bytes;
 		list_add(&session->charged, &charged);
 		ret = 0;
