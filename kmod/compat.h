@@ -22,6 +22,13 @@ static inline void vm_flags_clear(struct vm_area_struct *vma, vm_flags_t flags)
 }
 #endif
 
+#ifndef KATRA_HAVE_FILE_USER_PATH
+static inline const struct path *file_user_path(const struct file *file)
+{
+	return &file->f_path;
+}
+#endif
+
 #ifndef KATRA_HAVE_GET_DUMPABLE
 #include <linux/sched/exec_state.h>
 #endif

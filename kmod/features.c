@@ -11,6 +11,11 @@
 static inline void test(struct vm_area_struct *vma) { vm_flags_set(vma, 0); }
 #endif
 
+#ifdef TEST_FILE_USER_PATH
+#include <linux/fs.h>
+static inline const struct path *test(struct file *file) { return file_user_path(file); }
+#endif
+
 #ifdef TEST_NEWTASK_U64
 #include <linux/sched.h>
 #include <trace/events/task.h>

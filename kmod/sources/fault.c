@@ -72,7 +72,7 @@ static void describe_mapping(struct katra_session *session, struct vm_area_struc
 		return;
 	}
 	fault->offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + (address & PAGE_MASK) - vma->vm_start;
-	path = d_path(&vma->vm_file->f_path, path, KATRA_STRING_MAX);
+	path = d_path(file_user_path(vma->vm_file), path, KATRA_STRING_MAX);
 	if (IS_ERR(path))
 		return;
 	fault->file = katra_hash(path, strlen(path));
