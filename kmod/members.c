@@ -40,10 +40,10 @@ static int add_process(struct katra_session *session, struct task_struct *proces
 		struct katra_task *entry = katra_follow(session, thread, true);
 
 		if (entry)
-			WRITE_ONCE(entry->dropped, false);
+			katra_targets_readmit(&session->targets, entry);
 		else if (thread == process)
 			ret = -ENOSPC;
-		/* Orders the addition before the next step; pairs with probe_newtask(). */
+		/* Orders the addition before the next step; pairs with sources/task.c. */
 		smp_mb();
 	}
 	return ret;
@@ -100,6 +100,23 @@ static bool may_take(struct katra_session *session, struct task_struct *task)
 	       katra_owner_may_record(&session->owner, __task_cred(task));
 }
 
+/* An exec that came between may_take() and the addition found no entry to drop. Under RCU. */
+static int take(struct katra_session *session, struct task_struct *process)
+{
+	struct task_struct *thread;
+	struct katra_task *entry;
+	int ret = add_process(session, process);
+
+	if (ret || may_take(session, process))
+		return ret;
+	for_each_thread(process, thread) {
+		entry = katra_targets_find(&session->targets, thread);
+		if (entry)
+			katra_targets_drop(&session->targets, entry);
+	}
+	return -EPERM;
+}
+
 static bool was_dropped(struct katra_session *session, struct task_struct *task)
 {
 	struct katra_task *entry = katra_targets_find(&session->targets, task);
@@ -116,7 +133,7 @@ static void add_descendants(struct katra_session *session)
 		if (is_member(session, rcu_dereference(process->real_parent)) &&
 		    !katra_session_of(process) && !was_dropped(session, process) &&
 		    may_take(session, process))
-			add_process(session, process);
+			take(session, process);
 	}
 }
 
@@ -136,7 +153,7 @@ static int target(struct katra_session *session, pid_t pid)
 	if (other && other != session)
 		return -EBUSY;
 
-	ret = add_process(session, task);
+	ret = take(session, task);
 	if (!ret)
 		add_descendants(session);
 	return ret;

@@ -96,6 +96,31 @@ void katra_targets_exit(struct katra_targets *targets, struct katra_task *entry)
 	raw_spin_unlock_irqrestore(&targets->lock, flags);
 }
 
+void katra_targets_drop(struct katra_targets *targets, struct katra_task *entry)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&targets->lock, flags);
+	WRITE_ONCE(entry->dropped, true);
+	mark_exited(targets, entry);
+	raw_spin_unlock_irqrestore(&targets->lock, flags);
+}
+
+/* Undoes katra_targets_drop(), if there was one. */
+void katra_targets_readmit(struct katra_targets *targets, struct katra_task *entry)
+{
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&targets->lock, flags);
+	if (entry->dropped && !(READ_ONCE(entry->task->flags) & PF_EXITING)) {
+		WRITE_ONCE(entry->dropped, false);
+		WRITE_ONCE(entry->named, false);
+		WRITE_ONCE(entry->exited, false);
+		WRITE_ONCE(targets->alive, targets->alive + 1);
+	}
+	raw_spin_unlock_irqrestore(&targets->lock, flags);
+}
+
 void katra_targets_remove(struct katra_targets *targets, struct katra_task *entry)
 {
 	unsigned long flags;

@@ -2,9 +2,10 @@
 /*
  * The tasks of a session: a preallocated hash, keyed by task, that probes read without a lock.
  *
- * An entry stays until sched_process_free, when no probe can be given its task any more. So one
- * that a look-up finds is stable, and entries are reused without a grace period. A reader that
- * reuse has carried into another chain sees that from the chain's end, and starts again.
+ * An entry stays until sched_process_free, an RCU grace period after its task was reaped and last
+ * ran. So it is stable while the task can still run, and under RCU if pid_alive(); a mere
+ * reference to the task is not enough. Entries are reused at once. A reader that reuse has carried
+ * into another chain sees that from the chain's end, and starts again.
  */
 #ifndef _KATRA_TARGETS_H
 #define _KATRA_TARGETS_H
@@ -53,6 +54,8 @@ void katra_targets_destroy(struct katra_targets *targets);
 struct katra_task *katra_targets_add(struct katra_targets *targets, struct task_struct *task,
 				     u32 tid, u32 pid, bool member);
 void katra_targets_exit(struct katra_targets *targets, struct katra_task *entry);
+void katra_targets_drop(struct katra_targets *targets, struct katra_task *entry);
+void katra_targets_readmit(struct katra_targets *targets, struct katra_task *entry);
 void katra_targets_remove(struct katra_targets *targets, struct katra_task *entry);
 
 static __always_inline struct katra_task *katra_targets_find(const struct katra_targets *targets,

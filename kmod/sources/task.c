@@ -61,8 +61,7 @@ static void drop(struct katra_session *session, struct katra_task *entry)
 {
 	unsigned long flags;
 
-	WRITE_ONCE(entry->dropped, true);
-	katra_targets_exit(&session->targets, entry);
+	katra_targets_drop(&session->targets, entry);
 	local_irq_save(flags);
 	if (READ_ONCE(session->recording))
 		katra_write_task(session, entry, KATRA_KIND_TASK_EXIT, current->comm, 0);
@@ -73,14 +72,19 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 		       struct linux_binprm *bprm)
 {
 	struct katra_session *session = data;
-	struct katra_task *entry = katra_targets_find(&session->targets, task);
+	struct katra_task *entry;
 	u32 old_tid;
 
-	if (!entry || READ_ONCE(entry->dropped))
+	/* Orders the change of dumpability before the look-up; pairs with add_process(). */
+	smp_mb();
+	entry = katra_targets_find(&session->targets, task);
+	if (!entry)
 		return;
 	/* A thread that calls exec takes over its leader's id. */
 	old_tid = entry->tid;
 	entry->tid = entry->pid;
+	if (READ_ONCE(entry->dropped))
+		return;
 	if (!session->owner.privileged &&
 	    (bprm->secureexec || bprm->interp_flags & BINPRM_FLAGS_ENFORCE_NONDUMP))
 		drop(session, entry);
@@ -92,10 +96,17 @@ static void probe_exec(void *data, struct task_struct *task, pid_t old_pid,
 static void probe_rename(void *data, struct task_struct *task, const char *comm)
 {
 	struct katra_session *session = data;
-	struct katra_task *entry = katra_targets_find(&session->targets, task);
+	struct katra_task *entry;
 
+	/*
+	 * A write to /proc can rename a thread that has since been reaped, whose entry may be freed
+	 * at any moment. One that is still hashed keeps its entry for as long as the RCU lock.
+	 */
+	rcu_read_lock();
+	entry = pid_alive(task) ? katra_targets_find(&session->targets, task) : NULL;
 	if (entry)
 		announce(session, entry, KATRA_KIND_TASK_NAME, comm, 0);
+	rcu_read_unlock();
 }
 
 KATRA_PROBE(on_free, sched_process_free, probe_free);
