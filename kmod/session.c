@@ -152,6 +152,7 @@ static void set_state(struct katra_session *session, enum katra_session_state st
 {
 	lockdep_assert_held(&katra_lock);
 	WRITE_ONCE(session->state, state);
+	WRITE_ONCE(session->recording_since, katra_now(session));
 	WRITE_ONCE(session->recording, state == KATRA_SESSION_RUNNING);
 	if (session->recording)
 		katra_name_targets(session);

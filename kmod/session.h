@@ -55,7 +55,8 @@ struct katra_cpu {
 };
 
 struct katra_session {
-	/* What probes read. Constant, but for `recording`, which is written under katra_lock. */
+	/* What probes read. Constant, but for the first two, written under katra_lock. */
+	u64 recording_since;
 	bool recording;
 	bool system_wide;
 	bool counter;		/* the clock */

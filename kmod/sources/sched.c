@@ -114,7 +114,9 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 
 	if (!to || !to->blocked_time)
 		return;
-	waited_ns = katra_elapsed(session, to->blocked_time, now);
+	/* During a pause the task may have run, and blocked somewhere else. */
+	waited_ns = katra_elapsed(session,
+				  max(to->blocked_time, READ_ONCE(session->recording_since)), now);
 	to->blocked_time = 0;
 	if (waited_ns >= LONG_WAIT_NS)
 		write_wait_site(session, next, to->tid, waited_ns);
