@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Finding tracepoints, and registering a session's sources on them. */
+#include <linux/module.h>
 #include <linux/string.h>
 
 #include "probes.h"
+
+static char skip_tracepoints[256];
+module_param_string(skip_tracepoints, skip_tracepoints, sizeof(skip_tracepoints), 0644);
+MODULE_PARM_DESC(skip_tracepoints, "Tracepoints that new sessions treat as missing, parted by commas");
 
 /* The first two keep the table of targets right, and so run from a session's creation. */
 #define NR_TASK_SOURCES 2
@@ -43,6 +48,20 @@ static struct tracepoint *tracepoint_of(const struct katra_probe *probe)
 	return search.found;
 }
 
+static bool skipped(const struct katra_probe *probe)
+{
+	char list[sizeof(skip_tracepoints)], *rest = list, *name;
+
+	kernel_param_lock(THIS_MODULE);
+	strscpy(list, skip_tracepoints, sizeof(list));
+	kernel_param_unlock(THIS_MODULE);
+	while ((name = strsep(&rest, ",\n"))) {
+		if (!strcmp(name, probe->tracepoint))
+			return true;
+	}
+	return false;
+}
+
 static int nr_probes(const struct katra_source *source)
 {
 	int count = 0;
@@ -69,7 +88,7 @@ static int register_probes(struct katra_session *session, const struct katra_sou
 		struct tracepoint *tracepoint = tracepoint_of(source->probes[i]);
 		int ret = -ENOENT;
 
-		if (tracepoint)
+		if (tracepoint && !skipped(source->probes[i]))
 			ret = tracepoint_probe_register(tracepoint, source->probes[i]->function,
 							session);
 		if (ret) {
