@@ -6,6 +6,13 @@ katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.
 	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o)
 katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o)
 
+# Only selftests/vm/module asks for these: some distributions' kernels have KUnit too.
+ifdef KATRA_TESTS
+obj-m += katra_mock.o $(if $(CONFIG_KUNIT),katra_kunit.o)
+katra_mock-y := kmod/tests/mock.o
+katra_kunit-y := $(addprefix kmod/tests/, lanes.o table.o rules.o)
+endif
+
 katra-release := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)
 ccflags-y += -I$(src)/kmod -I$(obj)/kmod -I$(src)/include/uapi -DKATRA_RELEASE=\"$(katra-release)\"
 
@@ -31,6 +38,6 @@ $(obj)/kmod/features.h: $(feature-files) $(src)/Kbuild
 	$(Q){ cat $(feature-files); cut -f2 $(objtree)/Module.symvers | grep -Fx $(addprefix -e ,$(exports)) | \
 		tr a-z A-Z | sed 's/^/#define KATRA_HAVE_EXPORT_/'; } >$@
 
-$(addprefix $(obj)/,$(katra-y)): $(obj)/kmod/features.h
+$(addprefix $(obj)/,$(katra-y) $(katra_kunit-y)): $(obj)/kmod/features.h
 
 clean-files += kmod/features.h kmod/.have-*
