@@ -20,7 +20,7 @@ struct row {
 struct tally {
 	uint64_t events;
 	uint64_t lost;
-	uint64_t lost_by_reason[KATRA_LOSS_CHUNK + 1];
+	uint64_t lost_by_reason[KATRA_LOSS_OFFLINE + 1];
 	struct row rows[KINDS + CALLS]; /* the D3D12 calls follow the kinds */
 };
 
@@ -97,6 +97,7 @@ static void print_losses(const struct tally *tally)
 		[KATRA_LOSS_DAMAGED] = "or more were overwritten by the program",
 		[KATRA_LOSS_UNTRACKED] = "tasks or requests could not be followed",
 		[KATRA_LOSS_CHUNK] = "are in damaged parts of the file",
+		[KATRA_LOSS_OFFLINE] = "were on a CPU that was offline when the recording began",
 	};
 
 	printf("lost      %s\n", format_count(tally->lost).text);

@@ -106,6 +106,7 @@ void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reaso
 
 	if (!count)
 		return;
+	drain->loss_reasons |= 1U << reason;
 	event.cpu = (uint16_t)source;
 	event.payload_type = KATRA_PAYLOAD_LOSS;
 	event.payload = &payload;
@@ -121,7 +122,8 @@ static void refresh_lanes(struct drain *drain)
 		uint64_t dropped = lane_refresh(lane);
 
 		if (dropped)
-			drain_note_loss(drain, lane->source, KATRA_LOSS_FULL, dropped,
+			drain_note_loss(drain, lane->source,
+					lane->size ? KATRA_LOSS_FULL : KATRA_LOSS_OFFLINE, dropped,
 					monotonic_ns());
 		if (lane->size)
 			drain->fill =

@@ -17,6 +17,7 @@ struct drain {
 	size_t nr_lanes;
 	uint64_t suspended_ns;
 	uint64_t kinds[KATRA_KIND_PAD]; /* records so far */
+	unsigned int loss_reasons; /* a bit for each enum katra_loss_reason so far */
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
 
 	/* Sees the recorder's own events, and those of the kinds marked. */

@@ -99,8 +99,10 @@ int ktr_file_finish(struct ktr_file *file, const char *const *properties, struct
 	put_properties(file, properties);
 	put_index(file);
 	if (file->failure)
-		result = fail(error, "cannot write %s: %s; what was written before still opens",
-			      file->path, strerror(file->failure));
+		result = fail(error, "cannot write %s: %s; %s", file->path, strerror(file->failure),
+			      file->offset < sizeof(struct ktr_header) ?
+				      "nothing was saved" :
+				      "what was written before still opens");
 	cause = file->failure;
 	free(file->index.items);
 	free(file->path);

@@ -87,6 +87,24 @@ static void suggest(const char *subcommand, const char *path, const char *purpos
 	fprintf(stderr, "   # %s\n", purpose);
 }
 
+static void explain_losses(unsigned int reasons)
+{
+	static const char *const remedies[] = {
+		[KATRA_LOSS_FULL] =
+			"to lose fewer events, record fewer groups (--events) or give a larger --lane-size",
+		[KATRA_LOSS_DAMAGED] =
+			"the program overwrote some of its own events; look for a stray write in it",
+		[KATRA_LOSS_UNTRACKED] =
+			"too many threads or requests to follow; for threads, raise /sys/module/katra/parameters/max_targets",
+		[KATRA_LOSS_OFFLINE] =
+			"a CPU came online after the start, and its events were only counted; record again",
+	};
+
+	for (size_t reason = 0; reason < ARRAY_SIZE(remedies); reason++)
+		if (reasons & 1U << reason && remedies[reason])
+			notice("%s", remedies[reason]);
+}
+
 void print_summary(const struct recording *recording, const char *written, const char *path)
 {
 	const struct recorder *recorder = &recording->recorder;
@@ -97,8 +115,7 @@ void print_summary(const struct recording *recording, const char *written, const
 	       format_count(recorder_frames(recorder)).text, format_count(totals->events).text,
 	       format_count(totals->lost).text,
 	       recording->session.kernel ? "" : ", no kernel data");
-	if (totals->lost)
-		notice("to lose fewer events, record fewer groups (--events) or give a larger --lane-size");
+	explain_losses(recorder->drain.loss_reasons);
 	if (!path)
 		return;
 	fputs("Next:\n", stderr);

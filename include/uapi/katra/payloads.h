@@ -322,6 +322,7 @@ enum katra_loss_reason {
 	KATRA_LOSS_DAMAGED,	/* the lane was overwritten; the count is a lower bound */
 	KATRA_LOSS_UNTRACKED,	/* tasks or requests that a full table could not hold */
 	KATRA_LOSS_CHUNK,	/* a part of the file cannot be read */
+	KATRA_LOSS_OFFLINE,	/* the CPU has no lane, as it was offline at the session's start */
 };
 
 enum katra_lane_type {
