@@ -14,7 +14,7 @@ from typing import Any
 import ktest
 
 LARGEST = 16 << 10
-COMMANDS = 16  # at least as many as trace.c has
+COMMANDS = 16  # as many as trace.c has
 FILE, CONTENTS, RECORDS = range(3)
 NO_KERNEL = 0x40
 
@@ -42,7 +42,8 @@ def keep_inputs(folder: Path, test: str, names: list[str]) -> None:
 def forms(trace: Path) -> Iterator[tuple[int, bytes]]:
     yield FILE, trace.read_bytes()
     for form, name in ((CONTENTS, "contents"), (RECORDS, "records")):
-        done = ktest.run(ktest.BUILD / "selftests/fuzz/unpack", name, trace, text=False, check=False)
+        done = ktest.run(ktest.BUILD / "selftests/fuzz/unpack", name, trace, text=False,
+                         check=False)
         if done.stdout:
             yield form, done.stdout
 
@@ -51,8 +52,8 @@ def gather(corpus: Path, tests: Sequence[str]) -> None:
     """Fills a folder for each target under corpus."""
     inputs = ktest.scratch()
     for test in tests:
-        path, *names = test.split()
-        ktest.run(sys.executable, __file__, inputs, ktest.ROOT / "selftests" / path, *names)
+        file, *names = test.split()
+        ktest.run(sys.executable, __file__, inputs, ktest.ROOT / "selftests" / file, *names)
     for number, path in enumerate(sorted(inputs.iterdir())):
         if not path.read_bytes().startswith(b"\x89KTR"):
             save(corpus / "dump", path.read_bytes())

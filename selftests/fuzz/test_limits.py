@@ -112,7 +112,7 @@ class Traces(Case):
 
     def test_threads(self):
         def threads(first):
-            return b"".join(struct.pack("<III16x", tid, 1, 1) for tid in range(first, first + 500_000))
+            return b"".join(struct.pack("<III16x", first + n, 1, 1) for n in range(500_000))
 
         chunks = [chunk(frame(contents({THREADS: threads(n * 500_000)}))) for n in range(5)]
         self.assertEqual(self.info(*chunks, mib=192, seconds=10)["lost"], 0)
