@@ -92,7 +92,7 @@ class Attach(live.Case):
         for flags in (["-p", plain.pid], ["-a"]):
             katra("record", "-fo", self.output, "--duration", 1, *flags)
             self.assertIn(plain.pid, {event["pid"] for event in ktest.dump(self.output)
-                                      if event["kind"] == "sched_switch"})
+                                      if event["kind"] == "context_switch"})
         self.assertIsNone(plain.poll())
 
 

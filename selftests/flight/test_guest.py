@@ -9,7 +9,7 @@ import time
 import ktest
 import live
 from live import until
-from test_flight import Triggers, hitches  # noqa: F401
+from test_flight import hitches
 
 
 @ktest.needs_guest
