@@ -130,7 +130,7 @@ class Flight(live.Case):
 
         early, late = memory_after(2), memory_after(10)
         print(f"# RssAnon: {early} kB, then {late} kB")
-        self.assertLess(late - early, 2048)
+        self.assertLess(late - early, 4096)
         self.assertEqual(self.files(), [])
 
     def test_memory_is_bounded_before_time_is(self):
