@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -170,6 +171,14 @@ static int show(const struct request *request, const struct mem_map *map,
 
 	if (!out)
 		return -1;
+	/* With OUT left out of `--html OUT a.json b.json`, the page would replace a dump. */
+	if (request->view == VIEW_HTML && !fnmatch("*.json", request->output, FNM_CASEFOLD)) {
+		output_discard(out);
+		return fail(
+			error,
+			"will not write a page to %s: that is a dump's name; give --html one such as map.html",
+			request->output);
+	}
 	if (request->view == VIEW_TEXT && before) {
 		mem_print_growth(out, map, before, request->top);
 	} else if (request->view == VIEW_TEXT) {

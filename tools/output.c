@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "capture/destination.h"
+
 static const char *given_path;
 static char final_path[PATH_MAX];
 static char draft_path[PATH_MAX + 16];
@@ -104,6 +106,11 @@ FILE *output_open(const char *path, const char *const *inputs, struct error *err
 	}
 	if (dash || (exists && !fstat(STDOUT_FILENO, &standard) && same_file(&old, &standard)))
 		return stdout;
+	if (exists && S_ISREG(old.st_mode) && is_trace(path)) {
+		error_format(error, "will not replace %s: it is a trace; choose another name",
+			     path);
+		return NULL;
+	}
 	if (exists && !S_ISREG(old.st_mode))
 		out = fopen(path, "we");
 	else if (exists || (errno == ENOENT && *path))

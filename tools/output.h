@@ -11,7 +11,7 @@
 
 #include "util/error.h"
 
-/* Refuses a @path that is one of @inputs under any name. @inputs ends with NULL. */
+/* Refuses a @path that is a trace, or one of @inputs under any name. @inputs ends with NULL. */
 FILE *output_open(const char *path, const char *const *inputs, struct error *error);
 
 /* Closes @out and puts it in place, or reports why a write failed and removes it. */

@@ -22,7 +22,7 @@ char *path_with_infix(const char *path, const char *infix)
 	return xasprintf("%.*s%s%s", (int)stem, path, infix, path + stem);
 }
 
-static bool is_trace(const char *path)
+bool is_trace(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char start[KTR_MAGIC_SIZE];

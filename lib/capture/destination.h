@@ -21,6 +21,8 @@ void destination_undo(struct destination *destination);
 
 int destination_close(struct destination *destination, struct error *error);
 
+bool is_trace(const char *path);
+
 /* Renames, but fails with EEXIST rather than replace a file. */
 bool move_to_new_name(const char *from, const char *to);
 

@@ -62,6 +62,16 @@ class Export(unittest.TestCase):
             self.assertTrue(json.loads(done.stdout) if done.returncode == 0 else
                             done.returncode == 1 and "katra: cannot" in done.stderr)
 
+    def test_another_trace_is_not_replaced(self):
+        trace = scenes.everything().write()
+        other = trace.with_name("other.ktr")
+        other.write_bytes(trace.read_bytes())
+        for command in (["export", "-o"], ["report", "--html"]):
+            done = ktest.katra(*command, other, trace, check=False)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("it is a trace", done.stderr)
+            self.assertEqual(other.read_bytes(), trace.read_bytes())
+
     def test_failures(self):
         trace = scenes.everything().write()
         before, out = trace.read_bytes(), trace.with_name("out")

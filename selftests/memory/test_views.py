@@ -83,6 +83,13 @@ class Output(unittest.TestCase):
             self.assertIn("it is the input", done.stderr)
         self.assertEqual(json.loads(path.read_text()), scene())
 
+    def test_a_page_does_not_replace_another_dump(self):
+        path = save(scene())
+        other = path.with_name("menu.json")
+        other.write_bytes(path.read_bytes())
+        self.assertEqual(ktest.katra("mem", "--html", other, path, check=False).returncode, 1)
+        self.assertEqual(other.read_bytes(), path.read_bytes())
+
     def test_failure_leaves_the_old_file(self):
         def small_disk():
             resource.setrlimit(resource.RLIMIT_FSIZE, (KIB, KIB))
