@@ -32,7 +32,7 @@ static const struct {
 	[CAUSE_PACING] = { "pacing", "pacing",
 			   "The display side held the frame back. Try another present mode or more swapchain images, and look at the compositor." },
 	[CAUSE_UNKNOWN] = { "unknown", "unknown",
-			    "The trace does not show why. Record with the kernel module loaded, and with larger buffers if events were lost." },
+			    "The trace does not show why. Record with the kernel module loaded, and with a larger --lane-size if events were lost." },
 };
 
 static const struct {

@@ -98,6 +98,8 @@ static void print_path(FILE *out, const struct hitch *hitch, struct ktr_reader *
 
 	fprintf(out, "\n  critical path%s\n",
 		hitch->summed ? ", summed by cause because of its length" : "");
+	fprintf(out, "  %11s %11s  %-17s %-8s  %s\n", "start", "length", "cause", "state",
+		"thread");
 	for (size_t i = 0; i < hitch->segments.count; i++) {
 		const struct segment *segment = &hitch->segments.items[i];
 		const struct ktr_thread *thread = ktr_thread(reader, segment->tid);
