@@ -24,12 +24,13 @@ feature-files := $(addprefix $(obj)/kmod/.have-,$(features))
 # Likewise KATRA_HAVE_EXPORT_<name>, for what a kernel may declare without exporting it.
 exports := stack_trace_save_tsk unwind_next_frame
 
+# A mere warning from the kernel's headers must not pass for a missing feature.
 try-feature = $(CC) $(NOSTDINC_FLAGS) $(LINUXINCLUDE) $(KBUILD_CPPFLAGS) $(KBUILD_CFLAGS) \
 	-include $(srctree)/include/linux/compiler_types.h -DMODULE -DKBUILD_MODNAME='"katra"' \
-	-DKBUILD_BASENAME='"features"' -Werror=incompatible-pointer-types \
+	-DKBUILD_BASENAME='"features"' -Wno-error -Werror=incompatible-pointer-types \
 	-Werror=implicit-function-declaration -DTEST_$* -fsyntax-only $<
 
-$(feature-files): $(obj)/kmod/.have-%: $(src)/kmod/features.c \
+$(feature-files): $(obj)/kmod/.have-%: $(src)/kmod/features.c $(src)/Kbuild \
 		$(objtree)/include/generated/utsrelease.h
 	$(Q)mkdir -p $(@D)
 	$(Q)if $(try-feature) 2>$@.log; then echo '#define KATRA_HAVE_$*'; fi >$@
