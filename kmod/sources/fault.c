@@ -56,7 +56,8 @@ struct katra_faults {
 	struct katra_session *session;
 	struct hlist_node hotplug;
 	struct work_struct work;
-	/* Only the work touches these, but for the source's start and stop. */
+	/* Only the work writes these. */
+	int result;
 	struct perf_event *counters[][NR_COUNTERS];
 };
 
@@ -183,14 +184,19 @@ static int arm_counters(struct katra_faults *faults)
 	return 0;
 }
 
+/*
+ * In a worker also the first time: perf lets only the privileged count on a whole CPU. What a
+ * session's owner gets to see of that is for katra_recorded() to decide.
+ */
 static void rearm_counters(struct work_struct *work)
 {
 	struct katra_faults *faults = container_of(work, struct katra_faults, work);
 
-	/* Waits for the hotplug operation that queued this. */
+	/* Waits for a hotplug operation that queued this. */
 	cpus_read_lock();
 	cpus_read_unlock();
-	if (arm_counters(faults))
+	faults->result = arm_counters(faults);
+	if (faults->result && faults->session->faults)
 		atomic_inc(&faults->session->untracked);
 }
 
@@ -227,16 +233,19 @@ static int start_faults(struct katra_session *session)
 	faults->session = session;
 	INIT_WORK(&faults->work, rearm_counters);
 
-	ret = arm_counters(faults);
-	if (!ret)
+	queue_work(system_long_wq, &faults->work);
+	flush_work(&faults->work);
+	ret = faults->result;
+	if (!ret) {
+		session->faults = faults;
 		ret = cpuhp_state_add_instance_nocalls(hotplug_state, &faults->hotplug);
+	}
 	if (ret) {
 		free_faults(faults);
 		return ret == -ENOMEM ? ret : -ENOENT;
 	}
 	/* For a CPU that came up between the two. */
 	queue_work(system_long_wq, &faults->work);
-	session->faults = faults;
 	return 0;
 }
 

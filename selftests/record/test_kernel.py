@@ -118,13 +118,24 @@ class Kernel(unittest.TestCase):
         self.assertGreater(ended["ts_ns"] - begun["ts_ns"], (end - start) / 2)
         self.assertEqual(begun["payload"], ended["payload"])
 
-    def test_a_refused_permission_names_the_remedy(self):
+    def folder_for_anyone(self, device_mode):
         folder = ktest.scratch()
         folder.chmod(0o777)
         folder.parent.chmod(0o755)
-        mode = os.stat("/dev/katra").st_mode
-        os.chmod("/dev/katra", 0o600)
-        self.addCleanup(os.chmod, "/dev/katra", mode)
+        self.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
+        os.chmod("/dev/katra", device_mode)
+        return folder
+
+    def test_an_ordinary_user_gets_every_source(self):
+        trace = self.folder_for_anyone(0o666) / "t.ktr"
+        ktest.run(*NOBODY, ktest.KATRA, "record", "--require-kernel", "--events", "all",
+                  "-o", trace, "true")
+        info = ktest.info(trace)
+        self.assertEqual(info["properties"]["missing_sources"], "")
+        self.assertLessEqual({"page_fault", "context_switch", "syscall"}, set(info["kinds"]))
+
+    def test_a_refused_permission_names_the_remedy(self):
+        folder = self.folder_for_anyone(0o600)
         done = ktest.run(*NOBODY, ktest.KATRA, "record", "--require-kernel", "-o", folder / "t.ktr",
                          "true", check=False)
         self.assertEqual(done.returncode, 1)
