@@ -244,6 +244,10 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 			 doubt_if(inquiry->frame->lossy, DOUBT_LOST) |
 			 doubt_if(scheduler && (gap || hitch->cause == CAUSE_UNKNOWN), DOUBT_GAP) |
 			 doubt_if(late && verdict->second >= verdict->score / 2, DOUBT_MIXED);
+	/* A fault or a reclaim that went unrecorded looks like one of these. */
+	if (hitch->cause == CAUSE_CPU_WORK || hitch->cause == CAUSE_BLOCKED)
+		hitch->doubts |=
+			doubt_if(scheduler && !inquiry->timeline->memory_stalls, DOUBT_NO_SOURCE);
 	hitch->certainty = hitch->doubts ? CERTAINTY_PROBABLE : CERTAINTY_CERTAIN;
 	if (hitch->cause == CAUSE_UNKNOWN || (gap && inquiry->frame->lossy) ||
 	    (late && verdict->second > verdict->score / 5 * 4) ||

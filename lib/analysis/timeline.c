@@ -10,13 +10,23 @@
 #define RARE __attribute__((cold, noinline))
 #define ERRAND_MIN_NS (4 * NS_PER_MS)
 
-void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
+/* Whether @group was on, and the kernel had its @source. */
+static bool was_recorded(const struct ktr_reader *reader, const char *group, const char *source)
 {
 	const char *groups = ktr_property(reader, "groups");
+	const char *missing = ktr_property(reader, "missing_sources");
 
+	return ktr_has_kernel(reader) && (!groups || strstr(groups, group)) &&
+	       !(missing && strstr(missing, source));
+}
+
+void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
+{
 	*timeline = (struct timeline){
 		.reader = reader,
-		.scheduler = ktr_has_kernel(reader) && (!groups || strstr(groups, "sched")),
+		.scheduler = was_recorded(reader, "sched", "scheduler"),
+		.memory_stalls = was_recorded(reader, "fault", "page_faults") &&
+				 was_recorded(reader, "reclaim", "reclaim"),
 		.ring = xcalloc(RING_MIN, sizeof(struct stint)),
 		.cpus = xcalloc(CPUS_MAX, sizeof(void *)),
 		.size = RING_MIN,

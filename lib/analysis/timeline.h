@@ -119,6 +119,7 @@ struct errand {
 struct timeline {
 	struct ktr_reader *reader;
 	bool scheduler;
+	bool memory_stalls; /* faults and reclaim were recorded */
 	struct syscall_index syscalls;
 
 	struct stint *ring;

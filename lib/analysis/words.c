@@ -52,6 +52,7 @@ static const struct {
 	[DOUBT_UNSEEN_RIVALS] = { "unseen_rivals", "other tasks may have had the CPU in between" },
 	[DOUBT_MIXED] = { "mixed", "other causes grew too" },
 	[DOUBT_QUEUED] = { "queued", "inferred from work that was still queued" },
+	[DOUBT_NO_SOURCE] = { "no_source", "page faults or reclaim were not recorded" },
 };
 
 const char *cause_name(enum cause cause)

@@ -14,12 +14,16 @@ uint64_t forge_time, forge_events, dice_state;
 static struct ktr_file *file;
 static int fd;
 
+const char *forge_missing = "";
+
 void forge_open(const char *path, const char *kernel, const char *arch)
 {
 	fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644);
 	if (fd < 0)
 		err(1, "%s", path);
-	file = ktr_file_start(fd, path, (const char *[]){ "kernel", kernel, "arch", arch, NULL });
+	file = ktr_file_start(fd, path,
+			      (const char *[]){ "kernel", kernel, "arch", arch, "missing_sources",
+						forge_missing, NULL });
 	forge = ktr_writer_new(ktr_file_sink, file);
 	ktr_writer_hurry(forge, true);
 	forge_time = NS_PER_S;

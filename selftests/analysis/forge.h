@@ -10,6 +10,8 @@ extern struct ktr_writer *forge;
 extern uint64_t forge_time; /* of the next events */
 extern uint64_t forge_events;
 
+extern const char *forge_missing; /* the sources that the kernel lacked */
+
 void forge_open(const char *path, const char *kernel, const char *arch);
 void forge_close(void);
 

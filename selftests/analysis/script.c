@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: script TRACE yes|no ARCH
+ * usage: script TRACE yes|no ARCH MISSING-SOURCES
  *
  * Writes a trace, with or without kernel data, from tab-separated lines of standard input:
  *	thread TID PID FLAGS NAME
@@ -85,8 +85,9 @@ int main(int argc, char **argv)
 {
 	static char line[8192];
 
-	if (argc != 4)
-		errx(2, "usage: script TRACE yes|no ARCH");
+	if (argc != 5)
+		errx(2, "usage: script TRACE yes|no ARCH MISSING-SOURCES");
+	forge_missing = argv[4];
 	forge_open(argv[1], argv[2], argv[3]);
 	while ((rest = fgets(line, sizeof(line), stdin))) {
 		const char *kind = word();

@@ -21,7 +21,7 @@ class Story:
     """Each thread has a CPU of its own. Time passes only in wait()."""
 
     def __init__(self, kernel: bool = True, arch: str = "x86_64") -> None:
-        self.kernel, self.arch = kernel, arch
+        self.kernel, self.arch, self.missing = kernel, arch, ""
         self.now, self.frame, self.spans = 1000 * MS, 0, 1000
         self.lines: list[str] = []
         self.targets: set[int] = set()
@@ -114,7 +114,7 @@ class Story:
     def save(self) -> Path:
         trace = ktest.scratch() / "story.ktr"
         ktest.run(ktest.BUILD / "selftests/analysis/script", trace, "yes" if self.kernel else "no",
-                  self.arch, input="\n".join(self.lines) + "\n")
+                  self.arch, self.missing, input="\n".join(self.lines) + "\n")
         return trace
 
     def text(self, *flags: ktest.Word) -> str:

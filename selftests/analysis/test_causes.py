@@ -79,6 +79,13 @@ class Chains(Case):
             s.wait(4)
         self.assertEqual(self.expect("cpu_work", "certain")["culprit"], "physics")
 
+    def test_cpu_work_is_not_certain_where_faults_were_not_recorded(self):
+        s = self.story
+        s.missing = "page_faults"
+        with s.one_frame():
+            s.wait(60)
+        self.expect("cpu_work", "probable", doubts=["no_source"])
+
     def test_pipelines_that_share_a_hash_keep_their_names(self):
         s = self.story
 
