@@ -72,7 +72,7 @@ class Chains(Case):
 
         def frame(physics=1):
             for name, ms in (("draw", 30), ("physics", physics)):
-                with s.span("zone", RENDER, "named", key=name):
+                with s.span("katra_zone", RENDER, "named", key=name):
                     s.wait(ms)
         with s.one_frame(frame):
             frame(29)
@@ -150,7 +150,7 @@ class Chains(Case):
     def test_a_semaphore_that_the_program_signals_is_no_gpu_wait(self):
         s = self.story
         with s.one_frame(), s.span("vk_timeline_sync"), s.blocked(by=WORKER):
-            with s.span("zone", WORKER, "named", key="culling"):
+            with s.span("katra_zone", WORKER, "named", key="culling"):
                 s.wait(70)
         self.expect("cpu_work", "certain", "worker (11)", "culling")
 
@@ -348,7 +348,7 @@ class Honesty(Case):
 
     def test_without_the_kernel(self):
         s = self.story = Story(kernel=False)
-        with s.one_frame(), s.span("zone", RENDER, "named", key="ai"):
+        with s.one_frame(), s.span("katra_zone", RENDER, "named", key="ai"):
             s.wait(60)
         self.expect("unknown", "uncertain", '"ai"', doubts=["no_kernel"])
         self.assertIn("no kernel data", s.text())

@@ -148,7 +148,7 @@ class Command(unittest.TestCase):
     def test_text_from_the_trace_stays_text(self):
         story, name = Story(), "\x1b[2J</script>\""
         story.thread(RENDER, name)
-        with story.one_frame(), story.span("zone", RENDER, "named", key=name):
+        with story.one_frame(), story.span("katra_zone", RENDER, "named", key=name):
             story.wait(50)
         self.assertEqual(story.report()["hitches"][0]["culprit"], name)
         self.assertNotIn("</script>", story.text("--json"))

@@ -95,7 +95,7 @@ def random_game(seed):
     s = Story(kernel=seed % 4 != 3)
     for _ in range(8):
         ms, helper = dice.uniform(30, 90), dice.choice((WORKER, LOADER))
-        with s.span("zone", helper, "named", key=f"job {dice.random():.3f}"):
+        with s.span("katra_zone", helper, "named", key=f"job {dice.random():.3f}"):
             s.switch(helper, helper, 0, SLEEPING, dice.choice((RECVMSG, READ)))
             s.frames(dice.randrange(3, 60), lambda: s.wait(dice.uniform(9, 11)))
             if dice.random() < 0.3:
@@ -137,7 +137,7 @@ class Generated(Case):
 
     def test_a_thread_stays_the_program_s_own(self):
         s = Story()
-        with s.span("zone", WORKER, "named", key="start"):
+        with s.span("katra_zone", WORKER, "named", key="start"):
             s.frames(50)
         s.frames(50)
         with s.one_frame(), s.span("vk_wait", RENDER, "vulkan"), s.blocked(by=WORKER):
@@ -208,8 +208,8 @@ class Anonymous(Case):
         s.event("task_exit", 40, "task", origin=KERNEL, pid=40, flags=9, comm="set-uid-tool")
         s.event("vk_name", RENDER, "named", resource=(BUFFER, 2), key="C:\\users\\name\\a.dds")
         with s.span("file_read", WORKER, "file", file="relative.sav"), \
-                s.span("zone", LOADER, "named", key="load /srv/map"):
-            with s.one_frame(), s.span("zone", RENDER, "named", key="streaming"):
+                s.span("katra_zone", LOADER, "named", key="load /srv/map"):
+            with s.one_frame(), s.span("katra_zone", RENDER, "named", key="streaming"):
                 s.fault(50, RENDER, "/home/name/level.pak")
             with s.one_frame():
                 s.switch(RENDER, RENDER, HOG)

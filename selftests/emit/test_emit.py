@@ -57,7 +57,7 @@ def own(events):
 
 
 def marks(events):
-    return [event["payload"]["name"] for event in events if event["kind"] == "mark"]
+    return [event["payload"]["name"] for event in events if event["kind"] == "katra_mark"]
 
 
 def kinds():
@@ -139,9 +139,11 @@ class Trip(unittest.TestCase):
         self.assertEqual(
             [(e["kind"], e["phase"], e["payload"].get("name") or e["payload"].get("path"))
              for e in events],
-            [("zone", "begin", "outer"), ("zone", "begin", 'inner \033[2J"<b>\ufffd'),
-             ("katra_counter", "counter", "entities"), ("zone", "end", None), ("zone", "end", None),
-             ("mark", "instant", long_name), ("file_open", "instant", "/a/level.pak"),
+            [("katra_zone", "begin", "outer"),
+             ("katra_zone", "begin", 'inner \033[2J"<b>\ufffd'),
+             ("katra_counter", "counter", "entities"),
+             ("katra_zone", "end", None), ("katra_zone", "end", None),
+             ("katra_mark", "instant", long_name), ("file_open", "instant", "/a/level.pak"),
              ("present", "instant", None), ("present", "instant", None)])
         self.assertEqual([e["span"] for e in events[:2]], [events[4]["span"], events[3]["span"]])
         self.assertNotEqual(events[0]["span"], events[1]["span"])

@@ -79,7 +79,7 @@ def _spans(game: Game) -> None:
     game.zone(1400 * US, 1600 * US, WORKER, "job b", cause=2)
     game.zone(3 * MS, 4 * MS, RENDER, "handed over", end_tid=WORKER)
     game.zone(4 * MS, 5 * MS, WORKER, HOSTILE + "\udcff")
-    game.add(5 * MS, WORKER, "mark", "named", {"key": "loaded"})
+    game.add(5 * MS, WORKER, "katra_mark", "named", {"key": "loaded"})
     game.add(5 * MS + 1, WORKER, "sync_wait", phase="end", span=77)
     game.zone(450 * MS, None, WORKER, "unfinished")
 
@@ -129,12 +129,12 @@ def tangle() -> tuple[Game, dict[str, tuple[int, int]]]:
         zones[name] = (start, end - start)
         game.zone(start, end, RIVAL, name)
     for time in range(70000):
-        game.add(100000 + time // 3, STRANGER, "mark")
+        game.add(100000 + time // 3, STRANGER, "katra_mark")
     return game, zones
 
 
 GARBAGE = [
-    ("context_switch", "switch", "next_tid state flags"), ("zone", "named", "value"),
+    ("context_switch", "switch", "next_tid state flags"), ("katra_zone", "named", "value"),
     ("scheduler_wakeup", "wakeup", "woken_tid last_cpu"), ("vk_present", "present", "frame"),
     ("block_io", "block", "latency_ns bytes op"), ("page_fault", "fault", "duration_ns flags"),
     ("vk_gpu_work", "vulkan", "a b"), ("lost", "loss", "count duration_ns lane"),

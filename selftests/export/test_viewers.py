@@ -134,7 +134,7 @@ class Viewers(unittest.TestCase):
         game, zones = scenes.tangle()
         slices = load(export("export", "perfetto", game.write())).slices
         self.assertEqual({each.name: (each.start - START, each.duration) for each in slices
-                          if each.category == "zone"}, zones)
+                          if each.category == "katra_zone"}, zones)
         self.assertEqual(len(slices), len(zones) + 70000)
         self.assertEqual({each.track for each in slices if "long" in each.name}, {"rival"})
 

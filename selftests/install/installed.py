@@ -27,7 +27,7 @@ def manual_block(language: str) -> str:
 def check_example(katra: ktest.Word, trace: Path) -> None:
     """The trace holds all that the manual's example writes, and its stall is explained."""
     kinds = json.loads(ktest.run(katra, "info", "--json", trace).stdout)["kinds"]
-    counts = [kinds.get(kind) for kind in ("zone", "katra_counter", "mark")]
+    counts = [kinds.get(kind) for kind in ("katra_zone", "katra_counter", "katra_mark")]
     assert counts == [2 * 121, 120, 1], kinds
     hitches = json.loads(ktest.run(katra, "report", "--json", trace).stdout)["hitches"]
     assert any(hitch["duration_ns"] >= 400e6 and "load level" in json.dumps(hitch)

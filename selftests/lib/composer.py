@@ -46,9 +46,10 @@ class Composer:
     def zone(self, start: int, end: int | None, tid: int, name: str, span: int = 0, cause: int = 0,
              end_tid: int = 0) -> None:
         span = span or 1_000_000 + len(self._events)
-        self.add(start, tid, "zone", "named", {"key": name}, phase="begin", span=span, cause=cause)
+        self.add(start, tid, "katra_zone", "named", {"key": name}, phase="begin", span=span,
+                 cause=cause)
         if end is not None:
-            self.add(end, end_tid or tid, "zone", phase="end", span=span)
+            self.add(end, end_tid or tid, "katra_zone", phase="end", span=span)
 
     def present(self, time: int, tid: int, frame: int, swapchain: int = 1) -> None:
         self.add(time, tid, "vk_present", "present", {"frame": frame},

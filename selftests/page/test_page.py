@@ -22,7 +22,8 @@ def troubled(path="textures/level1.pak", name="loader"):
     s.thread(LOADER, name)
     with s.one_frame():
         s.wait(10)
-        with s.span("zone", WORKER, "named", key=name), s.span("sync_wait", RENDER, "sync", kind=1):
+        with s.span("katra_zone", WORKER, "named", key=name), \
+                s.span("sync_wait", RENDER, "sync", kind=1):
             with s.blocked(by=LOADER):
                 s.fault(80, LOADER, path)
     with s.one_frame():

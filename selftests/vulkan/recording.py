@@ -85,7 +85,8 @@ class Recording:
 
     def between(self, first: str | None, last: str) -> list[Event]:
         """The events from one of the program's marks, or the start, to another."""
-        marks = {event.name: at for at, event in enumerate(self.events) if event.kind == "mark"}
+        marks = {event.name: at for at, event in enumerate(self.events)
+                 if event.kind == "katra_mark"}
         return self.events[marks[first] if first else 0:marks[last]]
 
 

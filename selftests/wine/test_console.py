@@ -29,7 +29,7 @@ class Console64(unittest.TestCase):
         cls.said = numbers(cls.game.done.stdout)
 
     def within(self, zone, *kinds):
-        outer, = [call for call in self.calls if call.kind == "zone" and
+        outer, = [call for call in self.calls if call.kind == "katra_zone" and
                   call.begin["payload"]["name"] == zone]
         return [call for call in self.calls if outer.holds(call) and call.kind in kinds]
 
@@ -110,7 +110,7 @@ class WithoutTheDll(unittest.TestCase):
         game = Game("console.exe")
         kinds = {call.kind for call in game.calls()}
         self.assertEqual(numbers(game.done.stdout)["dll"], 0)
-        self.assertLessEqual({"zone", "server_call", "path_translation", "file_read"}, kinds)
+        self.assertLessEqual({"katra_zone", "server_call", "path_translation", "file_read"}, kinds)
         self.assertFalse({"read_file", "nt_read_file"} & kinds)
 
     def test_an_event_makes_no_syscall(self):

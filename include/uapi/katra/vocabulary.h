@@ -79,14 +79,14 @@
 	X(130, TASK_FORK, "task_fork", LINUX, "kernel") \
 	X(131, TASK_EXEC, "task_exec", LINUX, "kernel") \
 	X(132, TASK_EXIT, "task_exit", LINUX, "kernel") \
-	X(133, STRING, "string", KATRA, "library") \
+	X(133, STRING, "string", KATRA, "kernel") \
 	X(134, LOST, "lost", KATRA, "recorder") \
 	X(135, PAUSE, "pause", KATRA, "kernel") \
 	X(136, RESUME, "resume", KATRA, "kernel") \
 	X(137, SNAPSHOT, "snapshot", KATRA, "kernel") \
 	X(138, CLOCK_EPOCH, "clock_epoch", KATRA, "recorder") \
-	X(139, ZONE, "zone", KATRA, "library") \
-	X(140, MARK, "mark", KATRA, "library") \
+	X(139, ZONE, "katra_zone", KATRA, "library") \
+	X(140, MARK, "katra_mark", KATRA, "library") \
 	X(141, WAIT_SITE, "wait_site", LINUX, "kernel") \
 	X(142, RECLAIM, "reclaim", LINUX, "kernel") \
 	X(143, COMPACTION, "compaction", LINUX, "kernel") \
