@@ -113,11 +113,14 @@ static void migrate_a_thread(void)
 	}
 }
 
-static void harass(void)
+static void harass(uint64_t spent_ns)
 {
 	size_t victim = rand_r(&run.seed) % WRITERS;
 	int dice = rand_r(&run.seed) % 100;
 
+	/* In a slow guest a pass takes long, and chance alone would kill too few. */
+	if (run.plan.kills && run.kills < LEAST_KILLS && spent_ns > (run.kills + 1) * NS_PER_S)
+		dice = 0;
 	if (dice < 5 && run.plan.kills && run.board->streams_used < MAX_STREAMS - 64) {
 		kill(run.writers[victim], SIGKILL);
 		run.failed_writers +=
@@ -168,7 +171,7 @@ static int torture(struct plan plan)
 
 	for (; !broken() && spent < MOST_NS && (spent < LEAST_NS || !tried_enough());
 	     spent = monotonic_ns() - start) {
-		harass();
+		harass(spent);
 		run.collector.session.ops->read_stats(&run.collector.session, &stats);
 		drain_pass(&run.collector.drain, false);
 		usleep(200);
