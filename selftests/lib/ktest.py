@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: MIT
 """What katra's Python tests share. A test file is plain unittest and ends in ktest.main()."""
 
+import ctypes
 import json
+import mmap
 import os
 import platform
 import subprocess
 import sys
 import tempfile
+import time
 import traceback
 import unittest
 from collections.abc import Iterator, Sequence
@@ -116,11 +119,25 @@ def slow_disk(delay_ms: int = 50, write_delay_ms: int = 0) -> Iterator[Path]:
         yield Path(folder)
 
 
+def is_cached(fd: int) -> bool:
+    """Whether any page of a file that is not empty is in the page cache."""
+    with mmap.mmap(fd, 0, access=mmap.ACCESS_COPY) as view:
+        pages = ctypes.create_string_buffer(-(-len(view) // mmap.PAGESIZE))
+        start = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(view)))
+        assert not ctypes.CDLL(None).mincore(start, ctypes.c_size_t(len(view)), pages)
+        return any(pages.raw)
+
+
 def evict(path: Path) -> None:
     """Drops a file from the page cache, so that the next read goes to the disk."""
     with open(path, "rb") as file:
         os.fsync(file)
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        # The end of writeback may hold on to a page for a moment after fsync has returned.
+        for _ in range(100):
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+            if not path.stat().st_size or not is_cached(file.fileno()):
+                return
+            time.sleep(0.02)
 
 
 class TapResult(unittest.TestResult):
