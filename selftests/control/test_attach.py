@@ -139,9 +139,13 @@ class Sudo(live.Case):
                          [("empty", 0)])
 
     def test_the_whole_system_is_still_seen(self):
-        katra("record", "-a", "-o", self.output, "--duration", 0.5, env=self.env)
+        with subprocess.Popen(["sh", "-c", "while sleep .1; do :; done"]) as of_root:
+            try:
+                katra("record", "-a", "-o", self.output, "--duration", 2, env=self.env)
+            finally:
+                of_root.kill()
         self.assertEqual(self.output.stat().st_uid, self.player.pw_uid)
-        self.assertIn(os.getpid(), {event["pid"] for event in ktest.dump(self.output)})
+        self.assertIn(of_root.pid, {event["pid"] for event in ktest.dump(self.output)})
 
 
 if __name__ == "__main__":
