@@ -21,8 +21,9 @@ apt_sources() {
 	security=$(mirror -security)
 	[[ $main ]] || die "cannot download kernels: apt has no Debian mirror; use Debian 12"
 	echo "deb $key $main $suite main"
-	echo "deb $key $main $suite-backports main"
-	if [[ $suite != "$NEWEST" && $security ]]; then
+	if [[ $suite == "$NEWEST" ]]; then
+		echo "deb $key $main $suite-backports main"
+	elif [[ $security ]]; then
 		echo "deb $key $security $suite-security main"
 	fi
 }
@@ -41,7 +42,7 @@ apt_use() {
 	need apt-get dpkg-deb
 	APT_ARCH=$(debian_arch "$2")
 	APT_DIR=$CACHE/apt/$1-$APT_ARCH
-	cached "$APT_DIR" "$(date +%F) with backports" apt_update "$1"
+	cached "$APT_DIR" "$(date +%F)" apt_update "$1"
 }
 
 apt_do() {

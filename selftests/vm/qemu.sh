@@ -30,27 +30,6 @@ accelerator() {
 	fi
 }
 
-fetch_qemu() {
-	apt_use "$STABLE" "$HOST_ARCH"
-	empty_dir "$1"
-	APT_TARGET=$STABLE-backports unpack_with_depends "$1" qemu-system-x86
-}
-
-# Before 8.1, QEMU can keep running its translation of code that another emulated CPU has since
-# patched. Each tracepoint that is turned on or off is such a patch, and the guest dies on the
-# stale int3. So Debian's backport is unpacked into the cache, and used in place of an old QEMU.
-avoid_stale_translations() {
-	local version root=$CACHE/qemu libraries
-
-	version=$("${qemu[0]}" --version | sed -n '1s/.*version \([0-9.]*\).*/\1/p')
-	! printf '8.1\n%s\n' "$version" | sort -VC || return 0
-	cached "$root" 1 fetch_qemu "$root"
-	libraries=$root/usr/lib/$(gnu_arch "$HOST_ARCH")-linux-gnu
-	qemu=(env LD_LIBRARY_PATH="$libraries" QEMU_MODULE_DIR="$libraries/qemu"
-		"$root/usr/bin/${qemu[0]}" -L "$root/usr/share/qemu" -L "$root/usr/share/seabios"
-		"${qemu[@]:1}")
-}
-
 add_machine() {
 	local cpu
 
@@ -73,7 +52,6 @@ add_machine() {
 	elif [[ $icount ]]; then
 		qemu+=(-accel tcg -cpu "$cpu" -icount "shift=0,sleep=off")
 	else
-		[[ $arch != x86_64 ]] || avoid_stale_translations
 		qemu+=(-accel "tcg,thread=multi" -cpu "$cpu")
 	fi
 	# Slab debugging turns off the per-CPU sheaves, whose stale pointers hide leaks from kmemleak.
