@@ -16,7 +16,7 @@
 #define SKEW_TICKS (1U << 24)
 
 #define SUSPEND_NS (10 * NS_PER_MS)
-#define RECORDS_PER_PUBLISH 4096
+#define BATCHES_PER_PUBLISH 128
 
 /* In this order, a delay between the two reads cannot pass for a suspend. */
 static uint64_t time_suspended(void)
@@ -172,43 +172,48 @@ static size_t build_heap(struct drain *drain, uint64_t latest)
 	return count;
 }
 
-static void observe(const struct drain *drain, uint32_t source, const union ktr_record *record)
+static void observe(const struct drain *drain, const struct ktr_entry *entry)
 {
-	struct ktr_event event = {
-		.time = record->header.time,
-		.tid = record->header.tid,
-		.cpu = (uint16_t)source,
-		.origin = source >> 16,
-	};
+	struct ktr_event event = ktr_entry_event(entry);
 
-	ktr_event_unpack(&event, record->header.word, record->words + sizeof(record->header) / 8);
 	drain->observer(drain->observer_context, &event);
 }
 
 /* Takes the records up to @watermark. None gets a time after @limit_ns. */
 static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
 {
+	_Alignas(64) struct ktr_entry batch[KTR_BATCH];
 	const struct timebase timebase = drain->timebase;
-	size_t count = build_heap(drain, latest);
+	size_t count = build_heap(drain, latest), batches = 0;
 	struct lane **heap = drain->heap;
-	union ktr_record record = { 0 };
 
-	for (size_t taken = 1; count && heap[0]->time <= watermark; taken++) {
-		struct lane *lane = heap[0];
+	while (count && heap[0]->time <= watermark) {
+		struct ktr_entry *entry = batch;
+		struct lane *lane;
+		bool observed, more;
 
-		lane_take(lane, &record);
-		record.header.time = MIN(timebase_ns(&timebase, lane->time), limit_ns);
-		drain->kinds[KATRA_WORD_KIND(lane->word)]++;
-		ktr_write_record(drain->writer, lane->source, &record);
-		if (unlikely(drain->observed[KATRA_WORD_KIND(lane->word)]))
-			observe(drain, lane->source, &record);
-		if (unlikely(!lane_peek(lane, latest))) {
-			note_damage(drain, lane);
-			heap[0] = heap[--count];
-		}
-		if (count > 1)
-			sift_down(heap, count, 0);
-		if (unlikely(taken % RECORDS_PER_PUBLISH == 0))
+		/* A batch ends where the drain has something to add, so that all stays in order. */
+		do {
+			lane = heap[0];
+			lane_take(lane, &entry->record);
+			entry->record.header.time =
+				MIN(timebase_ns(&timebase, lane->time), limit_ns);
+			entry++->source = lane->source;
+			drain->kinds[KATRA_WORD_KIND(lane->word)]++;
+			observed = drain->observed[KATRA_WORD_KIND(lane->word)];
+			more = lane_peek(lane, latest);
+			if (unlikely(!more))
+				heap[0] = heap[--count];
+			if (count > 1)
+				sift_down(heap, count, 0);
+		} while (more && !observed && entry < batch + KTR_BATCH &&
+			 heap[0]->time <= watermark);
+
+		ktr_write_batch(drain->writer, batch, entry - batch);
+		if (observed)
+			observe(drain, entry - 1);
+		note_damage(drain, lane);
+		if (++batches % BATCHES_PER_PUBLISH == 0)
 			publish_tails(drain);
 	}
 	publish_tails(drain);

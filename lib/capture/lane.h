@@ -75,7 +75,7 @@ static inline void lane_take(struct lane *lane, union ktr_record *record)
 		memcpy(record, from, size);
 	/* The compiler must not go back to the lane for what it has copied. */
 	__asm__("" : "+m"(*record));
-	record->words[0] = (record->words[0] & ~0xffffffffULL) | lane->word;
+	record->header.word = lane->word;
 	lane->tail += size;
 }
 

@@ -73,11 +73,8 @@ static inline void context_begin_span(struct context *context, struct context_th
 	span = &thread->spans.items[thread->spans.count++];
 	context->open_spans++;
 	span->source = source;
-	/* One wide load would have to wait for the two stores that have just filled the header. */
-	span->words[0] = *(const volatile uint64_t *)&record->words[0];
-	span->words[1] = record->words[1];
 	if (likely(size <= 64))
-		memcpy(&span->words[2], &record->words[2], 48);
+		memcpy(span->words, record->words, 64);
 	else
 		memcpy(span->words, record->words, sizeof(span->words));
 }

@@ -17,6 +17,9 @@
 #define KEYS_MAX 2048
 #define MENTIONED_MAX 32768
 
+/* More than a batch can add to a section. */
+#define BATCH_BYTES (KTR_BATCH * sizeof(struct ktr_entry))
+
 #define LEVEL_NORMAL 1
 #define LEVEL_HURRIED (-4)
 
@@ -47,13 +50,18 @@ struct shape {
 	uint64_t last[];
 };
 
-struct ktr_writer {
-	/* Where the next byte goes, in the sections that every event adds to. */
-	uint8_t *control, *times, *values;
+/* What every event moves on. A batch works on a copy, which the compiler keeps in registers. */
+struct cursor {
+	uint8_t *control, *times, *values; /* where each section's next byte goes */
 	uint64_t time;
-	uint64_t deadline; /* the latest time that the chunk in hand may hold */
+	uint32_t events;
+};
+
+struct ktr_writer {
+	struct cursor at;
+	uint64_t deadline; /* the chunk in hand takes only events from before it; 0 when it is full
+			    */
 	uint64_t span_limit;
-	bool full;
 	struct shape *recent[1 << RECENT_BITS]; /* spares most events the map */
 	struct map shapes[KTR_FROM_RECORDER + 1];
 	uint32_t nr_shapes;
@@ -74,13 +82,13 @@ static void reset_chunk(struct ktr_writer *writer)
 	for (size_t i = 0; i < ARRAY_SIZE(writer->shapes); i++)
 		map_clear(&writer->shapes[i], free);
 	memset(writer->recent, 0, sizeof(writer->recent));
-	writer->control = writer->sections[KTR_CONTROL].items;
-	writer->times = writer->sections[KTR_TIMES].items;
-	writer->values = writer->sections[KTR_VALUES].items;
+	writer->at.control = writer->sections[KTR_CONTROL].items;
+	writer->at.times = writer->sections[KTR_TIMES].items;
+	writer->at.values = writer->sections[KTR_VALUES].items;
+	writer->at.events = 0;
 	writer->header = (struct ktr_chunk){ .type = KTR_CHUNK_EVENTS };
 	writer->nr_shapes = 0;
 	writer->deadline = KTR_TIME_MAX;
-	writer->full = false;
 }
 
 struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
@@ -96,7 +104,7 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
 		out_of_memory();
 	context_init(&writer->context);
 	for (size_t i = KTR_CONTROL; i < KTR_SECTIONS; i++)
-		vector_reserve(&writer->sections[i], SECTION_BYTES + KTR_CHUNK_SLACK);
+		vector_reserve(&writer->sections[i], SECTION_BYTES + BATCH_BYTES);
 	reset_chunk(writer);
 	return writer;
 }
@@ -118,17 +126,18 @@ void ktr_writer_seal(struct ktr_writer *writer)
 	uint32_t sizes[KTR_SECTIONS];
 	struct iovec parts[1 + KTR_SECTIONS] = { { sizes, sizeof(sizes) } };
 
-	if (!writer->header.events)
+	if (!writer->at.events)
 		return;
 	context_end_chunk(&writer->context, sections);
-	sections[KTR_CONTROL].count = writer->control - sections[KTR_CONTROL].items;
-	sections[KTR_TIMES].count = writer->times - sections[KTR_TIMES].items;
-	sections[KTR_VALUES].count = writer->values - sections[KTR_VALUES].items;
+	sections[KTR_CONTROL].count = writer->at.control - sections[KTR_CONTROL].items;
+	sections[KTR_TIMES].count = writer->at.times - sections[KTR_TIMES].items;
+	sections[KTR_VALUES].count = writer->at.values - sections[KTR_VALUES].items;
 	for (size_t i = 0; i < KTR_SECTIONS; i++) {
 		sizes[i] = sections[i].count;
 		parts[1 + i] = (struct iovec){ sections[i].items, sections[i].count };
 	}
-	writer->header.end_ns = writer->time;
+	writer->header.events = writer->at.events;
+	writer->header.end_ns = writer->at.time;
 	writer->header.realtime_ns = writer->header.start_ns + writer->realtime_offset;
 	writer->sink(writer->sink_context,
 		     ktr_chunk_new(writer->zstd, writer->level, &writer->header, parts,
@@ -197,8 +206,8 @@ static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
 	}
 	if (!writer->nr_shapes) {
 		writer->header.start_ns = time;
-		writer->time = time;
-		writer->deadline = time + writer->span_limit;
+		writer->at.time = time;
+		writer->deadline = time + writer->span_limit + 1;
 		context_start_chunk(&writer->context, writer->sections);
 	}
 	shape = xcalloc(1, sizeof(*shape) + 8 * words);
@@ -211,21 +220,38 @@ static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
 	shape->role = role;
 	map_put(&writer->shapes[origin], record->words[0], shape);
 	bytes_append(&writer->sections[KTR_SHAPES], stored, sizeof(stored));
-	writer->full |= writer->nr_shapes == KTR_SHAPES_MAX;
+	if (writer->nr_shapes == KTR_SHAPES_MAX)
+		writer->deadline = 0;
 	return shape;
 }
 
-static NOINLINE struct shape *find_shape(struct ktr_writer *writer, unsigned int origin,
-					 const union ktr_record *record, uint64_t time)
+static inline struct shape **recent_shape(struct ktr_writer *writer, const struct ktr_entry *entry)
 {
-	return map_get(&writer->shapes[origin], record->words[0]) ?:
-		       add_shape(writer, origin, record, time);
+	return &writer->recent[entry->record.words[0] * 0x9e3779b97f4a7c15ULL >>
+			       (64 - RECENT_BITS)];
+}
+
+/* Also ends the chunk if the record may not go into it. Returns NULL for one that is no event. */
+static NOINLINE struct shape *find_shape(struct ktr_writer *writer, const struct ktr_entry *entry,
+					 uint64_t time)
+{
+	unsigned int origin = entry->source >> 16;
+	struct shape *shape;
+
+	if (time >= writer->deadline)
+		ktr_writer_seal(writer);
+	shape = map_get(&writer->shapes[origin], entry->record.words[0]) ?:
+			add_shape(writer, origin, &entry->record, time);
+	if (shape)
+		*recent_shape(writer, entry) = shape;
+	return shape;
 }
 
 static NOINLINE void mention_key(struct ktr_writer *writer, uint64_t key)
 {
 	context_mention_key(&writer->context, key);
-	writer->full |= writer->context.keys.count >= KEYS_MAX;
+	if (writer->context.keys.count >= KEYS_MAX)
+		writer->deadline = 0;
 }
 
 static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *shape,
@@ -239,7 +265,8 @@ static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *sh
 	case ROLE_PEER:
 		if ((uint32_t)body[payload] != (uint32_t)shape->last[payload]) {
 			context_mention_thread(&writer->context, (uint32_t)body[payload]);
-			writer->full |= writer->context.mentioned.count >= MENTIONED_MAX;
+			if (writer->context.mentioned.count >= MENTIONED_MAX)
+				writer->deadline = 0;
 		}
 		break;
 	case ROLE_TASK:
@@ -252,102 +279,112 @@ static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *sh
 	}
 }
 
+/* Call it before the shape's last words become this record's. */
+static inline void follow_context(struct ktr_writer *writer, const struct shape *shape,
+				  const struct ktr_entry *entry)
+{
+	const uint64_t *body = entry->record.words + HEADER_WORDS;
+
+	if (shape->role == ROLE_BEGIN)
+		context_begin_span(&writer->context, shape->thread, entry->source, &entry->record);
+	else if (shape->role == ROLE_END)
+		context_end_span(&writer->context, shape->thread, body[0]);
+	else if (shape->role)
+		play_role(writer, shape, &entry->record);
+	for (uint64_t keys = shape->key_words; keys; keys &= keys - 1) {
+		size_t i = __builtin_ctzll(keys);
+
+		if (unlikely(body[i] != shape->last[i]))
+			mention_key(writer, body[i]);
+	}
+}
+
 static inline uint8_t *put_varint(uint8_t *at, uint64_t value)
 {
-	for (; value >= 0x80; value >>= 7)
+	for (; unlikely(value >= 0x80); value >>= 7)
 		*at++ = value | 0x80;
 	*at++ = value;
 	return at;
 }
 
 /* Returns the change's length. All 8 bytes are stored, so that nothing branches on that. */
-static inline uint64_t put_change(struct ktr_writer *writer, struct shape *shape, size_t i,
-				  uint64_t value, uint8_t *at)
+static inline size_t put_change(struct cursor *at, uint64_t *last, uint64_t value)
 {
-	int64_t change = (int64_t)(value - shape->last[i]);
+	int64_t change = (int64_t)(value - *last);
 	uint64_t zigzag = (uint64_t)change << 1 ^ (uint64_t)(change >> 63);
+	size_t length;
 
 	if (!change)
 		return 0;
-	if (unlikely(shape->key_words >> i & 1))
-		mention_key(writer, value);
-	shape->last[i] = value;
-	memcpy(at, &zigzag, sizeof(zigzag));
-	return (63 ^ __builtin_clzll(zigzag)) / 8 + 1;
+	length = (size_t)(63 ^ __builtin_clzll(zigzag)) / 8 + 1;
+	*last = value;
+	memcpy(at->values, &zigzag, sizeof(zigzag));
+	at->values += length;
+	return length;
 }
 
-static inline void encode(struct ktr_writer *writer, struct shape *shape, uint16_t cpu,
-			  uint64_t time, const uint64_t *body)
+static inline void encode(struct cursor *at, struct shape *shape, const struct ktr_entry *entry,
+			  uint64_t time)
 {
-	uint8_t *control = writer->control, *values = writer->values;
-	size_t words = shape->words, i;
+	const uint64_t *body = entry->record.words + HEADER_WORDS, *end = body + shape->words;
+	uint16_t cpu = (uint16_t)entry->source;
+	uint64_t *last = shape->last;
 
 	if (likely(cpu == shape->cpu)) {
-		control = put_varint(control, shape->number * 2ULL);
+		at->control = put_varint(at->control, shape->number * 2ULL);
 	} else {
-		control = put_varint(put_varint(control, shape->number * 2ULL + 1), cpu);
+		at->control = put_varint(put_varint(at->control, shape->number * 2ULL + 1), cpu);
 		shape->cpu = cpu;
 	}
-	for (i = 0; i + 1 < words; i += 2) {
-		uint64_t low = put_change(writer, shape, i, body[i], values);
-		uint64_t high = put_change(writer, shape, i + 1, body[i + 1], values + low);
+	at->times = put_varint(at->times, time - at->time);
+	at->time = time;
+	at->events++;
+	for (; body + 1 < end; body += 2, last += 2) {
+		size_t low = put_change(at, &last[0], body[0]);
 
-		values += low + high;
-		*control++ = low | high << 4;
+		*at->control++ = low | put_change(at, &last[1], body[1]) << 4;
 	}
-	if (i < words) {
-		*control = put_change(writer, shape, i, body[i], values);
-		values += *control++;
-	}
-	writer->times = put_varint(writer->times, time - writer->time);
-	writer->time = time;
-	writer->control = control;
-	writer->values = values;
-	writer->header.events++;
+	if (body < end)
+		*at->control++ = put_change(at, last, *body);
 }
 
-static inline bool sections_full(const struct ktr_writer *writer)
+static bool sections_full(const struct ktr_writer *writer)
 {
-	return writer->control >= writer->sections[KTR_CONTROL].items + SECTION_BYTES ||
-	       writer->times >= writer->sections[KTR_TIMES].items + SECTION_BYTES ||
-	       writer->values >= writer->sections[KTR_VALUES].items + SECTION_BYTES;
+	return writer->at.control >= writer->sections[KTR_CONTROL].items + SECTION_BYTES ||
+	       writer->at.times >= writer->sections[KTR_TIMES].items + SECTION_BYTES ||
+	       writer->at.values >= writer->sections[KTR_VALUES].items + SECTION_BYTES;
 }
 
-void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record)
+void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count)
 {
-	uint64_t time = MIN(MAX(record->header.time, writer->time), KTR_TIME_MAX - 1);
-	struct shape **recent =
-		&writer->recent[record->words[0] * 0x9e3779b97f4a7c15ULL >> (64 - RECENT_BITS)];
-	const uint64_t *body = record->words + HEADER_WORDS;
-	struct shape *shape;
+	struct cursor at = writer->at;
 
-	if (unlikely(time > writer->deadline))
-		ktr_writer_seal(writer);
-	shape = *recent;
-	if (unlikely(!shape || shape->header != record->words[0] ||
-		     shape->origin != source >> 16)) {
-		shape = find_shape(writer, source >> 16, record, time);
-		if (!shape)
-			return;
-		*recent = shape;
+	for (const struct ktr_entry *entry = entries; entry < entries + count; entry++) {
+		uint64_t time = MIN(MAX(entry->record.header.time, at.time), KTR_TIME_MAX - 1);
+		struct shape *shape = *recent_shape(writer, entry);
+
+		if (unlikely(!shape || shape->header != entry->record.words[0] ||
+			     shape->origin != entry->source >> 16 || time >= writer->deadline)) {
+			writer->at = at;
+			shape = find_shape(writer, entry, time);
+			at = writer->at;
+			if (!shape)
+				continue;
+		}
+		follow_context(writer, shape, entry);
+		encode(&at, shape, entry, time);
 	}
-	if (shape->role == ROLE_BEGIN)
-		context_begin_span(&writer->context, shape->thread, source, record);
-	else if (shape->role == ROLE_END)
-		context_end_span(&writer->context, shape->thread, body[0]);
-	else if (shape->role)
-		play_role(writer, shape, record);
-	encode(writer, shape, (uint16_t)source, time, body);
-	if (unlikely(writer->full || sections_full(writer)))
+	writer->at = at;
+	if (!writer->deadline || sections_full(writer))
 		ktr_writer_seal(writer);
 }
 
 void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event)
 {
-	union ktr_record record = { 0 };
+	struct ktr_entry entry = { .source = KTR_SOURCE(event->cpu, event->origin) };
 
-	ktr_event_pack(event, &record);
-	ktr_write_record(writer, KTR_SOURCE(event->cpu, event->origin), &record);
+	ktr_event_pack(event, &entry.record);
+	ktr_write_batch(writer, &entry, 1);
 }
 
 void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text)

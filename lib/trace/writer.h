@@ -22,15 +22,36 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context);
 /* Seals the chunk in hand first. */
 void ktr_writer_free(struct ktr_writer *writer);
 
-/*
- * Adds a record whose first word is valid and whose time is in ns. One that is earlier than the
- * last gets the last one's time. String records are kept for the chunks that need them, and are
- * not events. @source is a KTR_SOURCE().
- */
 #define KTR_SOURCE(cpu, origin) ((uint32_t)(cpu) | (uint32_t)(origin) << 16)
-void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record);
+#define KTR_BATCH 32
 
-/* The same for an unpacked event. Its pid is not used: see ktr_write_thread(). */
+struct ktr_entry {
+	union ktr_record record; /* its first word is valid, and its time in ns */
+	uint32_t source; /* a KTR_SOURCE() */
+};
+
+/* The event points into @entry, and its pid is 0. */
+static inline struct ktr_event ktr_entry_event(const struct ktr_entry *entry)
+{
+	const struct katra_record *header = &entry->record.header;
+	struct ktr_event event = {
+		.time = header->time,
+		.tid = header->tid,
+		.cpu = (uint16_t)entry->source,
+		.origin = entry->source >> 16,
+	};
+
+	ktr_event_unpack(&event, header->word, entry->record.words + sizeof(*header) / 8);
+	return event;
+}
+
+/*
+ * Adds at most KTR_BATCH records. One that is earlier than the last gets the last one's time.
+ * String records are kept for the chunks that need them, and are not events.
+ */
+void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count);
+
+/* The same for one unpacked event. Its pid is not used: see ktr_write_thread(). */
 void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event);
 
 /* These tell the writer what it would learn from records, without adding an event. */

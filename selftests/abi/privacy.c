@@ -28,7 +28,7 @@ static int texts(const struct collector *seen, const char *text)
 	int count = 0;
 
 	for (size_t i = 0; i < seen->events.count; i++) {
-		const union ktr_record *record = &seen->events.items[i]->record;
+		const union ktr_record *record = &seen->events.items[i]->entry.record;
 
 		count += !!memmem(record, KATRA_WORD_SIZE(record->header.word), text, strlen(text));
 	}
@@ -285,7 +285,7 @@ RECORDING_TEST(no_kernel_address_is_in_a_trace)
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		EXPECT_NE(NULL, collector_next(&self->seen, &(size_t){ 0 }, kinds[i]));
 	for (size_t i = 0; i < self->seen.events.count; i++) {
-		const union ktr_record *record = &self->seen.events.items[i]->record;
+		const union ktr_record *record = &self->seen.events.items[i]->entry.record;
 
 		for (size_t at = 2; at < KATRA_WORD_SIZE(record->header.word) / 8; at++)
 			EXPECT_FALSE(like_an_address(&self->seen, record->words[at]));

@@ -61,7 +61,7 @@ static void add_contents(struct ktr_file *file, struct byte_range *input)
 static void add_records(struct ktr_file *file, struct byte_range *input)
 {
 	struct ktr_writer *writer = ktr_writer_new(ktr_file_sink, file);
-	union ktr_record record = { 0 };
+	struct ktr_entry entry = { 0 };
 	uint64_t time = 0;
 
 	ktr_writer_hurry(writer, true);
@@ -69,13 +69,13 @@ static void add_records(struct ktr_file *file, struct byte_range *input)
 		unsigned int origin = take_number(input, 1);
 		uint16_t cpu = take_number(input, 1);
 
-		take_record(input, &record);
-		record.header.time = time += record.header.time;
+		take_record(input, &entry.record);
+		entry.record.header.time = time += entry.record.header.time;
+		entry.source = KTR_SOURCE(cpu == 0xff ? KTR_NO_CPU : cpu, origin);
 		if (origin > KTR_FROM_RECORDER)
 			ktr_writer_seal(writer);
-		else if (ktr_word_valid(record.header.word))
-			ktr_write_record(writer, KTR_SOURCE(cpu == 0xff ? KTR_NO_CPU : cpu, origin),
-					 &record);
+		else if (ktr_word_valid(entry.record.header.word))
+			ktr_write_batch(writer, &entry, 1);
 	}
 	ktr_writer_free(writer);
 }

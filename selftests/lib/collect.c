@@ -21,34 +21,29 @@ void *shared_memory(size_t size)
 	return memory;
 }
 
-static void unpack(struct ktr_event *event, uint32_t source, const union ktr_record *record)
+static void collect(struct collector *collector, const struct ktr_entry *entry)
 {
-	*event = (struct ktr_event){
-		.time = record->header.time,
-		.tid = record->header.tid,
-		.cpu = (uint16_t)source,
-		.origin = source >> 16,
-	};
-	ktr_event_unpack(event, record->header.word, record->words + 2);
-}
-
-/* The drain calls these two, believing the collector to be a trace writer. */
-void ktr_write_record(struct ktr_writer *writer, uint32_t source, const union ktr_record *record)
-{
-	struct collector *collector = (struct collector *)writer;
 	struct collected *kept;
-	struct ktr_event event;
 
 	if (collector->on_event) {
-		unpack(&event, source, record);
+		struct ktr_event event = ktr_entry_event(entry);
+
 		collector->on_event(&event);
 		return;
 	}
-	/* One more byte ends the text of a string record. */
-	kept = xcalloc(1, sizeof(*kept) + 1);
-	memcpy(&kept->record, record, KATRA_WORD_SIZE(record->header.word));
-	unpack(&kept->event, source, &kept->record);
+	kept = xcalloc(1, sizeof(*kept));
+	memcpy(&kept->entry.record, &entry->record, KATRA_WORD_SIZE(entry->record.header.word));
+	kept->entry.source = entry->source;
+	kept->event = ktr_entry_event(&kept->entry);
+	kept->entry.source = 0; /* ends the text of the longest string record */
 	*vector_add(&collector->events) = kept;
+}
+
+/* The drain calls these two, believing the collector to be a trace writer. */
+void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		collect((struct collector *)writer, &entries[i]);
 }
 
 void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event)

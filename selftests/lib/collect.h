@@ -10,7 +10,7 @@
 
 struct collected {
 	struct ktr_event event;
-	union ktr_record record;
+	struct ktr_entry entry;
 };
 
 struct collector {

@@ -84,15 +84,22 @@ static struct ktr_reader *reopen(FIXTURE_DATA(trace) * self)
 	return self->reader;
 }
 
+/* In batches of every size. */
 static void write_events(struct ktr_writer *writer, size_t count)
 {
-	union ktr_record record = { 0 };
+	static struct ktr_entry batch[KTR_BATCH];
+	size_t held = 0, batches = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		uint32_t source = make_record(i, &record);
+		bool last = i % PER_CHUNK == PER_CHUNK - 1;
 
-		ktr_write_record(writer, source, &record);
-		if (i % PER_CHUNK == PER_CHUNK - 1)
+		batch[held].source = make_record(i, &batch[held].record);
+		if (held++ == batches % KTR_BATCH || last || i == count - 1) {
+			ktr_write_batch(writer, batch, held);
+			held = 0;
+			batches++;
+		}
+		if (last)
 			ktr_writer_seal(writer);
 	}
 }
@@ -261,6 +268,27 @@ TEST_F(trace, a_late_record_is_kept_in_order)
 	ASSERT_NE(NULL, reopen(self));
 	EXPECT_EQ(500, ktr_next(self->reader)->time);
 	EXPECT_EQ(500, ktr_next(self->reader)->time);
+}
+
+TEST_F(trace, a_chunk_that_fills_up_within_a_batch_ends_there)
+{
+	static struct ktr_entry batch[KTR_BATCH];
+	const size_t size = KTR_BATCH - 1, batches = 2 * KTR_SHAPES_MAX / size;
+	const struct ktr_event *event;
+	uint32_t written = 0, read = 0;
+
+	for (size_t i = 0; i < batches; i++) {
+		for (size_t j = 0; j < size; j++)
+			batch[j].record.header = (struct katra_record){
+				.word = KATRA_WORD(KATRA_KIND_MARK, 0, 0, 0, 16, 0),
+				.tid = ++written,
+			};
+		ktr_write_batch(self->writer, batch, size);
+	}
+	ASSERT_NE(NULL, reopen(self));
+	while ((event = ktr_next(self->reader)))
+		ASSERT_EQ(++read, event->tid);
+	EXPECT_EQ(written, read);
 }
 
 TEST_HARNESS_MAIN
