@@ -36,17 +36,6 @@ static void free_process(void *value)
 	free(process);
 }
 
-static void *find_or_add(struct map *map, uint64_t key, size_t size)
-{
-	void *value = map_get(map, key);
-
-	if (!value) {
-		value = xcalloc(1, size);
-		map_put(map, key, value);
-	}
-	return value;
-}
-
 static bool replaces(const struct ktr_event *event, const struct saved *old)
 {
 	const struct katra_vulkan_payload *now = &event->payload->as_vulkan;
@@ -85,6 +74,7 @@ void objects_event(struct objects *objects, struct ktr_reader *reader,
 {
 	uint32_t domain = event->resource.domain, pid = event->pid ?: event->tid;
 	struct process *process;
+	struct object *object;
 	struct saved fact;
 
 	if (event->kind == KATRA_KIND_TASK_EXEC) {
@@ -94,7 +84,7 @@ void objects_event(struct objects *objects, struct ktr_reader *reader,
 	if ((!replay_wants(event) && event->kind != KATRA_KIND_VK_SWAPCHAIN) || domain >= DOMAINS ||
 	    domain == KATRA_DOMAIN_PIPELINE)
 		return;
-	process = find_or_add(&objects->processes, pid, sizeof(*process));
+	process = map_get_or_add(&objects->processes, pid, sizeof(*process));
 	if (event->kind == KATRA_KIND_VK_DESTROY) {
 		free_object(map_remove(&process->objects[domain], event->resource.id));
 		/* A device's end is kept, since it takes its memory with it. */
@@ -103,8 +93,8 @@ void objects_event(struct objects *objects, struct ktr_reader *reader,
 	}
 	fact = save_event(reader, event);
 	fact.order = objects->order++;
-	add_fact(find_or_add(&process->objects[domain], event->resource.id, sizeof(struct object)),
-		 fact, event);
+	object = map_get_or_add(&process->objects[domain], event->resource.id, sizeof(*object));
+	add_fact(object, fact, event);
 }
 
 typedef VECTOR(struct saved *) fact_list;

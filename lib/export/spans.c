@@ -80,13 +80,9 @@ static struct thread *thread_of(struct spans *spans, const struct item *item)
 {
 	const struct ktr_event *event = &item->begin.event;
 	const struct track *track = tracks_thread(spans->tracks, process_of(event), event->tid);
-	struct thread *thread = map_get(&spans->threads, track->id);
+	struct thread *thread = map_get_or_add(&spans->threads, track->id, sizeof(*thread));
 
-	if (!thread) {
-		thread = xcalloc(1, sizeof(*thread));
-		thread->track = track;
-		map_put(&spans->threads, track->id, thread);
-	}
+	thread->track = track;
 	return thread;
 }
 

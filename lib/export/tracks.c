@@ -21,13 +21,9 @@ static struct entry *find_entry(struct tracks *tracks, enum track_kind kind, uin
 				const char *name)
 {
 	uint64_t key = katra_hash(name, strlen(name)) ^ (owner * 8 + kind) * 0x9e3779b97f4a7c15ULL;
-	struct entry *entry = map_get(&tracks->by_key, key);
+	struct entry *entry = map_get_or_add(&tracks->by_key, key, sizeof(*entry));
 
-	if (!entry) {
-		entry = xcalloc(1, sizeof(*entry));
-		entry->track.kind = kind;
-		map_put(&tracks->by_key, key, entry);
-	}
+	entry->track.kind = kind;
 	return entry;
 }
 

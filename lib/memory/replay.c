@@ -29,13 +29,9 @@ bool replay_wants(const struct ktr_event *event)
 /* Each of the three kinds of entry starts with its id. */
 static void *find_or_add(struct map *map, uint64_t id, size_t size)
 {
-	uint64_t *entry = map_get(map, id);
+	uint64_t *entry = map_get_or_add(map, id, size);
 
-	if (!entry) {
-		entry = xcalloc(1, size);
-		*entry = id;
-		map_put(map, id, entry);
-	}
+	*entry = id;
 	return entry;
 }
 

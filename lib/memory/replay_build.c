@@ -85,14 +85,11 @@ static void gather_bindings(struct builder *builder, const struct replay *replay
 {
 	for (size_t i = 0; i < object->binding_count; i++) {
 		const struct replay_binding *binding = &object->bindings[i];
-		range_vector *ranges = map_get(&builder->contents, binding->memory);
+		range_vector *ranges;
 
 		if (!replay_memory_of(replay, binding))
 			continue;
-		if (!ranges) {
-			ranges = xcalloc(1, sizeof(*ranges));
-			map_put(&builder->contents, binding->memory, ranges);
-		}
+		ranges = map_get_or_add(&builder->contents, binding->memory, sizeof(*ranges));
 		*vector_add(ranges) = (struct mem_range){
 			.offset = binding->offset,
 			.size = binding->size,

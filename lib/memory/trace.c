@@ -99,12 +99,8 @@ static void survey(struct ktr_reader *reader, struct map *processes, uint64_t wa
 
 		if (!is_present(event) && !replay_wants(event))
 			continue;
-		process = map_get(processes, pid_of(event));
-		if (!process) {
-			process = xcalloc(1, sizeof(*process));
-			process->pid = pid_of(event);
-			map_put(processes, process->pid, process);
-		}
+		process = map_get_or_add(processes, pid_of(event), sizeof(*process));
+		process->pid = pid_of(event);
 		if (is_present(event)) {
 			note_present(process, event, here, wanted_frame);
 		} else {

@@ -25,12 +25,10 @@ static size_t index_of(struct text_table *table, const char *text)
 	text = mem_text(table->store, text);
 	if (!text)
 		return 0;
-	index = map_get(&table->indices, (uintptr_t)text);
-	if (!index) {
+	index = map_get_or_add(&table->indices, (uintptr_t)text, sizeof(*index));
+	if (!*index) {
 		*vector_add(&table->texts) = text;
-		index = xcalloc(1, sizeof(*index));
 		*index = table->texts.count;
-		map_put(&table->indices, (uintptr_t)text, index);
 	}
 	return *index;
 }

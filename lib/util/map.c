@@ -36,6 +36,17 @@ void *map_put(struct map *map, uint64_t key, void *value)
 	return old;
 }
 
+void *map_get_or_add(struct map *map, uint64_t key, size_t size)
+{
+	void *value = map_get(map, key);
+
+	if (!value) {
+		value = xcalloc(1, size);
+		map_put(map, key, value);
+	}
+	return value;
+}
+
 void *map_remove(struct map *map, uint64_t key)
 {
 	size_t mask = map->size - 1, hole;

@@ -40,6 +40,9 @@ static inline void *map_get(const struct map *map, uint64_t key)
 	return map->size ? map_find(map, key)->value : NULL;
 }
 
+/* The key's value. If it has none, it gets @size new bytes, zeroed. */
+void *map_get_or_add(struct map *map, uint64_t key, size_t size);
+
 /* Each returns the value that the key had, or NULL. */
 void *map_put(struct map *map, uint64_t key, void *value);
 void *map_remove(struct map *map, uint64_t key);
