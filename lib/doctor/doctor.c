@@ -2,7 +2,6 @@
 #include "doctor/doctor.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 
 static const struct {
 	const char *name;
@@ -26,8 +25,7 @@ void found(struct finding *finding, enum verdict verdict, const char *format, ..
 
 	finding->verdict = verdict;
 	va_start(args, format);
-	if (vasprintf(&finding->text, format, args) < 0)
-		out_of_memory();
+	finding->text = xvasprintf(format, args);
 	va_end(args);
 }
 
@@ -36,8 +34,7 @@ void mend_with(struct finding *finding, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	if (vasprintf(&finding->fix, format, args) < 0)
-		out_of_memory();
+	finding->fix = xvasprintf(format, args);
 	va_end(args);
 }
 

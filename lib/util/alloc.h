@@ -7,6 +7,7 @@
 #ifndef KATRA_UTIL_ALLOC_H
 #define KATRA_UTIL_ALLOC_H
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 #include "util/macros.h"
@@ -18,6 +19,8 @@ void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns
 char *xstrndup(const char *text, size_t length) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+char *xvasprintf(const char *format, va_list args) PRINTF_LIKE(1, 0)
+	__attribute__((returns_nonnull));
 
 /* A growing array, empty when zeroed. Free its `items`. */
 #define VECTOR(type)          \
