@@ -14,7 +14,6 @@
 #include "util/macros.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define NOINLINE __attribute__((noinline))
 /* The other TLS models may allocate on first use. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 

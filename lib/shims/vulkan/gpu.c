@@ -74,7 +74,7 @@ static void place(struct device *device, struct gpu_timer *timer, const struct b
 		  uint64_t *start, uint64_t *end)
 {
 	int64_t duration = MAX(ns_between(device, timer, *start, *end), 0);
-	int64_t now = clock_ns(CLOCK_MONOTONIC), at = 0;
+	int64_t now = monotonic_ns(), at = 0;
 
 	calibrate(device, timer, now);
 	if (timer->anchor_ns)
@@ -234,7 +234,7 @@ void *gpu_begin(struct timing *timing, struct device *device, struct queue *queu
 		timer->untimed += !timer->scratch;
 	}
 	timing->timer = timer;
-	timer->submit_ns = clock_ns(CLOCK_MONOTONIC);
+	timer->submit_ns = monotonic_ns();
 	return timer->scratch;
 }
 

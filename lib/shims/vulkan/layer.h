@@ -4,7 +4,6 @@
 #define KATRA_VULKAN_LAYER_H
 
 #include <stdbool.h>
-#include <time.h>
 #include <vulkan/vk_layer.h>
 
 #include "dispatch.h"
@@ -12,6 +11,7 @@
 #include "events.h"
 #include "objects.h"
 #include "registry.h"
+#include "util/clock.h"
 
 /* A handle as a number: in 32 bits, only the dispatchable ones are pointers. */
 #define HANDLE(handle) ((uint64_t)(handle))
@@ -95,14 +95,6 @@ static inline const void *chain_find(const void *chain, VkStructureType type)
 }
 
 #define CHAINED(info, type) chain_find((info)->pNext, VK_STRUCTURE_TYPE_##type)
-
-static inline uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
-}
 
 /* A function that the layer intercepts, if any of @groups may be recorded. */
 struct hook {

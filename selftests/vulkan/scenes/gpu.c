@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include "scene.h"
+#include "util/clock.h"
 
 #define BACKLOG 300
 
@@ -18,10 +19,10 @@ void scene_gpu(struct gfx *gfx)
 		vkCmdWriteTimestamp(gfx->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, pool, 0);
 		gfx_job_record(gfx, &job, i % 2 ? 128 : 1);
 		vkCmdWriteTimestamp(gfx->commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, 1);
-		fact("submitted", now_ns());
+		fact("submitted", monotonic_ns());
 		gfx_submit(gfx, VK_NULL_HANDLE, VK_NULL_HANDLE);
 		gfx_wait(gfx);
-		fact("done", now_ns());
+		fact("done", monotonic_ns());
 		GFX_CHECK(vkGetQueryPoolResults(gfx->device, pool, 0, 2, sizeof(times), times, 8,
 						VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
 		fact("first", times[0]);
@@ -46,7 +47,7 @@ void scene_backlog(struct gfx *gfx)
 	for (int i = 0; i < BACKLOG; i++)
 		GFX_CHECK(vkQueueSubmit2(gfx->queue, 1, &batch, VK_NULL_HANDLE));
 	usleep(20000);
-	fact("opened", now_ns());
+	fact("opened", monotonic_ns());
 	signal_timeline(gfx, gate, 1);
 	GFX_CHECK(vkQueueWaitIdle(gfx->queue));
 	GFX_CHECK(vkQueueSubmit2(gfx->queue, 1, &batch, VK_NULL_HANDLE));

@@ -5,7 +5,6 @@
 #include <katra.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "scene.h"
 
@@ -28,14 +27,6 @@ void change_session(void)
 void fact(const char *name, uint64_t value)
 {
 	printf("fact %s %" PRIu64 "\n", name, value);
-}
-
-uint64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
 }
 
 static void run(const char *name, void (*scene)(struct gfx *gfx))

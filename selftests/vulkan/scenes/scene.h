@@ -22,7 +22,6 @@ SCENES(DECLARE)
 
 /* Prints something that only the program knows, for the test to compare with the trace. */
 void fact(const char *name, uint64_t value);
-uint64_t now_ns(void);
 /* Makes the layer believe that another recording has begun. */
 void change_session(void);
 
