@@ -66,16 +66,9 @@ static void cache_put(int fd, const struct description *description)
 static size_t kernel_path(int fd, char *path, size_t size)
 {
 	static const char folder[] = "/proc/thread-self/fd/";
-	char link[sizeof(folder) + 10], *at = link + sizeof(link);
-	ssize_t length;
+	char link[sizeof(folder) + 10];
+	ssize_t length = readlink(numbered(link, sizeof(link), folder, fd), path, size);
 
-	*--at = '\0';
-	do
-		*--at = '0' + fd % 10;
-	while (fd /= 10);
-	at -= strlen(folder);
-	memcpy(at, folder, sizeof(folder) - 1);
-	length = readlink(at, path, size);
 	return length > 0 && path[0] == '/' ? length : 0;
 }
 

@@ -160,6 +160,19 @@ ssize_t readable_length(const char *text)
 	return MIN(length, PATH_MAX);
 }
 
+/* snprintf() is not safe in a signal handler. */
+const char *numbered(char *buffer, size_t size, const char *prefix, uint32_t number)
+{
+	size_t length = strlen(prefix);
+	char *at = buffer + size;
+
+	*--at = '\0';
+	do
+		*--at = '0' + number % 10;
+	while (number /= 10);
+	return memcpy(at - length, prefix, length);
+}
+
 /* AddressSanitizer refuses to start behind a preload unless told that it may. */
 EXPORT const char *__asan_default_options(void);
 

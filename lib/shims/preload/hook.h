@@ -76,6 +76,9 @@ bool readable(const void *address, size_t size);
 /* The length of @text, up to PATH_MAX; -1 if it is not readable. */
 ssize_t readable_length(const char *text);
 
+/* Writes @prefix, @number and a NUL to the end of @buffer, and returns where they start. */
+const char *numbered(char *buffer, size_t size, const char *prefix, uint32_t number);
+
 /* libc's syscall(), past our own hook. It sets errno. */
 long plain_syscall(long number, long a, long b, long c, long d);
 

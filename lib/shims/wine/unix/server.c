@@ -33,17 +33,10 @@ static THREAD_LOCAL struct {
 static uint64_t name_key(uint32_t number)
 {
 	static const char prefix[] = "request ";
-	char text[sizeof(prefix) + 10], *end = text + sizeof(text), *at = end;
-	const char *name = request_name(number);
+	char text[sizeof(prefix) + 10];
+	const char *name = request_name(number) ?: numbered(text, sizeof(text), prefix, number);
 
-	if (name)
-		return katra_write_string(name, strlen(name));
-	do
-		*--at = '0' + number % 10;
-	while (number /= 10);
-	at -= strlen(prefix);
-	memcpy(at, prefix, sizeof(prefix) - 1);
-	return katra_write_string(at, end - at);
+	return katra_write_string(name, strlen(name));
 }
 
 static void write_call(enum katra_phase phase, uint32_t value)
