@@ -24,8 +24,7 @@ def holdings(pid):
 class Attach(live.Case):
     def setUp(self):
         super().setUp()
-        self.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
-        os.chmod("/dev/katra", 0o666)
+        ktest.set_device_mode(self, 0o666)
 
     def idle_game(self, *command):
         game = self.job("run", "--", *(command or [live.puppet()]), **as_user(USER))

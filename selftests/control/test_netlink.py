@@ -73,8 +73,7 @@ class Client:
 class Netlink(live.Case):
     def setUp(self):
         super().setUp()
-        self.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
-        os.chmod("/dev/katra", 0o666)
+        ktest.set_device_mode(self, 0o666)
 
     def bare_session(self):
         """One without a recorder."""

@@ -36,10 +36,7 @@ def contents(trace):
 
 
 def key_of(text):
-    key = 0xcbf29ce484222325
-    for byte in text.encode():
-        key = (key ^ byte) * 0x100000001b3 % 2**64
-    return key
+    return ktest.fnv(text.encode())
 
 
 class Case(unittest.TestCase):

@@ -25,10 +25,7 @@ class Composer:
 
     def _key(self, text: str) -> int:
         if text not in self._keys:
-            key = 0xcbf29ce484222325
-            for byte in text.encode(errors="surrogateescape"):
-                key = (key ^ byte) * 0x100000001b3 % 2**64
-            self._keys[text] = key
+            self._keys[text] = ktest.fnv(text.encode(errors="surrogateescape"))
             self._preamble.append(f"text {text}")
         return self._keys[text]
 

@@ -6,6 +6,7 @@ import json
 import mmap
 import os
 import platform
+import re
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,26 @@ def dump(trace: Word, *flags: Word) -> list[Any]:
 
 def info(trace: Word) -> Any:
     return json.loads(katra("info", "--json", trace).stdout)
+
+
+def fnv(data: bytes) -> int:
+    """FNV-1a 64, which makes a text's key and a shader's hash."""
+    value = 0xcbf29ce484222325
+    for byte in data:
+        value = (value ^ byte) * 0x100000001b3 % 2**64
+    return value
+
+
+def needed_libraries(library: Path) -> list[str]:
+    """Those that it is linked to, but for ld.so."""
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", library).stdout)
+    return [name for name in needed if not name.startswith("ld-linux")]
+
+
+def set_device_mode(case: unittest.TestCase, mode: int) -> None:
+    """Changes who may open /dev/katra, until the test ends."""
+    case.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
+    os.chmod("/dev/katra", mode)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: MIT
 """How the preload gets into a program, and what it leaves alone."""
 
-import re
 import shutil
 
 import ktest
@@ -24,9 +23,7 @@ class Environment(Workload):
         libraries = list(ktest.BUILD.glob("lib*/katra/libkatra-preload.so"))
         self.assertTrue(libraries)
         for library in libraries:
-            needed = re.findall(r"NEEDED.*\[(.*)\]", ktest.run("readelf", "-d", library).stdout)
-            self.assertEqual([name for name in needed if not name.startswith("ld-linux")],
-                             ["libkatra.so.1", "libc.so.6"])
+            self.assertEqual(ktest.needed_libraries(library), ["libkatra.so.1", "libc.so.6"])
 
     def test_a_moved_tree_serves_both_classes_in_silence(self):
         script = "; ".join(f"{PROGRAMS}/files-{build} once" for build in BUILDS)

@@ -122,8 +122,7 @@ class Kernel(unittest.TestCase):
         folder = ktest.scratch()
         folder.chmod(0o777)
         folder.parent.chmod(0o755)
-        self.addCleanup(os.chmod, "/dev/katra", os.stat("/dev/katra").st_mode)
-        os.chmod("/dev/katra", device_mode)
+        ktest.set_device_mode(self, device_mode)
         return folder
 
     def test_an_ordinary_user_gets_every_source(self):

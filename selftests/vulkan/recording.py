@@ -19,15 +19,8 @@ def pair(low: int, high: int) -> int:
     return low | high << 32
 
 
-def fnv(data: bytes) -> int:
-    value = 0xcbf29ce484222325
-    for byte in data:
-        value = (value ^ byte) * 0x100000001b3 & FOREVER
-    return value
-
-
 def hash_of(*hashes: int) -> int:
-    return fnv(b"".join(value.to_bytes(8, "little") for value in hashes))
+    return ktest.fnv(b"".join(value.to_bytes(8, "little") for value in hashes))
 
 
 class Event:

@@ -9,8 +9,9 @@ import tempfile
 import unittest
 
 import ktest
+from ktest import fnv
 from recording import (BUFFER, COMMAND_BUFFER, DEVICE, FENCE, FOLDER, FOREVER, IMAGE, MEMORY, MOCK,
-                       PIPELINE, QUEUE, SEMAPHORE, SWAPCHAIN, Recording, Thing, fnv, hash_of, pair,
+                       PIPELINE, QUEUE, SEMAPHORE, SWAPCHAIN, Recording, Thing, hash_of, pair,
                        replay)
 
 BGRA, RGBA, TIMEOUT, COMPILE_REQUIRED, DEFERRED = 44, 37, 2, 1000297000, 1000268002

@@ -106,9 +106,7 @@ class Programs(unittest.TestCase):
         libraries = list(ktest.BUILD.glob("lib*/katra/libkatra-vulkan.so"))
         self.assertTrue(libraries)
         for library in libraries:
-            needed = re.findall(r"NEEDED.*\[(.*)\]", ktest.run("readelf", "-d", library).stdout)
-            self.assertEqual({name for name in needed if not name.startswith("ld-linux")},
-                             {"libc.so.6", "libkatra.so.1"})
+            self.assertEqual(set(ktest.needed_libraries(library)), {"libc.so.6", "libkatra.so.1"})
             exported = ktest.run("nm", "-D", "--defined-only", "-j", library).stdout.split()
             self.assertEqual(exported, ["vkNegotiateLoaderLayerInterfaceVersion"])
 
