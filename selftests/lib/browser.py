@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: MIT
 """Drives headless Chromium through the DevTools protocol, over a pair of pipes."""
 
-import base64
 import json
 import os
 import select
@@ -179,9 +178,6 @@ class Browser:
         self.call("Emulation.setEmulatedMedia", features=[
             {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}])
         self.settle()
-
-    def screenshot(self, png: Path) -> None:
-        png.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
 
 
 def _describe(details: Any) -> str:
