@@ -108,7 +108,6 @@ compile_command = {"directory": "$(CURDIR)", "file": "$(1)", \
 	"command": "$(or $(CC_$(patsubst %/,%,$(dir $(1)))),cc) \
 	$(subst \",\\\",$(call flags_for,$(1))) -c $(1)"}
 
-
 compile-commands: | $(B)/gen
 	$(file >$(B)/compile_commands.json,[$(subst } {,}$(comma){,$(foreach \
 		f,$(C_FILES),$(call compile_command,$(f))))])

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Finds the sessions that this user may reach, with the module or without, and asks things of them.
- */
+/* Finds the sessions that this user may reach, with the module or without, and steers them. */
 #ifndef KATRA_CONTROL_SESSIONS_H
 #define KATRA_CONTROL_SESSIONS_H
 

@@ -109,8 +109,7 @@ static void write_flow(struct viewer *viewer, const struct track *track, char ph
 
 static void write_slice(struct viewer *viewer, const struct track *track, const struct slice *slice)
 {
-	/* A flow can only be tied to a slice, so an instant that has one is a slice without length.
-	 */
+	/* A flow needs a slice, so an instant that has one is a slice without length. */
 	bool instant = slice->instant && !slice->flows_in_count && !slice->flows_out_count;
 	FILE *out = viewer->out;
 

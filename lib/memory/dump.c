@@ -229,8 +229,7 @@ static int read_default_pool(struct reader *reader, const struct json *object)
 		pool->flags = read_flags(reader, object);
 	if (read_blocks(reader, pool, json_get(object, "Blocks")))
 		return -1;
-	/* On Resource Heap Tier 1, D3D12MA repeats the type's list under each of its three pools.
-	 */
+	/* On Resource Heap Tier 1, D3D12MA repeats a type's list under each of its three pools. */
 	if (tier_1 && json_equal(committed, type->committed))
 		return 0;
 	type->committed = committed;

@@ -56,8 +56,7 @@ void check_stated(struct mem_map *map, const struct json *total)
 	if (!json_get(total, "TotalBytes"))
 		compare(map, "blocks and dedicated allocations", found->blocks + found->dedicated,
 			stated.blocks);
-	/* No allocator writes overlaps, so a dump that has them may count shared bytes either way.
-	 */
+	/* No allocator writes overlaps, so a dump with them may count shared bytes either way. */
 	if (found->aliased && found->allocation_bytes == stated.used_bytes)
 		return;
 	compare(map, "used bytes", found->used_bytes, stated.used_bytes);

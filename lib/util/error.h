@@ -4,8 +4,7 @@
 
 #include "util/macros.h"
 
-/* Filled in by the function that fails, as "what failed: why; what to do", and printed in tools/.
- */
+/* Filled in by what fails, as "what failed: why; what to do", and printed in tools/. */
 struct error {
 	char text[1024];
 };

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Block requests, page faults and io_uring on the guest's blank disk, against what was asked for.
- */
+/* Block requests, page faults and io_uring on the guest's disk, against what was asked for. */
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <sys/resource.h>

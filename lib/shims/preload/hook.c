@@ -48,8 +48,7 @@ static const struct revision {
 	{ NULL }
 };
 
-/* Before glibc 2.36, RTLD_NEXT finds the first version. dlvsym() alone would skip other preloads.
- */
+/* Before glibc 2.36, RTLD_NEXT finds the first version. dlvsym() alone skips other preloads. */
 static void *find_next(const char *name)
 {
 	void *function = dlsym(RTLD_NEXT, name);

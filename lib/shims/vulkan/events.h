@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The numbers in the Vulkan layer's payloads, which are ABI. docs/vulkan.md says where each goes.
- */
+/* The numbers in the Vulkan layer's payloads, which are ABI. See docs/vulkan.md. */
 #ifndef KATRA_VULKAN_EVENTS_H
 #define KATRA_VULKAN_EVENTS_H
 
@@ -25,8 +24,7 @@ enum katra_vk_pipeline_type {
 	KATRA_VK_PIPELINE_RAY_TRACING,
 };
 
-/* VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT, for readers without Vulkan's headers.
- */
+/* VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT, without Vulkan's headers. */
 #define KATRA_VK_PIPELINE_PROBE 0x100
 
 enum katra_vk_stage {

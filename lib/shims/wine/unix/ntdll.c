@@ -22,8 +22,7 @@ static int find_code(struct dl_phdr_info *object, size_t size, void *function)
 	return 0;
 }
 
-/* The first call is at the process's second request: it has one thread, and no signal handler runs.
- */
+/* First called at the process's second request, with one thread and no signal handler running. */
 void ntdll_meet(void)
 {
 	static bool met;
