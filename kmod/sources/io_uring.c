@@ -23,7 +23,8 @@ static void write_io(struct katra_session *session, enum katra_kind kind,
 
 static void note_submission(struct katra_session *session, struct io_kiocb *req)
 {
-	struct katra_task *entry = katra_recorded(session, current);
+	bool recording = READ_ONCE(session->recording);
+	struct katra_task *entry = recording ? katra_recorded(session, current) : NULL;
 	struct katra_request request = {
 		.time = katra_now(session),
 		.detail = req->cqe.user_data,
@@ -31,7 +32,7 @@ static void note_submission(struct katra_session *session, struct io_kiocb *req)
 	};
 
 	if (!entry) {
-		/* A target's request that posted no completion may have had this address. */
+		/* Also in a pause: an earlier request at this address may never have completed. */
 		katra_inflight_take(session->uring, req, &request);
 		return;
 	}
@@ -44,13 +45,10 @@ static void note_submission(struct katra_session *session, struct io_kiocb *req)
 
 static void probe_submit(void *data, KATRA_URING_SUBMIT_PARAMS)
 {
-	struct katra_session *session = data;
 	unsigned long flags;
 
-	if (!READ_ONCE(session->recording))
-		return;
 	local_irq_save(flags);
-	note_submission(session, req);
+	note_submission(data, req);
 	local_irq_restore(flags);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* Sources that a guest cannot show as it is: one that never fires, and one that is missing. */
+/* Sources in odd cases: one that never fires in a guest, one that is missing, a reused request. */
 #include <libgen.h>
+#include <linux/io_uring.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -99,6 +100,35 @@ RECORDING_TEST(a_fault_on_an_overlay_has_the_path_that_was_opened)
 		found += !strcmp(collector_string(&self->seen, event->payload->as_fault.file),
 				 "/run/merged/level");
 	EXPECT_EQ(1, found);
+}
+
+/* The first request posts no completion, and the kernel gives the second its memory. */
+static int submit_around_a_pause(void *unused)
+{
+	struct __kernel_timespec delay = { .tv_nsec = 300 * NS_PER_MS };
+	struct io_uring_params params = { 0 };
+	int ring = (int)syscall(SYS_io_uring_setup, 2, &params), game = device();
+	char *queue = map(ring, IORING_OFF_SQ_RING, params.sq_off.array + 8, READ_WRITE);
+	struct io_uring_sqe *entry = map(ring, IORING_OFF_SQES, sizeof(*entry), READ_WRITE);
+
+	if (!queue || !entry || attach(game, NULL) <= 0)
+		return 1;
+	store_release((uint32_t *)(queue + params.sq_off.tail), 2);
+	*entry = (struct io_uring_sqe){ .opcode = IORING_OP_NOP, .flags = IOSQE_CQE_SKIP_SUCCESS };
+	if (syscall(SYS_io_uring_enter, ring, 1, 0, 0, 0, 0) != 1)
+		return 1;
+	*entry = (struct io_uring_sqe){ IORING_OP_TIMEOUT, .addr = (uintptr_t)&delay, .len = 1 };
+	return call(game, KATRA_IOC_PAUSE, NULL) ||
+	       syscall(SYS_io_uring_enter, ring, 1, 0, 0, 0, 0) != 1 ||
+	       call(game, KATRA_IOC_RESUME, NULL) ||
+	       syscall(SYS_io_uring_enter, ring, 0, 1, IORING_ENTER_GETEVENTS, 0, 0);
+}
+
+RECORDING_TEST(a_request_from_a_pause_is_not_taken_for_an_earlier_one)
+{
+	ASSERT_LT(0, collector_run(&self->seen, KATRA_GROUP_IO_URING, submit_around_a_pause, NULL));
+	EXPECT_NE(NULL, collector_next(&self->seen, &(size_t){ 0 }, KATRA_KIND_IO_URING_SUBMIT));
+	EXPECT_EQ(NULL, collector_next(&self->seen, &(size_t){ 0 }, KATRA_KIND_IO_URING_COMPLETE));
 }
 
 TEST_HARNESS_MAIN
