@@ -200,14 +200,14 @@ static bool wanted_by(struct katra_session *session, struct katra_client *client
 	return wanted;
 }
 
-/* Attaches the idle shims of the session's members. */
+/* Attaches the shims of the session's members, also those yet to map their control pages. */
 void katra_clients_recruit(struct katra_session *session)
 {
 	struct katra_client *client;
 	int bucket;
 
 	hash_for_each(clients, bucket, client, by_process) {
-		if (client->waiting && !client->attached && wanted_by(session, client)) {
+		if (!client->attached && wanted_by(session, client)) {
 			set_attached(client, session);
 			tell_state(client);
 		}

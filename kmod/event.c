@@ -136,6 +136,16 @@ struct katra_task *katra_follow(struct katra_session *session, struct task_struc
 	return entry;
 }
 
+/* This meets the same task at each of its events, so it only sees to it that the count is not 0. */
+struct katra_task *katra_follow_stranger(struct katra_session *session, struct task_struct *task)
+{
+	if (!katra_targets_full(&session->targets))
+		return katra_follow(session, task, false);
+	if (task->pid && !atomic_read(&session->untracked))
+		atomic_inc(&session->untracked);
+	return NULL;
+}
+
 void katra_write_mark(struct katra_session *session, enum katra_kind kind)
 {
 	const u32 word = KATRA_BODY_WORD(kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_NONE, 0, 0);

@@ -73,6 +73,9 @@ u32 katra_bystander(struct katra_session *session, struct task_struct *task);
 struct katra_task *katra_follow(struct katra_session *session, struct task_struct *task,
 				bool member);
 
+/* The same for a task that a system-wide session comes across. */
+struct katra_task *katra_follow_stranger(struct katra_session *session, struct task_struct *task);
+
 /* These two are called with interrupts on. */
 void katra_write_mark(struct katra_session *session, enum katra_kind kind);
 void katra_name_targets(struct katra_session *session);
@@ -105,7 +108,7 @@ static __always_inline struct katra_task *katra_recorded(struct katra_session *s
 	struct katra_task *entry = katra_targets_find(&session->targets, task);
 
 	if (!entry && unlikely(session->system_wide))
-		entry = katra_follow(session, task, false);
+		entry = katra_follow_stranger(session, task);
 	if (!entry || !katra_permitted(session, entry))
 		return NULL;
 	if (unlikely(!READ_ONCE(entry->named)))

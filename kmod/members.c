@@ -65,12 +65,22 @@ static bool token_matches(const struct katra_session *session, const u8 *token)
 	return !difference;
 }
 
-/* The session that the caller is in, or can join with @token; else NULL. */
+/* Whether the caller found no room at its birth, was counted then, and would find none now. */
+static bool left_out(struct katra_session *session)
+{
+	return katra_targets_full(&session->targets) &&
+	       !katra_targets_find(&session->targets, current) &&
+	       is_member(session, rcu_dereference(current->real_parent));
+}
+
+/* The session that the caller's process is in, or can join with @token; else NULL. */
 struct katra_session *katra_session_join(const u8 *token)
 {
-	struct katra_session *session = katra_session_of(current);
+	struct katra_session *session;
 	int ret;
 
+	/* A full table may have had no room for this thread. */
+	session = katra_session_of(current) ?: katra_session_of(current->group_leader);
 	if (session)
 		return katra_owner_may_record(&session->owner, current_cred()) ? session : NULL;
 
@@ -79,7 +89,7 @@ struct katra_session *katra_session_join(const u8 *token)
 		    !katra_owner_may_record(&session->owner, current_cred()))
 			continue;
 		rcu_read_lock();
-		ret = add_process(session, current);
+		ret = left_out(session) ? -ENOSPC : add_process(session, current);
 		rcu_read_unlock();
 		return ret ? NULL : session;
 	}

@@ -24,7 +24,7 @@ static bool fits(kuid_t account, u64 bytes)
 	struct katra_session *session;
 
 	list_for_each_entry(session, &charged, charged) {
-		if (!uid_eq(session->owner.account, account))
+		if (session->owner.privileged || !uid_eq(session->owner.account, account))
 			continue;
 		bytes += session->bytes;
 		open += !session->closed;

@@ -4,7 +4,7 @@
  *   katra_session.setup  a recorder's own ioctls, and the registration of its probes
  *   mmap_lock            so nothing may touch user memory under katra_lock
  *   katra_lock           the list of live sessions, their states, and every client's membership
- *   katra_client.lock
+ *   katra_client.lock, and quota.c's own
  * Probes take only raw spinlocks, each by itself.
  */
 #ifndef _KATRA_SESSION_H

@@ -42,7 +42,7 @@ static struct katra_task *insert(struct katra_targets *targets, struct task_stru
 
 	if (!entry)
 		return NULL;
-	targets->free = entry->next_free;
+	WRITE_ONCE(targets->free, entry->next_free);
 
 	/* Not the node: a reader may still be passing through it. */
 	memset_after(entry, 0, task);
@@ -130,6 +130,6 @@ void katra_targets_remove(struct katra_targets *targets, struct katra_task *entr
 	hlist_nulls_del_rcu(&entry->node);
 	WRITE_ONCE(entry->task, NULL);
 	entry->next_free = targets->free;
-	targets->free = entry;
+	WRITE_ONCE(targets->free, entry);
 	raw_spin_unlock_irqrestore(&targets->lock, flags);
 }

@@ -58,6 +58,12 @@ void katra_targets_drop(struct katra_targets *targets, struct katra_task *entry)
 void katra_targets_readmit(struct katra_targets *targets, struct katra_task *entry);
 void katra_targets_remove(struct katra_targets *targets, struct katra_task *entry);
 
+/* Without the lock, so it may no longer be true. */
+static inline bool katra_targets_full(const struct katra_targets *targets)
+{
+	return !READ_ONCE(targets->free);
+}
+
 static __always_inline struct katra_task *katra_targets_find(const struct katra_targets *targets,
 							     const struct task_struct *task)
 {

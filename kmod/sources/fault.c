@@ -112,8 +112,8 @@ static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
 		return;
 
 	/*
-	 * Rather no file than a wait: this fails only if a writer has come for the lock since the
-	 * fault had it. Under PREEMPT_RT, d_path() may sleep.
+	 * Rather no file than a wait: this fails while another thread changes the mappings. Under
+	 * PREEMPT_RT, d_path() may sleep.
 	 */
 	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && mm && data->sample_flags & PERF_SAMPLE_ADDR &&
 		 mmap_read_trylock(mm);
@@ -161,7 +161,7 @@ static struct perf_event *create_counter(struct katra_session *session, enum cou
 /* Gives each online CPU the counters that it lacks. Going offline has turned a CPU's own off. */
 static int arm_counters(struct katra_faults *faults)
 {
-	int cpu, which;
+	int cpu, which, ret = 0;
 
 	for_each_online_cpu(cpu) {
 		for (which = 0; which < NR_COUNTERS; which++) {
@@ -171,17 +171,18 @@ static int arm_counters(struct katra_faults *faults)
 			    (*slot && READ_ONCE((*slot)->state) >= PERF_EVENT_STATE_INACTIVE))
 				continue;
 			counter = create_counter(faults->session, which, cpu);
-			/* The CPU is on its way down or up, and the work will run again. */
-			if (counter == ERR_PTR(-ENODEV))
+			if (IS_ERR(counter)) {
+				/* -ENODEV: the CPU is in transit, and the work will run again. */
+				if (PTR_ERR(counter) != -ENODEV)
+					ret = PTR_ERR(counter);
 				continue;
-			if (IS_ERR(counter))
-				return PTR_ERR(counter);
+			}
 			if (*slot)
 				perf_event_release_kernel(*slot);
 			*slot = counter;
 		}
 	}
-	return 0;
+	return ret;
 }
 
 /*

@@ -2,6 +2,7 @@
 /* Who may map, target, join and command what, and how much a user may have. */
 #include <kselftest_harness.h>
 #include <linux/capability.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -27,6 +28,7 @@ FIXTURE_TEARDOWN_PARENT(rules)
 {
 	write_text(PARAMETER("max_user_sessions"), "8");
 	write_text(PARAMETER("max_user_mib"), "512");
+	write_text(PARAMETER("max_targets"), "8192");
 	rmdir(CGROUP);
 }
 
@@ -135,6 +137,45 @@ GUEST_TEST(rules, a_process_is_in_one_session)
 	EXPECT_EQ(-EBUSY, target(other, getpid()));
 	close(first);
 	EXPECT_EQ(0, target(other, getpid()));
+}
+
+GUEST_TEST(rules, a_shim_that_is_targeted_as_it_starts_is_told)
+{
+	int game = device(), session = recorder(&self->create);
+	const struct katra_control *control;
+
+	ASSERT_EQ(0, attach(game, NULL));
+	ASSERT_EQ(0, target(session, getpid()));
+	control = map(game, KATRA_MAP_CONTROL, PAGE, PROT_READ);
+	ASSERT_NE(NULL, control);
+	EXPECT_EQ(self->create.session, control->session);
+}
+
+static void *attach_again(void *result)
+{
+	*(int *)result = attach(device(), NULL);
+	return NULL;
+}
+
+GUEST_TEST(rules, a_thread_that_is_not_followed_keeps_its_process_attached)
+{
+	pthread_t thread;
+	int result = 0;
+
+	ASSERT_EQ(0, write_text(PARAMETER("max_targets"), "1"));
+	ASSERT_LE(0, recorder(&self->create));
+	ASSERT_EQ(self->create.session, attach(device(), self->create.token));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, attach_again, &result));
+	pthread_join(thread, NULL);
+	EXPECT_EQ(self->create.session, result);
+}
+
+GUEST_TEST(rules, privileged_sessions_take_nothing_from_a_cap)
+{
+	for (int i = 0; i < 2; i++)
+		EXPECT_LE(0, recorder(&self->create));
+	become(ROOT, 0);
+	EXPECT_LE(0, recorder(&self->create));
 }
 
 GUEST_TEST(rules, cap_perfmon_reaches_everything)

@@ -178,7 +178,7 @@ class Storm(Case):
 
         forks = [event["ts_ns"] > calm for event in of_kind(events, "task_fork")]
         self.assertEqual((forks.count(False), forks.count(True)), (15, 3))
-        self.assertGreaterEqual(lost_in(events, UNTRACKED, KERNEL_LANE), 100 - 15)
+        self.assertEqual(lost_in(events, UNTRACKED, KERNEL_LANE), 100 - 15)
         self.assertIn("could not be followed", ktest.katra("info", self.trace).stdout)
         self.assertNotIn("--lane-size", game.messages.read_text())
 
