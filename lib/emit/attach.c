@@ -45,7 +45,7 @@ static void read_settings(void)
 	settings_read = true;
 }
 
-/* Signals stay blocked while it is held, so a handler never finds its own thread holding it. */
+/* Other signals than SIGSYS stay blocked, so a handler does not find its own thread holding it. */
 static bool lock(uint64_t *mask)
 {
 	uint64_t all = ~0ULL, deadline = 0;
@@ -78,9 +78,11 @@ static void let_go(void)
 	process.counter = false;
 }
 
+/* Groups without a session are left by one that came and went between two events. */
 static bool up_to_date(void)
 {
-	return load_acquire(&process.stamp) && process.session == wanted_session();
+	return load_acquire(&process.stamp) && process.session == wanted_session() &&
+	       (process.session || !katra_control[0]);
 }
 
 static void attach(void)
@@ -154,4 +156,6 @@ __attribute__((constructor)) static void attach_on_load(void)
 		return;
 	read_settings();
 	process_attached();
+	if (process.has_control)
+		ring_prepare_unmap();
 }

@@ -10,7 +10,7 @@
  *
  * There is nothing to set up: under `katra record` the library attaches by itself, and otherwise
  * each call is one load and a branch. Every function may be called from any thread and from a
- * signal handler, keeps errno, and never waits for the recorder.
+ * signal handler, keeps errno, and never waits for the recorder. A child of vfork() must call none.
  */
 #ifndef KATRA_H
 #define KATRA_H
@@ -62,7 +62,8 @@ struct katra_event {
 
 /*
  * The out-of-line halves of the calls below, which do not ask whether a group is on. @word is a
- * KATRA_WORD(), @first the 8 bytes after the record's header, and @rest what follows them.
+ * KATRA_WORD() of at least 24 bytes, @first the 8 bytes after the record's header, and @rest what
+ * follows them.
  */
 void katra_write(uint32_t word, uint64_t first, const void *rest);
 void katra_write_event(const struct katra_event *event);

@@ -99,10 +99,15 @@ void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_siz
 	store_release(&process.ring, (struct katra_ring *)base);
 }
 
+/* In a process with threads the first call waits for milliseconds, so it is made at loading. */
+bool ring_prepare_unmap(void)
+{
+	return !sys(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ);
+}
+
 static bool restart_critical_sections(void)
 {
-	return !sys(membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED_RSEQ) &&
-	       !sys(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
+	return ring_prepare_unmap() && !sys(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
 }
 
 /* Where a thread may still be using the ring, its address range is given up and not unmapped. */

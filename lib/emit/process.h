@@ -75,6 +75,7 @@ void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset);
 bool control_map(int fd);
 void control_clear(void);
 void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_size size);
+bool ring_prepare_unmap(void);
 void ring_unmap(void);
 struct katra_ring *ring_get(void);
 void ring_put(void);

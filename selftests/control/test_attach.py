@@ -20,6 +20,14 @@ def holdings(pid):
     return len(os.listdir(f"/proc/{pid}/fd")), maps.count("/dev/katra")
 
 
+def groups_enabled(pid):
+    """The first word of the control page, which is an idle game's only mapping of the device."""
+    maps = Path(f"/proc/{pid}/maps").read_text().splitlines()
+    line, = (line for line in maps if "/dev/katra" in line)
+    with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
+        return int.from_bytes(os.pread(memory.fileno(), 4, int(line.split("-")[0], 16)), "little")
+
+
 @ktest.needs_guest
 class Attach(live.Case):
     def setUp(self):
@@ -57,6 +65,17 @@ class Attach(live.Case):
             held.add(holdings(game.pid))
         self.assertEqual(len(held), 1, held)
         self.assertEqual(game.end("exit 4"), 4)
+
+    def test_a_game_that_slept_through_a_recording_is_idle_again(self):
+        game = self.idle_game()
+        os.kill(game.pid, signal.SIGSTOP)
+        job = self.attach(game)
+        self.assertNotEqual(groups_enabled(game.pid), 0)
+        katra("stop", **as_user(USER))
+        self.assertEqual(job.wait(), 0, job.errors())
+        os.kill(game.pid, signal.SIGCONT)
+        game.order()
+        self.assertEqual(groups_enabled(game.pid), 0)
 
     def test_a_wrapped_game_a_second_recorder_and_the_game_s_end(self):
         game = self.idle_game("sh", "-c", '"$0"; :', live.puppet())
