@@ -7,7 +7,7 @@ $(eval $(call emitting_program,native,bench-workload,selftests/bench/workload.c)
 $(TESTDIR_native)/bench-lttng: $(call objects,native,selftests/bench/lttng.c)
 	$(call link,native,-llttng-ust -ldl)
 
-# make bench BENCH="events kernel" runs only those parts.
+# make bench BENCH="events probes" runs only those parts.
 bench:
 	@selftests/deps bench
 	@$(MAKE) -s $(JOBS) selftests $(TESTDIR_native)/bench-lttng

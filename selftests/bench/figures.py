@@ -26,7 +26,8 @@ def row(what: str, values: Sequence[float], unit: str, most: float | None = None
         verdict = f"at most {most:g}: {'met' if median <= most else 'MISSED'}"
     if least is not None:
         verdict = f"at least {least:g}: {'met' if median >= least else 'MISSED'}"
-    print(f"  {what:52}{median:>10,.{digits}f} {unit:13}{spread:24}{verdict}".rstrip(), flush=True)
+    line = f"  {what:52}{median:>10,.{digits}f} {unit:14} {spread:23} {verdict}"
+    print(line.rstrip(), flush=True)
 
 
 def ratios(tops: Sequence[float], bottoms: Sequence[float]) -> list[float]:

@@ -47,7 +47,9 @@ static int start_subject(struct recording *recording, struct error *error)
 	    session->ops->start(session, error))
 		return -1;
 	if (session->missing_sources[0])
-		notice("this kernel lacks %s; the rest is recorded", session->missing_sources);
+		notice("this kernel cannot report %s, so a hitch from there may stay unexplained; "
+		       "the rest is recorded",
+		       session->missing_sources);
 	if (!options->argv)
 		return 0;
 	if (environment_prepare(session->variable, session->options.groups, error))
