@@ -3,8 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <katra/vulkan.h>
+
 #include "analysis/timeline.h"
-#include "shims/vulkan/events.h"
 #include "trace/names.h"
 
 #define CALLS_MAX 4096

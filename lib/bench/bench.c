@@ -14,11 +14,6 @@
 #include "util/clock.h"
 #include "util/files.h"
 
-static void discard_chunk(void *unused, struct ktr_chunk *chunk)
-{
-	free(chunk);
-}
-
 static pid_t start_writer(const struct session *session, int board_fd, struct error *error)
 {
 	char *prefix = install_prefix(), *path = xasprintf("%s/lib/katra/bench-writer", prefix);
@@ -59,7 +54,7 @@ static int measure(struct session *session, struct bench_board *board, int board
 	pid_t writer;
 	int status;
 
-	recorder_init(&recorder, session, discard_chunk, NULL);
+	recorder_init(&recorder, session, NULL, NULL);
 	writer = session->ops->start(session, error) ? -1 : start_writer(session, board_fd, error);
 	status = writer < 0 ? 0 : follow(&recorder, board, writer);
 	recorder_finish(&recorder);

@@ -242,8 +242,7 @@ void drain_pass(struct drain *drain, bool all)
 	latest = session_now(drain->session) + SKEW_TICKS;
 
 	if (was_suspended(drain) || !timebase_update(timebase, &pair)) {
-		/* The records on either side of the break cannot be told apart: they end the epoch.
-		 */
+		/* Records from either side of the break look alike: all end the epoch. */
 		merge(drain, UINT64_MAX, UINT64_MAX, pair.monotonic_ns);
 		timebase_reset(timebase, &pair);
 		drain_note(drain, KATRA_KIND_CLOCK_EPOCH);

@@ -96,7 +96,7 @@ int environment_prepare(const char *variable, uint32_t groups, struct error *err
 	unsetenv(KATRA_ENV_TOKEN);
 	unsetenv(KATRA_ENV_SHARED);
 	set_variable(name, xstrdup(variable + strlen(name) + 1));
-	set_variable("KATRA_GROUPS", groups_format(groups));
+	set_variable(KATRA_ENV_GROUPS, groups_format(groups));
 	if (groups & (KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_COMMANDS))
 		enable_vulkan_layer(prefix);
 	if (groups & PRELOAD_GROUPS)

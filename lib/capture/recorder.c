@@ -2,6 +2,7 @@
 #include "capture/recorder.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "trace/reader.h"
 #include "util/clock.h"
@@ -26,7 +27,10 @@ static void count_chunk(void *context, struct ktr_chunk *chunk)
 	recorder->totals.events += chunk->events;
 	recorder->totals.lost += chunk->lost;
 	recorder->totals.bytes += ktr_chunk_bytes(chunk);
-	recorder->sink(recorder->sink_context, chunk);
+	if (recorder->sink)
+		recorder->sink(recorder->sink_context, chunk);
+	else
+		free(chunk);
 }
 
 /* Without the module nothing tells of a thread's new name. */

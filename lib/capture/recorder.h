@@ -19,7 +19,7 @@ struct recorder {
 	uint64_t started_ns;
 	uint64_t sealed_ns;
 	uint64_t period_ns;
-	ktr_sink *sink;
+	ktr_sink *sink; /* NULL to discard the chunks */
 	void *sink_context;
 };
 

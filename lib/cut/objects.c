@@ -72,7 +72,7 @@ static void add_fact(struct object *object, struct saved fact, const struct ktr_
 void objects_event(struct objects *objects, struct ktr_reader *reader,
 		   const struct ktr_event *event)
 {
-	uint32_t domain = event->resource.domain, pid = event->pid ?: event->tid;
+	uint32_t domain = event->resource.domain, pid = ktr_process(event);
 	struct process *process;
 	struct object *object;
 	struct saved fact;

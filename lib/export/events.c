@@ -21,7 +21,7 @@ struct exporter {
 
 static const struct track *process_track(struct exporter *exporter, const struct ktr_event *event)
 {
-	return tracks_process(&exporter->tracks, process_of(event));
+	return tracks_process(&exporter->tracks, ktr_process(event));
 }
 
 /* Completes @slice from @event, and adds it to the lanes of this name. */

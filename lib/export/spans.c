@@ -59,7 +59,7 @@ struct spans {
 
 static uint64_t span_key(const struct ktr_event *event, uint64_t span)
 {
-	return span ^ process_of(event) * 0x9e3779b97f4a7c15ULL;
+	return span ^ ktr_process(event) * 0x9e3779b97f4a7c15ULL;
 }
 
 /* Without an id, a begin and an end pair by thread and kind. */
@@ -79,7 +79,7 @@ static void keep(struct kept_event *kept, const struct ktr_event *event)
 static struct thread *thread_of(struct spans *spans, const struct item *item)
 {
 	const struct ktr_event *event = &item->begin.event;
-	const struct track *track = tracks_thread(spans->tracks, process_of(event), event->tid);
+	const struct track *track = tracks_thread(spans->tracks, ktr_process(event), event->tid);
 	struct thread *thread = map_get_or_add(&spans->threads, track->id, sizeof(*thread));
 
 	thread->track = track;
@@ -99,7 +99,7 @@ static void write_beside(struct spans *spans, const struct ktr_event *event,
 
 	tracks_thread_name(spans->tracks, event->tid, thread);
 	snprintf(name, sizeof(name), "%s %u (overlapping)", thread, event->tid);
-	tracks_add_slice(spans->tracks, tracks_process(spans->tracks, process_of(event)), name,
+	tracks_add_slice(spans->tracks, tracks_process(spans->tracks, ktr_process(event)), name,
 			 slice);
 }
 

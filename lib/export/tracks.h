@@ -34,10 +34,4 @@ void tracks_add_value(struct tracks *tracks, const struct track *parent, const c
 /* Never empty. */
 void tracks_thread_name(const struct tracks *tracks, uint32_t tid, char name[KATRA_COMM_SIZE + 1]);
 
-/* The process of a thread that the trace places in none is the thread itself. */
-static inline uint32_t process_of(const struct ktr_event *event)
-{
-	return event->pid ?: event->tid;
-}
-
 #endif

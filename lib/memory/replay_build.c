@@ -3,8 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <katra/vulkan.h>
+
 #include "memory/replay.h"
-#include "shims/vulkan/events.h"
 
 /* The last of each stands for those that the trace does not describe. */
 struct device_parts {

@@ -39,11 +39,6 @@ static void free_process(void *context)
 	free(process);
 }
 
-static uint32_t pid_of(const struct ktr_event *event)
-{
-	return event->pid ?: event->tid;
-}
-
 static bool is_present(const struct ktr_event *event)
 {
 	return (event->kind == KATRA_KIND_VK_PRESENT || event->kind == KATRA_KIND_PRESENT) &&
@@ -99,8 +94,8 @@ static void survey(struct ktr_reader *reader, struct map *processes, uint64_t wa
 
 		if (!is_present(event) && !replay_wants(event))
 			continue;
-		process = map_get_or_add(processes, pid_of(event), sizeof(*process));
-		process->pid = pid_of(event);
+		process = map_get_or_add(processes, ktr_process(event), sizeof(*process));
+		process->pid = ktr_process(event);
 		if (is_present(event)) {
 			note_present(process, event, here, wanted_frame);
 		} else {
@@ -205,7 +200,7 @@ static void replay_until(struct ktr_reader *reader, uint32_t pid, const struct p
 
 		if (loss && event->origin != KTR_FROM_USER && loss->lane != KATRA_LANE_KERNEL)
 			lost += loss->count;
-		if (pid_of(event) == pid && replay_wants(event))
+		if (ktr_process(event) == pid && replay_wants(event))
 			replay_event(&replay, reader, event);
 	}
 	if (lost)

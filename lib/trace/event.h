@@ -48,6 +48,12 @@ struct ktr_event {
 	const union ktr_payload *payload;
 };
 
+/* The process of a thread that the trace places in none is the thread itself. */
+static inline uint32_t ktr_process(const struct ktr_event *event)
+{
+	return event->pid ?: event->tid;
+}
+
 /* The event's payload if it has this type, else NULL: KTR_PAYLOAD(event, SWITCH, switch). */
 #define KTR_PAYLOAD(event, id, name) \
 	((event)->payload_type == KATRA_PAYLOAD_##id ? &(event)->payload->as_##name : NULL)

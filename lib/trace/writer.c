@@ -59,8 +59,7 @@ struct cursor {
 
 struct ktr_writer {
 	struct cursor at;
-	uint64_t deadline; /* the chunk in hand takes only events from before it; 0 when it is full
-			    */
+	uint64_t deadline; /* the chunk in hand takes only earlier events; 0 once it is full */
 	uint64_t span_limit;
 	struct shape *recent[1 << RECENT_BITS]; /* spares most events the map */
 	struct map shapes[KTR_FROM_RECORDER + 1];

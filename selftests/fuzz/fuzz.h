@@ -42,8 +42,7 @@ void take_record(struct byte_range *input, union ktr_record *record);
 enum form {
 	FORM_FILE,
 	FORM_CONTENTS, /* for each chunk: struct chunk_outline, then its uncompressed contents */
-	FORM_RECORDS, /* for each: a byte of origin, one of CPU, the record with its time's advance
-		       */
+	FORM_RECORDS, /* for each: bytes of origin and CPU, the record with its time's advance */
 	FORMS
 };
 

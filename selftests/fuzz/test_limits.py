@@ -32,10 +32,7 @@ def frame(data, zeros=0, stated=None):
 
 def chunk(body, kind=EVENTS, events=1, size=None):
     header = b"chnk" + struct.pack("<3I4Q", kind, size or len(body), events, 0, 5, 5, 0)
-    check = 0xcbf29ce484222325
-    for byte in header:
-        check = (check ^ byte) * 0x100000001b3 % 2**64
-    return header + struct.pack("<Q", check) + body
+    return header + struct.pack("<Q", ktest.fnv(header)) + body
 
 
 def contents(changes=()):

@@ -20,7 +20,7 @@ from typing import Any, NoReturn
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("KATRA_BUILD") or ROOT / "build")
-SHARED = Path(os.environ.get("KATRA_SHARED") or ROOT.parent / "shared")
+SHARED = Path(os.environ.get("KATRA_SAMPLES") or ROOT.parent / "shared")
 KATRA = BUILD / "bin/katra"
 GUEST = os.environ.get("KATRA_GUEST") == "1"
 

@@ -59,11 +59,6 @@ static int start_subject(struct recording *recording, struct error *error)
 	return child->running ? 0 : -1;
 }
 
-static void discard_chunk(void *unused, struct ktr_chunk *chunk)
-{
-	free(chunk);
-}
-
 static int start(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
@@ -73,7 +68,7 @@ static int start(struct recording *recording, struct error *error)
 	watch_start(&recording->watch, &recording->recorder.drain, options->hitch_ns);
 	post_start(recording);
 	if (start_subject(recording, error)) {
-		recording->recorder.sink = discard_chunk;
+		recording->recorder.sink = NULL;
 		recorder_finish(&recording->recorder);
 		post_end(recording, error);
 		return -1;

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <katra/shared.h>
+
 static const struct hook *const hook_tables[] = {
 	device_hooks, submit_hooks,   swapchain_hooks, sync_hooks,    shader_hooks, pipeline_hooks,
 	memory_hooks, resource_hooks, debug_hooks,     command_hooks, copy_hooks,   draw_hooks,
@@ -22,7 +24,7 @@ static uint32_t group_named(const char *name, size_t length)
 
 static uint32_t wanted_groups(void)
 {
-	const char *list = getenv("KATRA_GROUPS");
+	const char *list = getenv(KATRA_ENV_GROUPS);
 	uint32_t groups = 0;
 
 	if (!list)

@@ -6,9 +6,10 @@
 #include <stdbool.h>
 #include <vulkan/vk_layer.h>
 
+#include <katra/vulkan.h>
+
 #include "dispatch.h"
 #include "emit.h"
-#include "events.h"
 #include "objects.h"
 #include "registry.h"
 #include "util/clock.h"

@@ -11,6 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <katra/shared.h>
+
 #include "wine.h"
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -160,7 +162,7 @@ static void queue_load(void *queue_apc)
 /* The environment counts too, for a game that starts idle or paused. */
 static bool wanted(void)
 {
-	const char *groups = getenv("KATRA_GROUPS");
+	const char *groups = getenv(KATRA_ENV_GROUPS);
 
 	return katra_group_enabled(KATRA_GROUP_D3D12) || (groups && strstr(groups, "d3d12"));
 }

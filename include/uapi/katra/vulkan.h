@@ -1,7 +1,7 @@
-/* SPDX-License-Identifier: MIT */
-/* The numbers in the Vulkan layer's payloads, which are ABI. See docs/vulkan.md. */
-#ifndef KATRA_VULKAN_EVENTS_H
-#define KATRA_VULKAN_EVENTS_H
+/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/* The numbers in the Vulkan layer's payloads. See docs/vulkan.md. */
+#ifndef _UAPI_KATRA_VULKAN_H
+#define _UAPI_KATRA_VULKAN_H
 
 #include <katra/payloads.h>
 
@@ -53,4 +53,4 @@ enum katra_vk_stage {
 #define KATRA_VK_COMMAND_MESH 0x4
 #define KATRA_VK_COMMAND_RAYS 0x8
 
-#endif
+#endif /* _UAPI_KATRA_VULKAN_H */
