@@ -45,10 +45,6 @@ static void dispatch_kind(struct analyser *analyser, const struct ktr_event *eve
 	case KATRA_KIND_TASK_EXEC:
 		rename_thread(timeline, event->tid);
 		break;
-	case KATRA_KIND_SYNC_SIGNAL:
-	case KATRA_KIND_THREAD_WAKEUP:
-		timeline_user_wakeup(timeline, event);
-		break;
 	case KATRA_KIND_PIPELINE_CREATE:
 	case KATRA_KIND_VK_NAME:
 		timeline_note_pipeline(timeline, event);
@@ -68,6 +64,8 @@ static void dispatch_kind(struct analyser *analyser, const struct ktr_event *eve
 
 static void dispatch(struct analyser *analyser, const struct ktr_event *event)
 {
+	if (!analyser->timeline.scheduler)
+		timeline_lock_event(&analyser->timeline, event);
 	if (event->phase == KATRA_PHASE_BEGIN)
 		timeline_begin(&analyser->timeline, event);
 	else if (event->phase == KATRA_PHASE_END)

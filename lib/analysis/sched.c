@@ -311,28 +311,3 @@ void timeline_kernel_event(struct timeline *timeline, const struct ktr_event *ev
 		break;
 	}
 }
-
-void timeline_user_wakeup(struct timeline *timeline, const struct ktr_event *event)
-{
-	const struct katra_thread_payload *wakeup = KTR_PAYLOAD(event, THREAD, thread);
-	const struct thread *waker;
-	const struct stint *signal;
-	struct thread *thread;
-
-	if (timeline->scheduler)
-		return;
-	if (event->kind == KATRA_KIND_SYNC_SIGNAL) {
-		thread = timeline_split(timeline, event);
-		thread->signal = thread->now.prev;
-		return;
-	}
-	waker = wakeup ? map_get(&timeline->threads, wakeup->extra) : NULL;
-	signal = waker ? timeline_stint(timeline, waker->signal) : NULL;
-	thread = timeline_thread(timeline, event->tid);
-	if (!signal || waker == thread || thread->now.call.kind != KATRA_KIND_SYNC_WAIT)
-		return;
-	thread->now.waker = waker->signal;
-	thread->now.waker_tid = signal->tid;
-	timeline_close(timeline, thread, signal->end, THREAD_UNKNOWN);
-	timeline_open(thread, THREAD_UNKNOWN);
-}

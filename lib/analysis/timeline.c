@@ -39,6 +39,7 @@ void timeline_init(struct timeline *timeline, struct ktr_reader *reader)
 void timeline_free(struct timeline *timeline)
 {
 	map_clear(&timeline->threads, free);
+	map_clear(&timeline->barriers, free);
 	for (size_t i = 0; i < CPUS_MAX; i++)
 		free(timeline->cpus[i]);
 	free(timeline->cpus);

@@ -131,6 +131,7 @@ struct timeline {
 	struct thread *thread_cache[THREAD_CACHE]; /* by the low bits of the id */
 	struct cpu **cpus;
 	struct map calls;
+	struct map barriers;
 
 	/* Before these times, events may be missing. Each can lie in the future. */
 	uint64_t states_since;
@@ -216,9 +217,11 @@ void timeline_note_errand(struct timeline *timeline, uint32_t tid, uint64_t end,
 /* lost, pause, resume and clock_epoch */
 void timeline_gap(struct timeline *timeline, const struct ktr_event *event);
 
-/* sched.c: the kernel's instants, and a program's own wakeups where those are missing. */
+/* sched.c */
 void timeline_kernel_event(struct timeline *timeline, const struct ktr_event *event);
-void timeline_user_wakeup(struct timeline *timeline, const struct ktr_event *event);
+
+/* locks.c: must see the end of a wait before timeline_end() does. */
+void timeline_lock_event(struct timeline *timeline, const struct ktr_event *event);
 
 /* spans.c */
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event);

@@ -28,7 +28,7 @@ static const struct {
 	[CAUSE_STOPPED] = { "stopped", "stopped",
 			    "Find what stops the process: a debugger, a CPU limiter, job control or a cgroup freezer." },
 	[CAUSE_BLOCKED] = { "blocked", "blocked",
-			    "Make the call asynchronous, or start the other program under katra record too, so that the chain goes on into it." },
+			    "The trace does not follow this wait. If it was for a thread, record with the kernel module. If it was for another program, make the call asynchronous, or start that program under katra record too." },
 	[CAUSE_PACING] = { "pacing", "pacing",
 			   "The display side held the frame back. Try another present mode or more swapchain images, and look at the compositor." },
 	[CAUSE_UNKNOWN] = { "unknown", "unknown",

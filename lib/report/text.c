@@ -74,7 +74,7 @@ static void print_limits(FILE *out, const struct analysis *analysis)
 		fputc('\n', out);
 		print_wrapped(
 			out, 0,
-			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows waits from thread to thread, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
+			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows every wait to its waker, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
 	}
 	if (analysis->summary.lost)
 		fprintf(out, "\n%s events were lost. What happened meanwhile counts as unknown.\n",

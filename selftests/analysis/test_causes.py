@@ -353,8 +353,75 @@ class Honesty(Case):
         self.expect("unknown", "uncertain", '"ai"', doubts=["no_kernel"])
         self.assertIn("no kernel data", s.text())
 
-    def test_a_chain_without_the_kernel(self):
-        s = self.story = Story(kernel=False)
+
+class WithoutTheKernel(Case):
+    def setUp(self):
+        self.story = Story(kernel=False)
+
+    def barrier(self, phase, *tids, address=8):
+        for tid in tids:
+            self.story.event("sync_wait", tid, "sync", phase=phase, span=tid, kind=6, value=address)
+            self.story.wait(0.01)
+
+    def test_a_barrier_waits_for_the_last_to_come(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(20, LOADER)
+            self.barrier("begin", LOADER)
+            self.story.sleep(60, WORKER)
+            self.barrier("begin", WORKER)
+            self.barrier("end", WORKER, LOADER, RENDER)
+        hitch = self.expect("sleep", "probable", "worker (11)")
+        self.assertEqual(hitch["chain"][0]["text"], "waited on a barrier")
+
+    def test_a_barrier_keeps_its_rounds_apart(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER, LOADER)
+            self.compile(60, WORKER)
+            self.barrier("begin", WORKER)
+            self.barrier("end", LOADER)
+            self.barrier("begin", LOADER)
+            self.barrier("end", WORKER, RENDER)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_barriers_and_processes_are_apart(self):
+        self.story.thread(SERVER, "other", SERVER)
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(60, WORKER)
+            self.barrier("begin", WORKER, SERVER)
+            self.barrier("begin", LOADER, address=16)
+            self.barrier("end", RENDER, WORKER)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_nobody_is_blamed_for_a_slow_start_after_a_barrier(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER, WORKER)
+            self.barrier("end", WORKER)
+            self.compile(60, WORKER)
+            self.barrier("end", RENDER)
+            self.barrier("begin", RENDER, WORKER)
+            self.barrier("end", RENDER, WORKER)
+        self.expect("unknown", "uncertain", "render (10)")
+
+    def test_a_barrier_whose_last_arrival_may_be_lost(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(60, LOADER)
+            self.barrier("begin", LOADER)
+            self.story.lose(1, USER_LANE)
+            self.story.wait(1)
+            self.barrier("end", RENDER, LOADER)
+        self.expect("unknown", "uncertain", "render (10)")
+
+    def test_a_wait_that_is_not_followed_asks_for_the_module(self):
+        with self.story.one_frame(), self.story.span("sync_wait", RENDER, "sync", kind=7, value=8):
+            self.story.wait(60)
+        self.expect("blocked", "uncertain", "thread join")
+        self.assertIn("kernel module", self.story.report()["ranking"][0]["advice"])
+
+    def test_a_chain(self):
+        s = self.story
         with s.one_frame(), s.span("sync_wait", RENDER, "sync", kind=4, value=8):
             self.compile(60, WORKER)
             s.event("sync_signal", WORKER, "sync", kind=4, value=8)

@@ -2,13 +2,14 @@
 # SPDX-License-Identifier: MIT
 """Provokes real hitches in a guest, and checks that katra names the cause and culprit of each."""
 
+import json
 import os
 import random
 import unittest
 from collections import Counter
 
 import ktest
-from keeper import Game, Scene, open_zoo
+from keeper import ZOO, Game, Scene, open_zoo
 
 HOPS = ("mutex", "condvar", "timed", "futex", "pipe", "eventfd", "join", "pool")
 PLAIN = ("work", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop", "pressure")
@@ -75,6 +76,17 @@ class Once(Zoo):
 
     def test_missed_vsync(self):
         self.check(VSYNC, Scene("work", ms=70))
+
+
+class Native(unittest.TestCase):
+    def test_waits_are_followed_without_the_module(self):
+        hops = ("mutex", "condvar", "timed", "futex", "pool")
+        trace = ktest.record([ZOO, "marks", "sleep", 1, 5, "game",
+                              *(f"sleep:400 none:0 {hop}=by-{hop}" for hop in hops)])
+        hitches = json.loads(ktest.katra("report", "--json", trace).stdout)["hitches"]
+        self.assertEqual([hitch["chain"][-1]["name"] for hitch in hitches
+                          if hitch["cause"] == "sleep" and hitch["growth_ns"] > 300e6],
+                         [f"by-{hop}" for hop in hops])
 
 
 def random_scene(dice, game):
