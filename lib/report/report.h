@@ -25,6 +25,8 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 
 /* Parts of the text view. */
 void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch);
+void print_path(FILE *out, const struct hitch *hitch, struct ktr_reader *reader);
+void print_thread(FILE *out, const char *name, uint32_t tid);
 void print_engine(FILE *out, const struct analysis *analysis);
 
 static inline double in_ms(uint64_t ns)

@@ -5,7 +5,7 @@
 #include "report/report.h"
 #include "util/text.h"
 
-static void print_thread(FILE *out, const char *name, uint32_t tid)
+void print_thread(FILE *out, const char *name, uint32_t tid)
 {
 	print_text(out, name);
 	fprintf(out, " (%" PRIu32 ")", tid);
@@ -90,36 +90,6 @@ static void print_causes(FILE *out, const struct hitch *hitch)
 			fprintf(out, "  %-17s %7.2f ms %7.2f ms\n", cause_label(cause),
 				in_ms(hitch->frame.cause_ns[cause]),
 				in_ms(hitch->normal_cause_ns[cause]));
-}
-
-static void print_path(FILE *out, const struct hitch *hitch, struct ktr_reader *reader)
-{
-	uint64_t short_ns = 0, short_count = 0;
-
-	fprintf(out, "\n  critical path%s\n",
-		hitch->summed ? ", summed by cause because of its length" : "");
-	fprintf(out, "  %11s %11s  %-17s %-8s  %s\n", "start", "length", "cause", "state",
-		"thread");
-	for (size_t i = 0; i < hitch->segments.count; i++) {
-		const struct segment *segment = &hitch->segments.items[i];
-		const struct ktr_thread *thread = ktr_thread(reader, segment->tid);
-
-		if (segment->duration_ns < hitch->frame.duration_ns / 200) {
-			short_ns += segment->duration_ns;
-			short_count++;
-			continue;
-		}
-		fprintf(out, "  at %8.2f %8.2f ms  %-17s %-8s  %*s",
-			in_ms(segment->start_ns - hitch->frame.start_ns),
-			in_ms(segment->duration_ns), cause_label(segment->cause),
-			thread_state_name(segment->state), 2 * segment->depth, "");
-		print_thread(out, thread && thread->name[0] ? thread->name : "thread",
-			     segment->tid);
-		fputc('\n', out);
-	}
-	if (short_count)
-		fprintf(out, "  %20.2f ms  in %" PRIu64 " shorter segment%s\n", in_ms(short_ns),
-			short_count, plural(short_count, "s"));
 }
 
 void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_reader *reader)

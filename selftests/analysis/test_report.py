@@ -145,6 +145,36 @@ class Command(unittest.TestCase):
         self.assertEqual((frame["frame"], frame["late"], frame["cause"]), (7, False, "cpu_work"))
         self.assertRegex(story.text("--frame", 7), r"(?s)not late.*10.00 ms  CPU work +running")
 
+    def test_a_path_that_repeats_itself_is_folded(self):
+        for rounds in (50, 1000):
+            story = Story()
+            for tid in range(100, 150):
+                story.thread(tid, "job")
+            with story.one_frame():
+                for i in range(rounds):
+                    story.wait(50 / rounds)
+                    with story.blocked(by=100 + i % 50):
+                        story.wait(100 / rounds)
+                story.sleep(5)
+            rows = story.text("--frame", 20).split("critical path")[1].splitlines()[2:]
+            self.assertEqual([" ".join(row.split()[2:]) for row in rows], [
+                f"50.00 ms {rounds:,} CPU work running render (10)",
+                f"100.00 ms {rounds:,} CPU work running job (100) and others of that name",
+                "5.00 ms 1 sleep blocked render (10)"])
+            (frame,) = story.report("--frame", 20)["explained"]
+            self.assertEqual(len(frame["segments"]), 2 * rounds + 1)
+
+    def test_a_folded_path_keeps_its_longest_rows(self):
+        story = Story()
+        with story.one_frame():
+            for i in range(1, 41):
+                story.thread(100 + i, f"job{i}")
+                with story.blocked(by=100 + i):
+                    story.wait(i)
+        rows = story.text("--frame", 20).split("critical path")[1].splitlines()[2:]
+        self.assertEqual([row.split()[-2] for row in rows[:-1]], [f"job{i}" for i in range(21, 41)])
+        self.assertEqual(rows[-1].strip(), "210.00 ms  in 20 shorter segments")
+
     def test_text_from_the_trace_stays_text(self):
         story, name = Story(), "\x1b[2J</script>\""
         story.thread(RENDER, name)
