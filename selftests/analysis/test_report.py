@@ -201,4 +201,16 @@ class Command(unittest.TestCase):
             self.assertIn(words, done.stderr)
 
 
+class Info(unittest.TestCase):
+    def test_the_modules_groups_are_not_listed_without_it(self):
+        trace = ktest.record(["true"], "--events", "sched,gpu,sync,io_uring,minor_fault")
+        self.assertEqual(ktest.info(trace)["properties"]["groups"], "app,gpu,sync")
+        self.assertIn("groups    app,gpu,sync\n", ktest.katra("info", trace).stdout)
+
+    def test_a_dash_is_standard_input(self):
+        trace = story_of([10] * 5).save()
+        done = ktest.run("sh", "-c", '"$0" info - <"$1"', ktest.BUILD / "bin/katra", trace)
+        self.assertEqual(done.stdout, ktest.katra("info", trace).stdout)
+
+
 ktest.main()
