@@ -337,6 +337,9 @@ void describe(const struct timeline *timeline, const struct evidence *evidence, 
 		    hitch->cause == CAUSE_FILE_IO || hitch->cause == CAUSE_PIPELINE_COMPILE)
 			ns += evidence->shares[i].ns;
 	say(&sentence, " (%s)", format_duration(ns).text);
+	if (evidence->minor_faults)
+		say(&sentence, ", and had about %s minor page faults",
+		    format_count((evidence->minor_faults + 50) / 100 * 100).text);
 	conclude(&sentence, end ? end->tid : step->tid, hitch);
 }
 

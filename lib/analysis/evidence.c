@@ -6,6 +6,8 @@
 #include "analysis/explain.h"
 
 #define NORMAL_WALKS 6
+#define MINOR_FAULTS_MIN 1000
+#define MINOR_FAULT_MAX_NS (50 * NS_PER_US) /* far more than one usually takes */
 
 /* Sums the steps of one cause: by thread, and once the thread is known, by object. */
 struct tally {
@@ -117,18 +119,25 @@ static int by_growth(const void *left, const void *right)
 						     compare_u64(&a->key, &b->key);
 }
 
+/* A frame that is explained without being late is compared with none. */
+static size_t normal_walks(const struct inquiry *inquiry, const struct walked *frame)
+{
+	if (frame == inquiry->frame && !frame->frame.late)
+		return 0;
+	return MIN(NORMAL_WALKS, inquiry->normal_count);
+}
+
 static void take_tally(const struct inquiry *inquiry, const struct walked *frame,
 		       struct tally *tally)
 {
 	struct evidence *evidence = tally->evidence;
-	size_t walks = frame == inquiry->frame && !frame->frame.late ? 0 : NORMAL_WALKS;
+	size_t walks = normal_walks(inquiry, frame);
 
 	evidence->count = 0;
 	tally->normal = false;
 	walk(inquiry->timeline, &frame->route, inquiry->credit, tally_step, tally);
 	if (evidence->count < 2)
 		return;
-	walks = MIN(walks, inquiry->normal_count);
 	tally->normal = true;
 	for (size_t i = 0; i < walks; i++)
 		walk(inquiry->timeline, &inquiry->normal[i]->route, inquiry->credit, tally_step,
@@ -138,17 +147,61 @@ static void take_tally(const struct inquiry *inquiry, const struct walked *frame
 	qsort(evidence->shares, evidence->count, sizeof(struct share), by_growth);
 }
 
+struct fault_count {
+	uint32_t tid;
+	uint64_t longest_run_ns; /* the count of a longer run says too little about one frame */
+	uint64_t work_ns;
+	double faults;
+};
+
+static void count_faults(void *context, const struct step *step)
+{
+	const struct stint *stint = step->chain[step->depth];
+	struct fault_count *count = context;
+	uint64_t ns = step->end - step->start;
+
+	if (step->cause != CAUSE_CPU_WORK || step->tid != count->tid)
+		return;
+	count->work_ns += ns;
+	if (stint->minor_faults && stint->run_ns && stint->run_ns <= count->longest_run_ns)
+		count->faults += (double)stint->minor_faults * (double)ns / (double)stint->run_ns;
+}
+
+/* The thread's minor faults on the path, if those beyond normal could account for its work. */
+static uint64_t find_minor_faults(const struct inquiry *inquiry, const struct walked *frame,
+				  uint32_t tid)
+{
+	uint64_t duration = frame->frame.duration_ns;
+	struct fault_count here = { tid, add_capped(duration, duration / 2) }, normal = here;
+	size_t walks = normal_walks(inquiry, frame);
+	double more;
+
+	walk(inquiry->timeline, &frame->route, inquiry->credit, count_faults, &here);
+	if (here.faults < MINOR_FAULTS_MIN)
+		return 0;
+	for (size_t i = 0; i < walks; i++)
+		walk(inquiry->timeline, &inquiry->normal[i]->route, inquiry->credit, count_faults,
+		     &normal);
+	more = here.faults - normal.faults / (double)MAX(walks, 1);
+	if (more < MINOR_FAULTS_MIN || more * MINOR_FAULT_MAX_NS < (double)here.work_ns)
+		return 0;
+	return (uint64_t)here.faults;
+}
+
 void gather_evidence(const struct inquiry *inquiry, const struct walked *frame, enum cause cause,
 		     struct evidence *evidence)
 {
 	struct tally tally = { .cause = cause, .evidence = evidence };
 
+	evidence->minor_faults = 0;
 	take_tally(inquiry, frame, &tally);
 	if (!evidence->count)
 		return;
 	tally.tid = evidence->shares[0].key;
 	tally.by_object = true;
 	take_tally(inquiry, frame, &tally);
+	if (cause == CAUSE_CPU_WORK)
+		evidence->minor_faults = find_minor_faults(inquiry, frame, tally.tid);
 }
 
 struct splitter {

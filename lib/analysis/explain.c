@@ -265,6 +265,7 @@ static void find_culprit(const struct inquiry *inquiry, const struct walked *sou
 	gather_evidence(inquiry, source, hitch->cause, &evidence);
 	if (evidence.count) {
 		hitch->doubts |= doubts_of(source, &evidence.shares[0], hitch->cause) |
+				 doubt_if(evidence.minor_faults, DOUBT_MINOR_FAULTS) |
 				 doubt_if(inquiry->timeline->scheduler &&
 						  passes_outside(&evidence.shares[0].longest),
 					  DOUBT_OUTSIDE);

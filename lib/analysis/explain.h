@@ -45,6 +45,7 @@ struct share {
 
 /* The objects on which the culprit spent its time, the one that grew most first. */
 struct evidence {
+	uint64_t minor_faults; /* in its CPU work, if enough to matter; else 0 */
 	size_t count;
 	struct share shares[SHARES_MAX];
 };

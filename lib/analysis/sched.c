@@ -93,6 +93,18 @@ static void find_rivals(struct timeline *timeline, struct thread *thread,
 		now->flags |= BEHIND_KIN;
 }
 
+/* The module counts minor faults from switch to switch, and does not time them. */
+static void mark_minor_faults(struct timeline *timeline, const struct thread *thread, uint64_t time,
+			      uint32_t count)
+{
+	for (struct stint *stint = timeline_stint(timeline, thread->now.prev);
+	     stint && stint->state == THREAD_RUNNING && stint->start >= thread->switched;
+	     stint = timeline_stint(timeline, stint->prev)) {
+		stint->minor_faults = count;
+		stint->run_ns = time - thread->switched;
+	}
+}
+
 static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 		       const struct katra_switch_payload *change)
 {
@@ -101,6 +113,9 @@ static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 
 	now->flags |= IS_WATCHED;
 	timeline_close(timeline, thread, event->time, THREAD_RUNNING);
+	if (change->minor_faults)
+		mark_minor_faults(timeline, thread, event->time, change->minor_faults);
+	thread->switched = event->time;
 	thread->cpu = event->cpu;
 	timeline_open(thread, THREAD_RUNNABLE);
 	now->syscall = syscall_find(&timeline->syscalls, change->syscall,
@@ -131,6 +146,7 @@ static void switch_in(struct timeline *timeline, const struct ktr_event *event, 
 	timeline_close(timeline, thread, event->time,
 		       now->state == THREAD_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNABLE);
 	timeline_open(thread, THREAD_RUNNING);
+	thread->switched = event->time;
 	thread->woken_early = false;
 }
 

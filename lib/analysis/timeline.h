@@ -69,6 +69,7 @@ struct stint {
 	uint64_t fault_file;
 	uint64_t zone; /* the innermost zone's name */
 	union {
+		uint64_t run_ns; /* running: the stay on a CPU that minor_faults is for */
 		uint64_t disk; /* blocked */
 		uint32_t rivals[2]; /* runnable: who had the CPU; 0 for nobody */
 	};
@@ -79,6 +80,7 @@ struct stint {
 	uint32_t pid;
 	uint32_t waker_tid;
 	uint32_t flags;
+	uint32_t minor_faults;
 	uint8_t state;
 	uint8_t syscall;
 	uint8_t site_class;
@@ -95,6 +97,7 @@ struct open_span {
 struct thread {
 	struct stint now; /* not yet in the ring */
 	uint64_t signal; /* its stint that ended with a sync_signal */
+	uint64_t switched; /* when it last got or left a CPU */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
 	bool rasteriser;

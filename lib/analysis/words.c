@@ -53,6 +53,8 @@ static const struct {
 	[DOUBT_MIXED] = { "mixed", "other causes grew too" },
 	[DOUBT_QUEUED] = { "queued", "inferred from work that was still queued" },
 	[DOUBT_NO_SOURCE] = { "no_source", "page faults or reclaim were not recorded" },
+	[DOUBT_MINOR_FAULTS] = { "minor_faults",
+				 "the time may have gone into touching new memory; reuse it, or touch it while loading" },
 };
 
 const char *cause_name(enum cause cause)

@@ -57,10 +57,10 @@ class Story:
         self.event(what, tid, payload, phase="end", span=span, **fields)
 
     def switch(self, cpu: int, prev: int, following: int, state: int = RUNNABLE, syscall: int = -1,
-               flags: int = 0) -> None:
+               flags: int = 0, minor_faults: int = 0) -> None:
         flags |= PREV_TARGET * (prev in self.targets) | NEXT_TARGET * (following in self.targets)
         self.event("context_switch", prev, "switch", origin=KERNEL, cpu=cpu, next_tid=following,
-                   state=state, syscall=syscall, flags=flags)
+                   state=state, syscall=syscall, flags=flags, minor_faults=minor_faults)
 
     def wake(self, tid: int, by: int = 0, cause: int = 0) -> None:
         self.event("scheduler_wakeup", by, "wakeup", origin=KERNEL, causes=(cause, 0),

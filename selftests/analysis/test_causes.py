@@ -180,6 +180,57 @@ class Chains(Case):
         self.expect("cpu_work", "certain")
 
 
+class MinorFaults(Case):
+    def run_for(self, ms, faults, tid=RENDER):
+        self.story.wait(ms)
+        self.story.switch(tid, tid, 0, minor_faults=faults)
+        self.story.switch(tid, 0, tid)
+
+    def expect_none(self):
+        self.assertNotIn("fault", self.expect("cpu_work", "certain")["detail"])
+
+    def test_many_are_told(self):
+        with self.story.one_frame(lambda: self.run_for(10, 5)):
+            with self.story.span("katra_zone", RENDER, "named", key="grow"):
+                self.run_for(30, 20000)
+                self.story.wait(30)
+            self.run_for(0, 10000)
+        self.expect("cpu_work", "probable", "about 30,000 minor page faults", '"grow"',
+                    doubts=["minor_faults"])
+
+    def test_the_count_may_come_after_the_present(self):
+        s = self.story
+        s.frames(20, lambda: self.run_for(10, 0))
+        s.frames(1, lambda: s.wait(90))
+        s.frames(20, lambda: self.run_for(10, 10000 * (s.frame == 21)))
+        self.expect("cpu_work", "probable", "about 9,000 minor page faults")
+
+    def test_too_few_to_matter(self):
+        with self.story.one_frame(lambda: self.run_for(10, 0)):
+            self.run_for(500, 2000)
+        self.expect_none()
+
+    def test_as_many_in_normal_frames(self):
+        with self.story.one_frame(lambda: self.run_for(10, 5000)):
+            self.run_for(60, 5000)
+        self.expect_none()
+
+    def test_those_of_a_thread_that_nothing_waited_for(self):
+        with self.story.one_frame(lambda: self.run_for(10, 0)):
+            self.run_for(0, 0, WORKER)
+            self.run_for(60, 30000, WORKER)
+            self.run_for(0, 0)
+        self.expect_none()
+
+    def test_a_count_that_covers_many_frames(self):
+        s = self.story
+        s.frames(20, lambda: self.run_for(10, 0))
+        s.frames(1, lambda: s.wait(60))
+        s.frames(5)
+        s.frames(20, lambda: self.run_for(10, 30000 * (s.frame == 26)))
+        self.expect_none()
+
+
 class Wine(Case):
     def test_a_stopped_wineserver(self):
         for recorded in (True, False):

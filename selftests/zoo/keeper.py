@@ -21,6 +21,7 @@ CAUSES = {
     "work": "cpu_work", "sleep": "sleep", "poll": "sleep", "timer": "sleep", "mmap": "page_fault",
     "read": "file_io", "hog": "preempted", "crowd": "preempted", "stop": "stopped",
     "pressure": "reclaim", "compile": "pipeline_compile", "gpu": "gpu_wait", "free": "gpu_alloc",
+    "touch": "cpu_work",
 }
 CALLS = {"gpu": "vkWaitForFences", "free": "vkFreeMemory"}
 
@@ -116,7 +117,8 @@ class Keeper:
             return f"{kind}:{ms}:{path}", path.name
         if kind == "pressure":
             return f"{kind}:{ms}:{CGROUP}", ""
-        culprits = {"hog": self.outsider, "crowd": name, "compile": name, **CALLS}
+        culprits = {"hog": self.outsider, "crowd": name, "compile": name, **CALLS,
+                    "touch": "minor page faults"}
         return f"{kind}:{ms}:{name}", culprits.get(kind, "")
 
     def words(self, scene: Scene) -> str:

@@ -17,6 +17,7 @@
 
 #define DISK_DELAY_MS 50
 #define FILE_BYTES (1 << 20)
+#define FRESH_BYTES (1 << 20) /* too small for a huge page */
 #define STRIDE (64 << 10)
 #define CROWD 4
 #define PRESSURE_BYTES ((size_t)8 << 20)
@@ -30,6 +31,19 @@ static void do_nothing(struct stall *stall)
 static void do_work(struct stall *stall)
 {
 	spin(stall->ms * MS);
+}
+
+static void do_touch(struct stall *stall)
+{
+	for (uint64_t end = now_ns() + stall->ms * MS; now_ns() < end;) {
+		char *fresh = mmap(NULL, FRESH_BYTES, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		MUST(fresh != MAP_FAILED);
+		for (size_t at = 0; at < FRESH_BYTES; at += 4096)
+			((volatile char *)fresh)[at] = 1;
+		munmap(fresh, FRESH_BYTES);
+	}
 }
 
 static void do_sleep(struct stall *stall)
@@ -193,6 +207,7 @@ static void free_memory(struct stall *stall)
 static const struct stall_type plain_stalls[] = {
 	{ "none", do_nothing },
 	{ "work", do_work },
+	{ "touch", do_touch },
 	{ "sleep", do_sleep },
 	{ "poll", do_poll },
 	{ "timer", do_timer },

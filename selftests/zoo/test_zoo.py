@@ -42,7 +42,7 @@ class Once(Zoo):
         self.fail([f"{outcome.scene}: {outcome.fault}" for outcome in missed])
 
     def test_on_the_render_thread(self):
-        self.check(Game(), *map(Scene, PLAIN))
+        self.check(Game(), *map(Scene, PLAIN), Scene("touch"))
 
     def test_behind_other_threads(self):
         self.check(Game(pacing="sleep"),
