@@ -209,9 +209,11 @@ static uint32_t doubt_if(bool condition, enum doubt doubt)
 static uint32_t doubts_of(const struct walked *frame, const struct share *share, enum cause cause)
 {
 	const struct stint *end = share->longest.chain[share->longest.depth];
+	uint32_t polling =
+		doubt_if(cause == CAUSE_SLEEP && share->count >= POLLING_WAITS, DOUBT_POLLING);
 
 	if (!end || end->state == THREAD_UNKNOWN)
-		return doubt_if(end && (end->flags & IS_WATCHED), DOUBT_GAP);
+		return doubt_if(end && (end->flags & IS_WATCHED), DOUBT_GAP) | polling;
 	switch (cause) {
 	case CAUSE_CPU_WORK:
 		return doubt_if(may_have_spun(frame, share), DOUBT_SPINNING);
@@ -224,8 +226,7 @@ static uint32_t doubts_of(const struct walked *frame, const struct share *share,
 					share->completed_ns < share->idle_ns / 2,
 				DOUBT_NO_COMPLETION);
 	case CAUSE_SLEEP:
-		return doubt_if(timed_out(end), DOUBT_TIMEOUT) |
-		       doubt_if(share->count >= POLLING_WAITS, DOUBT_POLLING);
+		return doubt_if(timed_out(end), DOUBT_TIMEOUT) | polling;
 	case CAUSE_BLOCKED:
 	case CAUSE_PACING:
 		return 1U << (end->flags & WOKEN_BY_TASK ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);

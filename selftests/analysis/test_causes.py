@@ -471,6 +471,12 @@ class WithoutTheKernel(Case):
         self.expect("blocked", "uncertain", "thread join")
         self.assertIn("kernel module", self.story.report()["ranking"][0]["advice"])
 
+    def test_polling(self):
+        with self.story.one_frame():
+            for _ in range(60):
+                self.story.sleep(1)
+        self.expect("sleep", "probable", doubts=["no_kernel", "polling"])
+
     def test_a_chain(self):
         s = self.story
         with s.one_frame(), s.span("sync_wait", RENDER, "sync", kind=4, value=8):
