@@ -29,9 +29,7 @@ static int by_count(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	if (a->count != b->count)
-		return a->count < b->count ? 1 : -1;
-	return a->count ? strcmp(a->name, b->name) : 0;
+	return ORDER(b->count, a->count) ?: (a->count ? strcmp(a->name, b->name) : 0);
 }
 
 static void count_events(struct ktr_reader *reader, struct tally *tally)

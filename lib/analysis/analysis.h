@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Finds the frames of a trace and explains the late ones, in one pass and in bounded memory.
- * docs/report.md describes the method. Times are CLOCK_MONOTONIC ns. Every text comes from the
+ * docs/method.md describes the method. Times are CLOCK_MONOTONIC ns. Every text comes from the
  * trace, so a view must escape it.
  */
 #ifndef KATRA_ANALYSIS_ANALYSIS_H

@@ -203,9 +203,7 @@ static int by_total(const void *left, const void *right)
 {
 	const struct call *a = left, *b = right;
 
-	if (a->total_ns != b->total_ns)
-		return a->total_ns < b->total_ns ? 1 : -1;
-	return strcmp(a->name, b->name);
+	return ORDER(b->total_ns, a->total_ns) ?: strcmp(a->name, b->name);
 }
 
 void calls_finish(struct timeline *timeline, struct analysis *analysis)

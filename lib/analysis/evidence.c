@@ -114,9 +114,7 @@ static int by_growth(const void *left, const void *right)
 	const struct share *a = left, *b = right;
 	uint64_t grew_a = excess(a->ns, a->normal_ns), grew_b = excess(b->ns, b->normal_ns);
 
-	return compare_u64(&grew_b, &grew_a)	   ?:
-		       compare_u64(&b->ns, &a->ns) ?:
-						     compare_u64(&a->key, &b->key);
+	return ORDER(grew_b, grew_a) ?: ORDER(b->ns, a->ns) ?: ORDER(a->key, b->key);
 }
 
 /* A frame that is explained without being late is compared with none. */
@@ -285,16 +283,16 @@ static int by_length(const void *left, const void *right)
 {
 	const struct activity *a = left, *b = right;
 
-	return compare_u64(&b->duration_ns, &a->duration_ns)   ?:
-		       compare_u64(&a->start_ns, &b->start_ns) ?:
-		       (a->tid > b->tid) - (a->tid < b->tid);
+	if (a->duration_ns != b->duration_ns)
+		return ORDER(b->duration_ns, a->duration_ns);
+	return ORDER(a->start_ns, b->start_ns) ?: ORDER(a->tid, b->tid);
 }
 
 static int by_thread(const void *left, const void *right)
 {
 	const struct activity *a = left, *b = right;
 
-	return (a->tid > b->tid) - (a->tid < b->tid) ?: compare_u64(&a->start_ns, &b->start_ns);
+	return ORDER(a->tid, b->tid) ?: ORDER(a->start_ns, b->start_ns);
 }
 
 static void keep_longest(struct hitch *hitch, size_t most)

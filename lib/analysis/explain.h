@@ -65,11 +65,4 @@ void describe(const struct timeline *timeline, const struct evidence *evidence,
 	      struct hitch *hitch);
 void describe_plainly(const struct timeline *timeline, const char *text, struct hitch *hitch);
 
-static inline int compare_u64(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
 #endif

@@ -39,14 +39,14 @@ static int by_start(const void *left, const void *right)
 {
 	const struct frame *a = left, *b = right;
 
-	return compare_u64(&a->start_ns, &b->start_ns) ?: (int)a->swapchain - (int)b->swapchain;
+	return ORDER(a->start_ns, b->start_ns) ?: ORDER(a->swapchain, b->swapchain);
 }
 
 static int by_loss(const void *left, const void *right)
 {
 	const struct hitch *a = left, *b = right;
 
-	return compare_u64(&b->lost_ns, &a->lost_ns) ?: by_start(a, b);
+	return ORDER(b->lost_ns, a->lost_ns) ?: by_start(a, b);
 }
 
 static void drop_mildest(struct analyser *analyser)
@@ -96,7 +96,7 @@ static int by_rank(const void *left, const void *right)
 {
 	const struct rank *a = left, *b = right;
 
-	return compare_u64(&b->lost_ns, &a->lost_ns) ?: (int)a->cause - (int)b->cause;
+	return ORDER(b->lost_ns, a->lost_ns) ?: ORDER(a->cause, b->cause);
 }
 
 void hitches_finish(struct analyser *analyser)

@@ -46,7 +46,7 @@ static void note_wakeup(struct timeline *timeline, const struct ktr_event *event
 
 static struct barrier *find_barrier(struct timeline *timeline, uint32_t pid, uint64_t address)
 {
-	uint64_t key = address ^ pid * 0x9e3779b97f4a7c15ULL;
+	uint64_t key = process_key(pid, address);
 	struct barrier *barrier = map_get(&timeline->barriers, key);
 
 	if (barrier)

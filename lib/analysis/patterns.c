@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/patterns.h"
 
-#include "analysis/explain.h"
-
 #define SHIFT_RATIO 1.3
 #define SHIFT_MIN_NS 1e6
 #define SHIFT_FRAMES 60
@@ -97,8 +95,12 @@ static int by_group(const void *left, const void *right)
 {
 	const struct beat *a = left, *b = right;
 
-	return compare_u64(&a->group, &b->group) ?:
-		       compare_u64(&a->frame->start_ns, &b->frame->start_ns);
+	return ORDER(a->group, b->group) ?: ORDER(a->frame->start_ns, b->frame->start_ns);
+}
+
+static int by_value(const void *left, const void *right)
+{
+	return ORDER(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
 static uint64_t median_gap(const struct beat *beats, size_t count)
@@ -107,7 +109,7 @@ static uint64_t median_gap(const struct beat *beats, size_t count)
 
 	for (size_t i = 1; i < count; i++)
 		gaps[i - 1] = beats[i].frame->start_ns - beats[i - 1].frame->start_ns;
-	qsort(gaps, count - 1, sizeof(*gaps), compare_u64);
+	qsort(gaps, count - 1, sizeof(*gaps), by_value);
 	median = gaps[(count - 1) / 2];
 	free(gaps);
 	return median;

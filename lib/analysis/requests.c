@@ -16,15 +16,10 @@ struct request_node {
 	uint32_t tid;
 };
 
-static uint64_t span_key(uint32_t pid, uint64_t span)
-{
-	return span ^ pid * 0x9e3779b97f4a7c15ULL;
-}
-
 static struct request_node *find_node(const struct request_graph *graph, uint32_t pid,
 				      uint64_t span)
 {
-	uintptr_t index = span ? (uintptr_t)map_get(&graph->by_span, span_key(pid, span)) : 0;
+	uintptr_t index = span ? (uintptr_t)map_get(&graph->by_span, process_key(pid, span)) : 0;
 
 	return index ? &graph->nodes.items[index - 1] : NULL;
 }
@@ -49,7 +44,7 @@ void requests_event(struct analyser *analyser, const struct ktr_event *event)
 		};
 		node->scope.kind = event->kind;
 		if (event->span)
-			map_put(&graph->by_span, span_key(event->pid, event->span),
+			map_put(&graph->by_span, process_key(event->pid, event->span),
 				(void *)(uintptr_t)graph->nodes.count);
 	}
 	if (!node)
@@ -100,8 +95,7 @@ static int by_duration(const void *left, const void *right)
 {
 	const struct request *a = left, *b = right;
 
-	return compare_u64(&b->duration_ns, &a->duration_ns) ?:
-		       compare_u64(&a->start_ns, &b->start_ns);
+	return ORDER(b->duration_ns, a->duration_ns) ?: ORDER(a->start_ns, b->start_ns);
 }
 
 /* A span around the whole request ends last but has no causes, so the path starts inside it. */
@@ -143,7 +137,7 @@ static int by_request(const void *left, const void *right)
 
 	if (a->pid != b->pid)
 		return a->pid < b->pid ? -1 : 1;
-	return compare_u64(&a->request, &b->request) ?: (a > b) - (a < b);
+	return ORDER(a->request, b->request) ?: ORDER(a, b);
 }
 
 void requests_settle(struct analyser *analyser)

@@ -119,14 +119,11 @@ static void mend_compile(struct timeline *timeline, const struct thread *thread,
 void timeline_end(struct timeline *timeline, const struct ktr_event *event)
 {
 	struct thread *thread = timeline_thread(timeline, event->tid);
-	struct scope scope = { 0 };
 	int index;
 
-	if (find_span(thread, event) < 0) {
-		scope = scope_of(timeline, event);
-		if (scope.role == ROLE_NONE || end_elsewhere(timeline, event))
-			return;
-	}
+	if (find_span(thread, event) < 0 &&
+	    (scope_of(timeline, event).role == ROLE_NONE || end_elsewhere(timeline, event)))
+		return;
 	timeline_split(timeline, event);
 	index = find_span(thread, event);
 	if (index >= 0)

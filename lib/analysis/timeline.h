@@ -188,6 +188,12 @@ static inline uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+/* A map's key for an id or an address that is unique only within its process. */
+static inline uint64_t process_key(uint32_t pid, uint64_t id)
+{
+	return id ^ pid * 0x9e3779b97f4a7c15ULL;
+}
+
 struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid);
 
 /* Makes the thread if it is new. It lasts until timeline_forget() or timeline_trim(). */

@@ -175,9 +175,7 @@ static int by_size(const void *left, const void *right)
 {
 	const struct sized *a = left, *b = right;
 
-	if (a->size != b->size)
-		return a->size < b->size ? 1 : -1;
-	return (a->index > b->index) - (a->index < b->index);
+	return ORDER(b->size, a->size) ?: ORDER(a->index, b->index);
 }
 
 static void print_swapchains(FILE *out, const struct analysis *analysis)
