@@ -7,7 +7,7 @@
 
 #define NORMAL_WALKS 6
 #define MINOR_FAULTS_MIN 1000
-#define MINOR_FAULT_MAX_NS (50 * NS_PER_US) /* far more than one usually takes */
+#define MINOR_FAULT_MAX_NS (100 * NS_PER_US) /* one took 22 us in an emulated guest */
 
 /* Sums the steps of one cause: by thread, and once the thread is known, by object. */
 struct tally {
