@@ -45,6 +45,7 @@ struct share {
 
 /* The objects on which the culprit spent its time, the one that grew most first. */
 struct evidence {
+	uint64_t minor_faults; /* in its CPU work, if enough to matter; else 0 */
 	size_t count;
 	struct share shares[SHARES_MAX];
 };
@@ -63,12 +64,5 @@ void gather_activities(const struct timeline *timeline, const struct walked *fra
 void describe(const struct timeline *timeline, const struct evidence *evidence,
 	      struct hitch *hitch);
 void describe_plainly(const struct timeline *timeline, const char *text, struct hitch *hitch);
-
-static inline int compare_u64(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
 
 #endif

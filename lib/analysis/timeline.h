@@ -69,6 +69,7 @@ struct stint {
 	uint64_t fault_file;
 	uint64_t zone; /* the innermost zone's name */
 	union {
+		uint64_t run_ns; /* running: the stay on a CPU that minor_faults is for */
 		uint64_t disk; /* blocked */
 		uint32_t rivals[2]; /* runnable: who had the CPU; 0 for nobody */
 	};
@@ -79,6 +80,7 @@ struct stint {
 	uint32_t pid;
 	uint32_t waker_tid;
 	uint32_t flags;
+	uint32_t minor_faults;
 	uint8_t state;
 	uint8_t syscall;
 	uint8_t site_class;
@@ -95,6 +97,7 @@ struct open_span {
 struct thread {
 	struct stint now; /* not yet in the ring */
 	uint64_t signal; /* its stint that ended with a sync_signal */
+	uint64_t switched; /* when it last got or left a CPU */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
 	bool rasteriser;
@@ -131,6 +134,7 @@ struct timeline {
 	struct thread *thread_cache[THREAD_CACHE]; /* by the low bits of the id */
 	struct cpu **cpus;
 	struct map calls;
+	struct map barriers;
 
 	/* Before these times, events may be missing. Each can lie in the future. */
 	uint64_t states_since;
@@ -184,6 +188,12 @@ static inline uint64_t excess(uint64_t a, uint64_t b)
 	return a > b ? a - b : 0;
 }
 
+/* A map's key for an id or an address that is unique only within its process. */
+static inline uint64_t process_key(uint32_t pid, uint64_t id)
+{
+	return id ^ pid * 0x9e3779b97f4a7c15ULL;
+}
+
 struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid);
 
 /* Makes the thread if it is new. It lasts until timeline_forget() or timeline_trim(). */
@@ -216,9 +226,11 @@ void timeline_note_errand(struct timeline *timeline, uint32_t tid, uint64_t end,
 /* lost, pause, resume and clock_epoch */
 void timeline_gap(struct timeline *timeline, const struct ktr_event *event);
 
-/* sched.c: the kernel's instants, and a program's own wakeups where those are missing. */
+/* sched.c */
 void timeline_kernel_event(struct timeline *timeline, const struct ktr_event *event);
-void timeline_user_wakeup(struct timeline *timeline, const struct ktr_event *event);
+
+/* locks.c: must see the end of a wait before timeline_end() does. */
+void timeline_lock_event(struct timeline *timeline, const struct ktr_event *event);
 
 /* spans.c */
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event);

@@ -28,7 +28,7 @@ static const struct {
 	[CAUSE_STOPPED] = { "stopped", "stopped",
 			    "Find what stops the process: a debugger, a CPU limiter, job control or a cgroup freezer." },
 	[CAUSE_BLOCKED] = { "blocked", "blocked",
-			    "Make the call asynchronous, or start the other program under katra record too, so that the chain goes on into it." },
+			    "The trace does not follow this wait. If it was for a thread, record with the kernel module. If it was for another program, make the call asynchronous, or start that program under katra record too." },
 	[CAUSE_PACING] = { "pacing", "pacing",
 			   "The display side held the frame back. Try another present mode or more swapchain images, and look at the compositor." },
 	[CAUSE_UNKNOWN] = { "unknown", "unknown",
@@ -53,6 +53,8 @@ static const struct {
 	[DOUBT_MIXED] = { "mixed", "other causes grew too" },
 	[DOUBT_QUEUED] = { "queued", "inferred from work that was still queued" },
 	[DOUBT_NO_SOURCE] = { "no_source", "page faults or reclaim were not recorded" },
+	[DOUBT_MINOR_FAULTS] = { "minor_faults",
+				 "the time may have gone into touching new memory; reuse it, or touch it while loading" },
 };
 
 const char *cause_name(enum cause cause)

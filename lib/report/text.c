@@ -74,7 +74,7 @@ static void print_limits(FILE *out, const struct analysis *analysis)
 		fputc('\n', out);
 		print_wrapped(
 			out, 0,
-			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows waits from thread to thread, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
+			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows every wait to its waker, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
 	}
 	if (analysis->summary.lost)
 		fprintf(out, "\n%s events were lost. What happened meanwhile counts as unknown.\n",
@@ -175,9 +175,7 @@ static int by_size(const void *left, const void *right)
 {
 	const struct sized *a = left, *b = right;
 
-	if (a->size != b->size)
-		return a->size < b->size ? 1 : -1;
-	return (a->index > b->index) - (a->index < b->index);
+	return ORDER(b->size, a->size) ?: ORDER(a->index, b->index);
 }
 
 static void print_swapchains(FILE *out, const struct analysis *analysis)

@@ -180,6 +180,57 @@ class Chains(Case):
         self.expect("cpu_work", "certain")
 
 
+class MinorFaults(Case):
+    def run_for(self, ms, faults, tid=RENDER):
+        self.story.wait(ms)
+        self.story.switch(tid, tid, 0, minor_faults=faults)
+        self.story.switch(tid, 0, tid)
+
+    def expect_none(self):
+        self.assertNotIn("fault", self.expect("cpu_work", "certain")["detail"])
+
+    def test_many_are_told(self):
+        with self.story.one_frame(lambda: self.run_for(10, 5)):
+            with self.story.span("katra_zone", RENDER, "named", key="grow"):
+                self.run_for(30, 20000)
+                self.story.wait(30)
+            self.run_for(0, 10000)
+        self.expect("cpu_work", "probable", "about 30,000 minor page faults", '"grow"',
+                    doubts=["minor_faults"])
+
+    def test_the_count_may_come_after_the_present(self):
+        s = self.story
+        s.frames(20, lambda: self.run_for(10, 0))
+        s.frames(1, lambda: s.wait(90))
+        s.frames(20, lambda: self.run_for(10, 10000 * (s.frame == 21)))
+        self.expect("cpu_work", "probable", "about 9,000 minor page faults")
+
+    def test_too_few_to_matter(self):
+        with self.story.one_frame(lambda: self.run_for(10, 0)):
+            self.run_for(500, 2000)
+        self.expect_none()
+
+    def test_as_many_in_normal_frames(self):
+        with self.story.one_frame(lambda: self.run_for(10, 5000)):
+            self.run_for(60, 5000)
+        self.expect_none()
+
+    def test_those_of_a_thread_that_nothing_waited_for(self):
+        with self.story.one_frame(lambda: self.run_for(10, 0)):
+            self.run_for(0, 0, WORKER)
+            self.run_for(60, 30000, WORKER)
+            self.run_for(0, 0)
+        self.expect_none()
+
+    def test_a_count_that_covers_many_frames(self):
+        s = self.story
+        s.frames(20, lambda: self.run_for(10, 0))
+        s.frames(1, lambda: s.wait(60))
+        s.frames(5)
+        s.frames(20, lambda: self.run_for(10, 30000 * (s.frame == 26)))
+        self.expect_none()
+
+
 class Wine(Case):
     def test_a_stopped_wineserver(self):
         for recorded in (True, False):
@@ -353,8 +404,81 @@ class Honesty(Case):
         self.expect("unknown", "uncertain", '"ai"', doubts=["no_kernel"])
         self.assertIn("no kernel data", s.text())
 
-    def test_a_chain_without_the_kernel(self):
-        s = self.story = Story(kernel=False)
+
+class WithoutTheKernel(Case):
+    def setUp(self):
+        self.story = Story(kernel=False)
+
+    def barrier(self, phase, *tids, address=8):
+        for tid in tids:
+            self.story.event("sync_wait", tid, "sync", phase=phase, span=tid, kind=6, value=address)
+            self.story.wait(0.01)
+
+    def test_a_barrier_waits_for_the_last_to_come(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(20, LOADER)
+            self.barrier("begin", LOADER)
+            self.story.sleep(60, WORKER)
+            self.barrier("begin", WORKER)
+            self.barrier("end", WORKER, LOADER, RENDER)
+        hitch = self.expect("sleep", "probable", "worker (11)")
+        self.assertEqual(hitch["chain"][0]["text"], "waited on a barrier")
+
+    def test_a_barrier_keeps_its_rounds_apart(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER, LOADER)
+            self.compile(60, WORKER)
+            self.barrier("begin", WORKER)
+            self.barrier("end", LOADER)
+            self.barrier("begin", LOADER)
+            self.barrier("end", WORKER, RENDER)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_barriers_and_processes_are_apart(self):
+        self.story.thread(SERVER, "other", SERVER)
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(60, WORKER)
+            self.barrier("begin", WORKER, SERVER)
+            self.barrier("begin", LOADER, address=16)
+            self.barrier("end", RENDER, WORKER)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_nobody_is_blamed_for_a_slow_start_after_a_barrier(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER, WORKER)
+            self.barrier("end", WORKER)
+            self.compile(60, WORKER)
+            self.barrier("end", RENDER)
+            self.barrier("begin", RENDER, WORKER)
+            self.barrier("end", RENDER, WORKER)
+        self.expect("unknown", "uncertain", "render (10)")
+
+    def test_a_barrier_whose_last_arrival_may_be_lost(self):
+        with self.story.one_frame():
+            self.barrier("begin", RENDER)
+            self.compile(60, LOADER)
+            self.barrier("begin", LOADER)
+            self.story.lose(1, USER_LANE)
+            self.story.wait(1)
+            self.barrier("end", RENDER, LOADER)
+        self.expect("unknown", "uncertain", "render (10)")
+
+    def test_a_wait_that_is_not_followed_asks_for_the_module(self):
+        with self.story.one_frame(), self.story.span("sync_wait", RENDER, "sync", kind=7, value=8):
+            self.story.wait(60)
+        self.expect("blocked", "uncertain", "thread join")
+        self.assertIn("kernel module", self.story.report()["ranking"][0]["advice"])
+
+    def test_polling(self):
+        with self.story.one_frame():
+            for _ in range(60):
+                self.story.sleep(1)
+        self.expect("sleep", "probable", doubts=["no_kernel", "polling"])
+
+    def test_a_chain(self):
+        s = self.story
         with s.one_frame(), s.span("sync_wait", RENDER, "sync", kind=4, value=8):
             self.compile(60, WORKER)
             s.event("sync_signal", WORKER, "sync", kind=4, value=8)
