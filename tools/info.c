@@ -7,7 +7,7 @@
 #include "cli.h"
 #include "trace/names.h"
 #include "trace/reader.h"
-#include "util/alloc.h"
+#include "util/macros.h"
 #include "util/text.h"
 
 #define KINDS 256
@@ -53,34 +53,9 @@ static void count_events(struct ktr_reader *reader, struct tally *tally)
 	qsort(tally->rows, ARRAY_SIZE(tally->rows), sizeof(*tally->rows), by_count);
 }
 
-static bool is_module_group(const char *name)
-{
-	static const char *const groups[] = { "sched",	 "fault",    "block",	   "reclaim",
-					      "syscall", "io_uring", "minor_fault" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(groups); i++)
-		if (!strcmp(name, groups[i]))
-			return true;
-	return false;
-}
-
-/* The file lists the groups that were asked for. The caller frees the result. */
-static char *recorded_groups(const struct ktr_reader *reader)
-{
-	char *asked = xstrdup(ktr_property(reader, "groups") ?: ""), *rest = asked, *name;
-	char *recorded = xcalloc(strlen(asked) + 1, 1), *end = recorded;
-
-	while ((name = strsep(&rest, ",")))
-		if (ktr_has_kernel(reader) || !is_module_group(name))
-			end += sprintf(end, "%s%s", end > recorded ? "," : "", name);
-	free(asked);
-	return recorded;
-}
-
 static void print_json(const struct ktr_reader *reader, const struct tally *tally)
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
-	char *groups = recorded_groups(reader);
 
 	printf("{\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"complete\": %s, \"kernel\": %s, "
 	       "\"version\": %u, \"bytes\": %" PRIu64 ", \"start_ns\": %" PRIu64
@@ -93,7 +68,7 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 	for (const char *const *at = ktr_properties(reader); *at; at += 2) {
 		print_json_string(stdout, at[0]);
 		fputs(": ", stdout);
-		print_json_string(stdout, strcmp(at[0], "groups") != 0 ? at[1] : groups);
+		print_json_string(stdout, at[1]);
 		fputs(at[2] ? ", " : "", stdout);
 	}
 	fputs("}, \"kinds\": {", stdout);
@@ -101,7 +76,6 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 		printf("%s\"%s\": %" PRIu64, i ? ", " : "", tally->rows[i].name,
 		       tally->rows[i].count);
 	puts("}}");
-	free(groups);
 }
 
 static void print_line(const char *label, const char *value)
@@ -134,7 +108,6 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
 	time_t started = (time_t)(summary->realtime_ns / NS_PER_S);
-	char *groups = recorded_groups(reader);
 	struct tm local;
 	char date[64];
 
@@ -147,7 +120,7 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	print_line("machine", ktr_property(reader, "machine"));
 	printf("kernel    %s\n",
 	       ktr_has_kernel(reader) ? "recorded" : "no kernel data: the module was not used");
-	print_line("groups", groups);
+	print_line("groups", ktr_property(reader, "groups"));
 	print_line("missing", ktr_property(reader, "missing_sources"));
 	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,
 	       summary->complete ? "complete" : "incomplete: its end is missing");
@@ -156,7 +129,6 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
 		printf("%s%16s  %s\n", i ? "" : "\n", format_count(tally->rows[i].count).text,
 		       tally->rows[i].name);
-	free(groups);
 }
 
 static int run(int argc, char **argv)

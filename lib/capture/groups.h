@@ -15,6 +15,11 @@
 	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE | \
 	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE)
 
+/* Those that only the module fills. */
+#define GROUPS_OF_MODULE                                                                       \
+	(KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT | KATRA_GROUP_BLOCK | \
+	 KATRA_GROUP_RECLAIM | KATRA_GROUP_SYSCALL | KATRA_GROUP_IO_URING)
+
 /* Applies "+a,-b" to *@groups. A list that starts with a bare name replaces all but `app`. */
 int groups_parse(const char *list, uint32_t *groups, struct error *error);
 
