@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs the Windows programs under Wine and katra record."""
 
+import ctypes
 import shutil
 import unittest
 from pathlib import Path
@@ -10,6 +11,11 @@ import spans
 
 PROGRAMS = ktest.BUILD / "selftests/wine"
 FLAVOURS = [flavour for flavour in ("native", "i386") if (PROGRAMS / flavour).exists()]
+
+# Debian's Wine has no preloader. Now and then Linux puts a process's heap where Windows' shared data
+# must go, and that process does not start. Children inherit this, where it is allowed at all.
+ADDR_NO_RANDOMIZE = 0x40000
+ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
 
 needs_wine = unittest.skipUnless(FLAVOURS and shutil.which("wine"),
                                  "needs Wine and mingw-w64, on x86-64")
