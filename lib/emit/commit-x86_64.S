@@ -13,16 +13,40 @@
 /* rdi header, rsi first, rdx rest, rcx time, r8 rseq, r9 &ring */
 	.text
 	.balign	64
+	.cfi_startproc
+
+/*
+ * The section is one range of addresses that ends with the commit. So that the usual path takes no
+ * jump, the range starts here with the rare paths, and has the entry point inside it.
+ */
+.Lstart:
+.Lwrap:
+	add	%r8, %rax
+	jg	.Lfull
+	movl	$PAD_WORD, (%r9,%rdx)
+	add	%ecx, %r8d
+	jmp	.Lcopy
+.Lfull:
+	add	$HEAD_DROPPED, %r11
+	mov	$1, %r8d
+	mov	$COMMIT_DROPPED, %eax
+	jmp	.Lcommit
+.Llong:
+	mov	-32(%r10,%rcx), %rax
+	mov	%rax, -8(%r9,%rcx)
+	sub	$8, %ecx
+	cmp	$64, %ecx
+	ja	.Llong
+	jmp	.Lcopied
+
 	.globl	lane_commit
 	.hidden	lane_commit
 	.type	lane_commit, @function
 lane_commit:
-	.cfi_startproc
 	mov	%rdx, %r10
 	mov	%rcx, -8(%rsp)
 	lea	.Ldescriptor(%rip), %rax
 	mov	%rax, RSEQ_CS(%r8)
-.Lstart:
 	mov	(%r9), %r9
 	test	%r9, %r9
 	jz	.Lno_lane
@@ -54,29 +78,22 @@ lane_commit:
 	jb	.Lwrap
 	add	%rdx, %r9
 	mov	%ecx, %r8d			/* r8: how far the head moves */
-	jmp	.Lcopy
 
-.Lwrap:
-	add	%r8, %rax
-	jg	.Lfull
-	movl	$PAD_WORD, (%r9,%rdx)
-	add	%ecx, %r8d
-	jmp	.Lcopy
-.Lfull:
-	add	$HEAD_DROPPED, %r11
-	mov	$1, %r8d
-	mov	$COMMIT_DROPPED, %eax
-	jmp	.Lcommit
-
-.Lword:
-	mov	-32(%r10,%rcx), %rax
-	mov	%rax, -8(%r9,%rcx)
-	sub	$8, %ecx
+	/* The recorder's CPU read these lines last. */
 .Lcopy:
-	cmp	$24, %ecx
-	ja	.Lword
+	prefetchw 1024(%r9)
 	mov	%rdi, (%r9)
 	mov	%rsi, 16(%r9)
+	/* A word at a time: a wider load would wait for the caller's stores to drain. */
+.irp at, 24, 32, 40, 48, 56
+	cmp	$\at, %ecx
+	jbe	.Lcopied
+	mov	\at - 24(%r10), %rax
+	mov	%rax, \at(%r9)
+.endr
+	cmp	$64, %ecx
+	ja	.Llong
+.Lcopied:
 	mov	-8(%rsp), %rax
 	test	%rax, %rax
 	jnz	.Ltime
