@@ -18,6 +18,11 @@
 #define SUSPEND_NS (10 * NS_PER_MS)
 #define BATCHES_PER_PUBLISH 128
 
+struct batch {
+	_Alignas(64) struct ktr_entry entries[KTR_BATCH];
+	size_t count;
+};
+
 /* In this order, a delay between the two reads cannot pass for a suspend. */
 static uint64_t time_suspended(void)
 {
@@ -179,43 +184,68 @@ static void observe(const struct drain *drain, const struct ktr_entry *entry)
 	drain->observer(drain->observer_context, &event);
 }
 
+/*
+ * Takes the record that lane_peek() found, and those after it up to @until, while the batch has
+ * room. Returns false after one that the observer must see.
+ */
+static inline bool take_run(struct drain *drain, struct lane *lane, struct batch *batch,
+			    uint64_t until, uint64_t limit_ns)
+{
+	struct ktr_entry *entry = &batch->entries[batch->count];
+	uint32_t word = lane->word, source = lane->source;
+	const struct timebase timebase = drain->timebase;
+	struct lane_run run;
+	bool observed;
+
+	lane_take(lane, &entry->record);
+	run = lane_run_begin(lane);
+	do {
+		struct katra_record *header = &entry->record.header;
+
+		header->time = MIN(timebase_ns(&timebase, header->time), limit_ns);
+		entry++->source = source;
+		drain->kinds[KATRA_WORD_KIND(word)]++;
+		observed = drain->observed[KATRA_WORD_KIND(word)];
+	} while (likely(!observed && entry < batch->entries + KTR_BATCH) &&
+		 (word = lane_run_take(&run, &entry->record, until)));
+	lane_run_end(lane, &run);
+	batch->count = entry - batch->entries;
+	return !observed;
+}
+
 /* Takes the records up to @watermark. None gets a time after @limit_ns. */
 static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
 {
-	_Alignas(64) struct ktr_entry batch[KTR_BATCH];
-	const struct timebase timebase = drain->timebase;
 	size_t count = build_heap(drain, latest), batches = 0;
 	struct lane **heap = drain->heap;
+	struct batch batch; /* too large to clear at each wakeup */
 
+	batch.count = 0;
 	while (count && heap[0]->time <= watermark) {
-		struct ktr_entry *entry = batch;
-		struct lane *lane;
-		bool observed, more;
+		uint64_t until = MIN(watermark, latest);
+		struct lane *lane = heap[0];
+		bool quiet;
 
-		/* A batch ends where the drain has something to add, so that all stays in order. */
-		do {
-			lane = heap[0];
-			lane_take(lane, &entry->record);
-			entry->record.header.time =
-				MIN(timebase_ns(&timebase, lane->time), limit_ns);
-			entry++->source = lane->source;
-			drain->kinds[KATRA_WORD_KIND(lane->word)]++;
-			observed = drain->observed[KATRA_WORD_KIND(lane->word)];
-			more = lane_peek(lane, latest);
-			if (unlikely(!more))
-				heap[0] = heap[--count];
-			if (count > 1)
-				sift_down(heap, count, 0);
-		} while (more && !observed && entry < batch + KTR_BATCH &&
-			 heap[0]->time <= watermark);
+		for (size_t child = 1; child < MIN(count, 3); child++)
+			until = MIN(until, heap[child]->time);
+		quiet = take_run(drain, lane, &batch, until, limit_ns);
+		if (!lane_peek(lane, latest))
+			heap[0] = heap[--count];
+		if (count > 1)
+			sift_down(heap, count, 0);
+		if (quiet && !lane->damaged && batch.count < KTR_BATCH)
+			continue;
 
-		ktr_write_batch(drain->writer, batch, entry - batch);
-		if (observed)
-			observe(drain, entry - 1);
+		/* What the drain itself adds comes after the records before it. */
+		ktr_write_batch(drain->writer, batch.entries, batch.count);
+		if (!quiet)
+			observe(drain, &batch.entries[batch.count - 1]);
 		note_damage(drain, lane);
+		batch.count = 0;
 		if (++batches % BATCHES_PER_PUBLISH == 0)
 			publish_tails(drain);
 	}
+	ktr_write_batch(drain->writer, batch.entries, batch.count);
 	publish_tails(drain);
 }
 

@@ -322,12 +322,25 @@ static inline size_t put_change(struct cursor *at, uint64_t *last, uint64_t valu
 	return length;
 }
 
+static inline void put_changes(struct cursor *at, uint64_t *last, const uint64_t *body,
+			       size_t words)
+{
+#pragma GCC unroll 3
+	for (size_t i = 0; i + 1 < words; i += 2) {
+		size_t low = put_change(at, &last[i], body[i]);
+
+		*at->control++ = low | put_change(at, &last[i + 1], body[i + 1]) << 4;
+	}
+	if (words % 2)
+		*at->control++ = put_change(at, &last[words - 1], body[words - 1]);
+}
+
 static inline void encode(struct cursor *at, struct shape *shape, const struct ktr_entry *entry,
 			  uint64_t time)
 {
-	const uint64_t *body = entry->record.words + HEADER_WORDS, *end = body + shape->words;
+	const uint64_t *body = entry->record.words + HEADER_WORDS;
 	uint16_t cpu = (uint16_t)entry->source;
-	uint64_t *last = shape->last;
+	size_t words = shape->words;
 
 	if (likely(cpu == shape->cpu)) {
 		at->control = put_varint(at->control, shape->number * 2ULL);
@@ -338,13 +351,13 @@ static inline void encode(struct cursor *at, struct shape *shape, const struct k
 	at->times = put_varint(at->times, time - at->time);
 	at->time = time;
 	at->events++;
-	for (; body + 1 < end; body += 2, last += 2) {
-		size_t low = put_change(at, &last[0], body[0]);
-
-		*at->control++ = low | put_change(at, &last[1], body[1]) << 4;
-	}
-	if (body < end)
-		*at->control++ = put_change(at, last, *body);
+	/* The commonest sizes get code without a loop: switches, and spans with large payloads. */
+	if (words == 6)
+		put_changes(at, shape->last, body, 6);
+	else if (words == 2)
+		put_changes(at, shape->last, body, 2);
+	else
+		put_changes(at, shape->last, body, words);
 }
 
 static bool sections_full(const struct ktr_writer *writer)
