@@ -49,15 +49,18 @@ def anonymous_mib(pid: int) -> float:
 
 def measure(*argv: ktest.Word, env: dict[str, str] | None = None,
             cwd: ktest.Word | None = None) -> Usage:
-    process = subprocess.Popen([str(word) for word in argv], env=os.environ | (env or {}),
-                               cwd=cwd and str(cwd) or None, stdout=subprocess.DEVNULL)
+    log = ktest.scratch() / "stderr"
+    with log.open("w") as errors:
+        process = subprocess.Popen([str(word) for word in argv], env=os.environ | (env or {}),
+                                   cwd=cwd and str(cwd) or None, stdout=subprocess.DEVNULL,
+                                   stderr=errors)
     heap = 0.0
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
         heap = max(heap, anonymous_mib(process.pid))
         time.sleep(0.1)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
-        raise RuntimeError(f"{argv} ended with wait status {process.returncode}")
+        raise RuntimeError(f"{argv} ended with wait status {process.returncode}:\n{log.read_text()}")
     return Usage((usage.ru_utime + usage.ru_stime) * 1e9, usage.ru_nvcsw, heap,
                  usage.ru_maxrss / 1024)
 

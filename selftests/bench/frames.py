@@ -5,12 +5,15 @@ import ktest
 from figures import measure, row, whole
 from programs import Game
 
+DEFAULT = "+app"
 
-def cost(name: str, frames: int, recorded: bool, display: dict[str, str]) -> float:
+
+def cost(name: str, frames: int, events: str, display: dict[str, str]) -> float:
+    """Without events, nothing records."""
     trace = ktest.scratch() / "frames.ktr"
     kernel = "--require-kernel" if ktest.GUEST else "--no-kernel"
-    record: list[ktest.Word] = [ktest.KATRA, "record", "-q", kernel, "-o", trace, "--"]
-    under = record if recorded else []
+    record: list[ktest.Word] = [ktest.KATRA, "record", "-q", kernel, "-o", trace]
+    under = [*record, "--events", events, "--"] if events else []
     if name == "vkcube":
         usage = measure(*under, "vkcube", "--c", frames, "--width", 64, "--height", 64, env=display)
     else:
@@ -20,22 +23,23 @@ def cost(name: str, frames: int, recorded: bool, display: dict[str, str]) -> flo
         usage = measure(*under, "sh", "-c", "wineserver -f -p1 & sleep .5;"
                         f"wine explorer /desktop=bench,128x128 game.exe {frames}; wait",
                         env=game.env | display, cwd=game.folder)
-    if recorded and whole(trace)["vk_present"] < frames - 1:
+    if events and whole(trace)["vk_present"] < frames - 1:
         raise RuntimeError(f"the trace of {name} lacks frames")
     return usage.cpu_ns
 
 
 def per_frame(name: str, few: int, many: int, rounds: int) -> None:
     """A short run is taken from a long one, which cancels what starting costs."""
-    plain, added = [], []
+    costs: dict[str, list[float]] = {"": [], DEFAULT: [], "-gpu": []}
     with ktest.xvfb(glx=name != "vkcube") as display:
-        cost(name, few, True, display)
+        cost(name, few, DEFAULT, display)
         for _ in range(rounds):
-            without, within = ((cost(name, many, recorded, display) -
-                                cost(name, few, recorded, display)) / (many - few) / 1000
-                               for recorded in (False, True))
-            plain.append(without)
-            added.append(within - without)
+            for events, each in costs.items():
+                each.append((cost(name, many, events, display) -
+                             cost(name, few, events, display)) / (many - few) / 1000)
+    default, untimed = ([cost - plain for cost, plain in zip(costs[events], costs[""], strict=True)]
+                        for events in (DEFAULT, "-gpu"))
     unit = "k instructions" if ktest.GUEST else "us"
-    row(f"a frame of {name}", plain, unit)
-    row("  added by recording", added, unit, most=None if ktest.GUEST else 80)
+    row(f"a frame of {name}", costs[""], unit)
+    row("  added by recording", default, unit, most=None if ktest.GUEST else 80)
+    row("  the same without GPU timestamps (-gpu)", untimed, unit)

@@ -109,6 +109,8 @@ def flat() -> None:
     short, long = (measure(*record, "sleep", seconds) for seconds in (1, 6))
     row("an idle recorder's wakeups", [(long.wakeups - short.wakeups) / 5], "a second")
     row("its CPU in the time of a 60 Hz frame", [(long.cpu_ns - short.cpu_ns) / 300e3], "us")
+    row("  a program that only sleeps as often", [measure(WORKLOAD, "sleeps", 500).cpu_ns / 300e3],
+        "us")
 
     singles = []
     for _ in range(ROUNDS):

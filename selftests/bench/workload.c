@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: bench-workload switches|faults|reads|latency COUNT
+ * usage: bench-workload switches|faults|reads|latency|sleeps COUNT
  *
  * The first three print the ns of CPU that COUNT of the thing took, and how many there really
  * were. The last prints the time of single events in ns: the first, p99.99 and the median.
@@ -103,6 +103,11 @@ int main(int argc, char **argv)
 	count = strtol(argv[2], NULL, 10);
 	if (!strcmp(argv[1], "latency")) {
 		latency();
+		return 0;
+	}
+	if (!strcmp(argv[1], "sleeps")) {
+		for (long i = 0; i < count; i++)
+			usleep(10000);
 		return 0;
 	}
 	getrusage(RUSAGE_SELF, &before);
