@@ -3,7 +3,8 @@
  * usage: bench-workload switches|faults|reads|latency|sleeps COUNT
  *
  * The first three print the ns of CPU that COUNT of the thing took, and how many there really
- * were. The last prints the time of single events in ns: the first, p99.99 and the median.
+ * were. latency prints the time of single events in ns: the first, p99.99 and the median. sleeps
+ * wakes as often as an idle recorder, and does nothing else.
  */
 #include <err.h>
 #include <fcntl.h>
