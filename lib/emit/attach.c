@@ -95,6 +95,13 @@ static void attach(void)
 	store_release(&process.stamp, ++last_stamp);
 }
 
+static bool may_attach(void)
+{
+	/* The child of vfork() would attach its parent's memory to its own ids. */
+	return !detached && (settings.use_device || settings.shared_path[0]) &&
+	       (!process.pid || process.pid == sys(getpid));
+}
+
 /* Brings the process up to date with its control page, and says whether it is in a session. */
 bool process_attached(void)
 {
@@ -102,10 +109,7 @@ bool process_attached(void)
 
 	if (up_to_date())
 		return process.session;
-	if (detached || (!settings.use_device && !settings.shared_path[0]))
-		return false;
-	/* The child of vfork() would attach its parent's memory to its own ids. */
-	if (process.pid && process.pid != sys(getpid))
+	if (!may_attach())
 		return false;
 	if (!lock(&mask)) {
 		count_missed(1);
@@ -128,6 +132,9 @@ int katra_attach(void)
 		if (!settings_read)
 			read_settings();
 		detached = false;
+		/* Before another thread's event can: this call might give up waiting for that. */
+		if (may_attach() && !up_to_date())
+			attach();
 		unlock(&mask);
 	}
 	return process_attached() ? 0 : -ENOTCONN;
