@@ -8,8 +8,9 @@ katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o sys
 
 # Only selftests/vm/module asks for these: some distributions' kernels have KUnit too.
 ifdef KATRA_TESTS
-obj-m += katra_mock.o $(if $(CONFIG_KUNIT),katra_kunit.o)
+obj-m += katra_mock.o $(if $(CONFIG_KUNIT),katra_kunit.o) $(if $(CONFIG_X86_64),katra_qemu.o)
 katra_mock-y := kmod/tests/mock.o
+katra_qemu-y := kmod/tests/qemu.o
 katra_kunit-y := $(addprefix kmod/tests/, lanes.o table.o rules.o)
 endif
 
