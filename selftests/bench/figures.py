@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Measuring a command, and printing a figure with its spread and its target."""
 
+import contextlib
+import ctypes
 import os
 import platform
 import statistics
@@ -13,6 +15,7 @@ import ktest
 
 PROGRAMS = ktest.BUILD / "selftests" / platform.machine().replace("aarch64", "arm64")
 WORKLOAD = PROGRAMS / "bench-workload"
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def row(what: str, values: Sequence[float], unit: str, most: float | None = None,
@@ -36,7 +39,7 @@ def ratios(tops: Sequence[float], bottoms: Sequence[float]) -> list[float]:
 
 @dataclass
 class Usage:
-    cpu_ns: float  # with the children that it waited for
+    cpu_ns: float  # with all its descendants
     wakeups: int
     heap_mib: float  # the most anonymous memory seen, which leaves out the rings
     peak_mib: float
@@ -47,8 +50,19 @@ def anonymous_mib(pid: int) -> float:
         return sum(int(line.split()[1]) for line in status if line.startswith("RssAnon")) / 1024
 
 
+def reap_orphans() -> float:
+    """Returns their CPU seconds. Wine starts each program as an orphan."""
+    seconds = 0.0
+    with contextlib.suppress(ChildProcessError):
+        while (orphan := os.wait4(-1, os.WNOHANG))[0]:
+            seconds += orphan[2].ru_utime + orphan[2].ru_stime
+    return seconds
+
+
 def measure(*argv: ktest.Word, env: dict[str, str] | None = None,
             cwd: ktest.Word | None = None) -> Usage:
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    reap_orphans()
     log = ktest.scratch() / "stderr"
     with log.open("w") as errors:
         process = subprocess.Popen([str(word) for word in argv], env=os.environ | (env or {}),
@@ -61,7 +75,7 @@ def measure(*argv: ktest.Word, env: dict[str, str] | None = None,
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
         raise RuntimeError(f"{argv} ended with wait status {process.returncode}:\n{log.read_text()}")
-    return Usage((usage.ru_utime + usage.ru_stime) * 1e9, usage.ru_nvcsw, heap,
+    return Usage((usage.ru_utime + usage.ru_stime + reap_orphans()) * 1e9, usage.ru_nvcsw, heap,
                  usage.ru_maxrss / 1024)
 
 
