@@ -75,6 +75,7 @@ class Attach(live.Case):
         self.assertEqual(job.wait(), 0, job.errors())
         os.kill(game.pid, signal.SIGCONT)
         game.order()
+        game.order()
         self.assertEqual(groups_enabled(game.pid), 0)
 
     def test_a_wrapped_game_a_second_recorder_and_the_game_s_end(self):
