@@ -4,7 +4,9 @@
  * change of a tracepoint. If another emulated CPU is translating that code just then, QEMU may keep
  * the int3 for good, and the kernel would die of it. This runs what the memory really holds.
  */
+#include <linux/ftrace.h>
 #include <linux/kdebug.h>
+#include <linux/kprobes.h>
 #include <linux/module.h>
 #include <asm/text-patching.h>
 
@@ -43,33 +45,70 @@ static bool emulate(struct pt_regs *regs, const u8 *site)
 	}
 }
 
-static int on_die(struct notifier_block *block, unsigned long reason, void *data)
+static bool step_over(struct pt_regs *regs)
 {
-	struct pt_regs *regs = ((struct die_args *)data)->regs;
+	const u8 *site = (const u8 *)regs->ip - INT3_INSN_SIZE;
 	static const u8 *last;
-	const u8 *site;
 
-	if (reason != DIE_INT3 || user_mode(regs))
-		return NOTIFY_DONE;
-	site = (const u8 *)regs->ip - INT3_INSN_SIZE;
+	if (user_mode(regs))
+		return false;
 	if (emulate(regs, site)) {
 		WRITE_ONCE(last, site);
 		WRITE_ONCE(stale, READ_ONCE(stale) + 1);
-		return NOTIFY_STOP;
+		return true;
 	}
 	if (site != READ_ONCE(last))
-		return NOTIFY_DONE;
+		return false;
 	/* The site's next patching has begun since the trap: its own handler will see to it. */
 	int3_emulate_jmp(regs, (unsigned long)site);
-	return NOTIFY_STOP;
+	return true;
 }
 
-static struct notifier_block notifier = { .notifier_call = on_die };
+#if defined(CONFIG_KPROBES) && defined(CONFIG_DYNAMIC_FTRACE_WITH_REGS)
+static int handled(struct pt_regs *regs)
+{
+	return 1;
+}
+
+static void notrace before_kprobes(unsigned long ip, unsigned long parent, struct ftrace_ops *ops,
+				   struct ftrace_regs *fregs)
+{
+	struct pt_regs *call = ftrace_get_regs(fregs);
+
+	if (step_over((struct pt_regs *)call->di))
+		call->ip = (unsigned long)handled;
+}
+
+/* The kprobes of 6.1 come before any notifier, and would retry the int3 for ever. */
+static int __init katra_qemu_init(void)
+{
+	static struct kprobe lookup = { .symbol_name = "kprobe_int3_handler" };
+	static struct ftrace_ops ops = {
+		.func = before_kprobes,
+		.flags = FTRACE_OPS_FL_SAVE_REGS | FTRACE_OPS_FL_IPMODIFY,
+	};
+
+	/* This is refused, but not before it has found the address. */
+	if (!register_kprobe(&lookup))
+		unregister_kprobe(&lookup);
+	return ftrace_set_filter_ip(&ops, (unsigned long)lookup.addr, 0, 0) ?:
+	       register_ftrace_function(&ops);
+}
+#else
+static int on_die(struct notifier_block *block, unsigned long reason, void *data)
+{
+	const struct die_args *args = data;
+
+	return reason == DIE_INT3 && step_over(args->regs) ? NOTIFY_STOP : NOTIFY_DONE;
+}
 
 static int __init katra_qemu_init(void)
 {
+	static struct notifier_block notifier = { .notifier_call = on_die };
+
 	return register_die_notifier(&notifier);
 }
+#endif
 module_init(katra_qemu_init);
 
 MODULE_DESCRIPTION("Works round QEMU's stale translations, for katra's selftests");

@@ -37,6 +37,7 @@ add_machine() {
 		-no-reboot -kernel "$kernel_dir/image")
 	need "${qemu[0]}"
 	cmdline='panic=-1 oops=panic loglevel=5 mitigations=off nokaslr cryptomgr.notests audit=0'
+	cmdline+=' softlockup_panic=1'
 	if [[ $arch == x86_64 ]]; then
 		qemu+=(-machine "q35,sata=off,smbus=off")
 		cpu=Nehalem,+rdtscp
