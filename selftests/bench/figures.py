@@ -74,7 +74,7 @@ def measure(*argv: ktest.Word, env: dict[str, str] | None = None,
         time.sleep(0.1)
     _, process.returncode, usage = os.wait4(process.pid, 0)
     if process.returncode:
-        raise RuntimeError(f"{argv} ended with wait status {process.returncode}:\n{log.read_text()}")
+        raise RuntimeError(f"{argv}: wait status {process.returncode}\n{log.read_text()}")
     return Usage((usage.ru_utime + usage.ru_stime + reap_orphans()) * 1e9, usage.ru_nvcsw, heap,
                  usage.ru_maxrss / 1024)
 

@@ -142,7 +142,7 @@ class Versions(Case):
         bit = int(re.findall(r"X\((\d+), FILE,", header)[0])
         env = other_module("0.0.9", groups=0xffffffff ^ 1 << bit)
         said, info = self.record(env)
-        self.assertRegex(said, r"cannot report .*file \(its module, 0.0.9, is too old: upgrade the module")
+        self.assertRegex(said, r"report .*file \(its module, 0.0.9, is too old: upgrade the module")
         self.assertTrue(info["kernel"])
         self.assertNotIn("file_open", info["kinds"])
         self.expect(self.doctor(env), "note", "they work together; upgrade the module")

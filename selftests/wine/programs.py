@@ -12,8 +12,8 @@ import spans
 PROGRAMS = ktest.BUILD / "selftests/wine"
 FLAVOURS = [flavour for flavour in ("native", "i386") if (PROGRAMS / flavour).exists()]
 
-# Debian's Wine has no preloader. Now and then Linux puts a process's heap where Windows' shared data
-# must go, and that process does not start. Children inherit this, where it is allowed at all.
+# Debian's Wine has no preloader. Now and then Linux puts a process's heap where Windows' shared
+# data must go, and that process does not start. Children inherit this, where it is allowed.
 ADDR_NO_RANDOMIZE = 0x40000
 ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
 

@@ -11,7 +11,7 @@
 #define KATRA_ENV_TOKEN		"KATRA_TOKEN"	/* a session's token, in hexadecimal */
 #define KATRA_ENV_SHARED	"KATRA_SHARED"	/* the path of the shared file */
 #define KATRA_ENV_IDLE		"KATRA_IDLE"	/* "1": open the device and wait for a session */
-#define KATRA_ENV_GROUPS	"KATRA_GROUPS"	/* the groups that shims must prepare for, by name */
+#define KATRA_ENV_GROUPS	"KATRA_GROUPS"	/* the names of the groups that are on */
 
 #define KATRA_SHARED_MAGIC	0x6d68736bU	/* "kshm" */
 #define KATRA_SHARED_RING	0x10000U
