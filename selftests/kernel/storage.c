@@ -25,6 +25,7 @@ static size_t length_of(int i)
 struct timing {
 	uint64_t start[COUNT], end[COUNT];
 	long major_faults;
+	long sleeps;
 };
 
 static int read_directly(void *argument)
@@ -32,14 +33,32 @@ static int read_directly(void *argument)
 	struct timing *timing = argument;
 	char *buffer = shared_memory(1 << 16);
 	int fd = open(DISK, O_RDONLY | O_DIRECT);
+	struct rusage before, after;
 
+	getrusage(RUSAGE_SELF, &before);
 	for (int i = 0; i < COUNT; i++) {
 		timing->start[i] = monotonic_ns();
 		if (pread(fd, buffer, length_of(i), (off_t)offset_of(i)) != length_of(i))
 			return 1;
 		timing->end[i] = monotonic_ns();
 	}
+	getrusage(RUSAGE_SELF, &after);
+	timing->sleeps = after.ru_nvcsw - before.ru_nvcsw;
 	return 0;
+}
+
+/* Where QEMU's threads share a host CPU, every read may complete before its reader can sleep. */
+static pid_t record_reads_that_sleep(struct collector *seen, struct timing *timing)
+{
+	for (int tries = 1;; tries++) {
+		pid_t child = collector_run(seen, KATRA_GROUP_BLOCK | KATRA_GROUP_SCHED,
+					    read_directly, timing);
+
+		if (child < 0 || timing->sleeps >= 5 || tries == 100)
+			return child;
+		printf("# the reader slept %ld times; reading again\n", timing->sleeps);
+		collector_free(seen);
+	}
 }
 
 /* What turning the counter into CLOCK_MONOTONIC may be off by, under emulation. */
@@ -54,8 +73,7 @@ static bool within(const struct timing *timing, int i, uint64_t end, uint64_t du
 RECORDING_TEST(direct_reads_give_their_requests)
 {
 	struct timing *timing = shared_memory(sizeof(*timing));
-	pid_t child = collector_run(&self->seen, KATRA_GROUP_BLOCK | KATRA_GROUP_SCHED,
-				    read_directly, timing);
+	pid_t child = record_reads_that_sleep(&self->seen, timing);
 	const struct ktr_event *event;
 	int count = 0, causes = 0;
 	uint64_t spans[COUNT];
