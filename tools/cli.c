@@ -69,6 +69,11 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	usage_error("unknown option %s; see katra %s --help", argv[optind - 1], command->name);
 }
 
+const char *input_path(const char *operand)
+{
+	return strcmp(operand, "-") != 0 ? operand : STDIN_PATH;
+}
+
 const char *only_operand(int argc, char **argv, const char *what)
 {
 	if (optind >= argc)

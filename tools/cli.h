@@ -9,6 +9,7 @@
 #include "util/error.h"
 
 #define EXIT_USAGE 2
+#define STDIN_PATH "/dev/stdin"
 
 /* Each subcommand's file defines one, and main.c lists it. */
 struct command {
@@ -30,6 +31,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 /* The one operand that must be left after the options; else a usage error that names @what. */
 const char *only_operand(int argc, char **argv, const char *what);
+
+/* The path to open for an operand that may be "-". */
+const char *input_path(const char *operand);
 
 /* Prints the complaint and the usage line, and exits with EXIT_USAGE. */
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

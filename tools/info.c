@@ -78,8 +78,10 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 	puts("}}");
 }
 
-static void print_line(const char *label, const char *value)
+static void print_property(const struct ktr_reader *reader, const char *label, const char *name)
 {
+	const char *value = ktr_property(reader, name);
+
 	if (!value || !*value)
 		return;
 	printf("%-10s", label);
@@ -111,17 +113,17 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	struct tm local;
 	char date[64];
 
-	print_line("command", ktr_property(reader, "command"));
+	print_property(reader, "command", "command");
 	if (started && localtime_r(&started, &local) &&
 	    strftime(date, sizeof(date), "%F %T %Z", &local))
 		printf("recorded  %s, for %s\n", date,
 		       format_duration(summary->end_ns - summary->start_ns).text);
-	print_line("trigger", ktr_property(reader, "trigger"));
-	print_line("machine", ktr_property(reader, "machine"));
+	print_property(reader, "trigger", "trigger");
+	print_property(reader, "machine", "machine");
 	printf("kernel    %s\n",
 	       ktr_has_kernel(reader) ? "recorded" : "no kernel data: the module was not used");
-	print_line("groups", ktr_property(reader, "groups"));
-	print_line("missing", ktr_property(reader, "missing_sources"));
+	print_property(reader, "groups", "groups");
+	print_property(reader, "missing", "missing_sources");
 	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,
 	       summary->complete ? "complete" : "incomplete: its end is missing");
 	print_losses(tally);
@@ -134,12 +136,11 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 static int run(int argc, char **argv)
 {
 	bool json = json_option(argc, argv);
-	const char *path = only_operand(argc, argv, "trace");
 	struct tally tally = { 0 };
 	struct ktr_reader *reader;
 	struct error error;
 
-	reader = ktr_open(strcmp(path, "-") != 0 ? path : "/dev/stdin", &error);
+	reader = ktr_open(input_path(only_operand(argc, argv, "trace")), &error);
 	if (!reader)
 		return failure(&error);
 	count_events(reader, &tally);

@@ -12,8 +12,6 @@
 #include "trace/reader.h"
 #include "util/text.h"
 
-#define STDIN_PATH "/dev/stdin"
-
 enum view {
 	VIEW_TEXT,
 	VIEW_JSON,
@@ -93,11 +91,6 @@ static void take_option(struct request *request, int option)
 		if (!parse_u64(optarg, &request->top))
 			usage_error("--top takes a number, not '%s'", optarg);
 	}
-}
-
-static const char *input_path(const char *operand)
-{
-	return strcmp(operand, "-") != 0 ? operand : STDIN_PATH;
 }
 
 static void parse(struct request *request, int argc, char **argv)

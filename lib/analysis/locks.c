@@ -47,15 +47,10 @@ static void note_wakeup(struct timeline *timeline, const struct ktr_event *event
 static struct barrier *find_barrier(struct timeline *timeline, uint32_t pid, uint64_t address)
 {
 	uint64_t key = process_key(pid, address);
-	struct barrier *barrier = map_get(&timeline->barriers, key);
 
-	if (barrier)
-		return barrier;
-	if (timeline->barriers.count == BARRIERS_MAX)
+	if (timeline->barriers.count == BARRIERS_MAX && !map_get(&timeline->barriers, key))
 		map_clear(&timeline->barriers, free);
-	barrier = xcalloc(1, sizeof(*barrier));
-	map_put(&timeline->barriers, key, barrier);
-	return barrier;
+	return map_get_or_add(&timeline->barriers, key, sizeof(struct barrier));
 }
 
 /*

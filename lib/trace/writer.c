@@ -167,17 +167,9 @@ static enum role role_of(uint32_t word, unsigned int origin)
 	return ROLE_NONE;
 }
 
-static struct ktr_event unpack(const union ktr_record *record)
+static void inform_context(struct ktr_writer *writer, const struct ktr_entry *entry)
 {
-	struct ktr_event event = { .tid = record->header.tid };
-
-	ktr_event_unpack(&event, record->header.word, record->words + HEADER_WORDS);
-	return event;
-}
-
-static void inform_context(struct ktr_writer *writer, const union ktr_record *record)
-{
-	struct ktr_event event = unpack(record);
+	struct ktr_event event = ktr_entry_event(entry);
 	const struct katra_string_payload *string = &event.payload->as_string;
 	struct ktr_thread thread;
 
@@ -191,16 +183,18 @@ static void inform_context(struct ktr_writer *writer, const union ktr_record *re
 }
 
 /* Returns NULL for a record that is no event. */
-static struct shape *add_shape(struct ktr_writer *writer, unsigned int origin,
-			       const union ktr_record *record, uint64_t time)
+static struct shape *add_shape(struct ktr_writer *writer, const struct ktr_entry *entry,
+			       uint64_t time)
 {
+	const union ktr_record *record = &entry->record;
+	unsigned int origin = entry->source >> 16;
 	uint32_t word = record->header.word, stored[] = { word, record->header.tid, origin };
 	size_t words = KATRA_WORD_SIZE(word) / 8 - HEADER_WORDS;
 	enum role role = role_of(word, origin);
 	struct shape *shape;
 
 	if (role == ROLE_NO_EVENT) {
-		inform_context(writer, record);
+		inform_context(writer, entry);
 		return NULL;
 	}
 	if (!writer->nr_shapes) {
@@ -240,7 +234,7 @@ static NOINLINE struct shape *find_shape(struct ktr_writer *writer, const struct
 	if (time >= writer->deadline)
 		ktr_writer_seal(writer);
 	shape = map_get(&writer->shapes[origin], entry->record.words[0]) ?:
-			add_shape(writer, origin, &entry->record, time);
+			add_shape(writer, entry, time);
 	if (shape)
 		*recent_shape(writer, entry) = shape;
 	return shape;
@@ -254,8 +248,9 @@ static NOINLINE void mention_key(struct ktr_writer *writer, uint64_t key)
 }
 
 static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *shape,
-			       const union ktr_record *record)
+			       const struct ktr_entry *entry)
 {
+	const union ktr_record *record = &entry->record;
 	const uint64_t *body = record->words + HEADER_WORDS;
 	size_t payload = KATRA_OPTIONAL_SIZE(KATRA_WORD_FLAGS(record->header.word)) / 8;
 	struct ktr_event event;
@@ -269,7 +264,7 @@ static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *sh
 		}
 		break;
 	case ROLE_TASK:
-		event = unpack(record);
+		event = ktr_entry_event(entry);
 		context_task_event(&writer->context, &event);
 		break;
 	case ROLE_LOSS:
@@ -289,7 +284,7 @@ static inline void follow_context(struct ktr_writer *writer, const struct shape 
 	else if (shape->role == ROLE_END)
 		context_end_span(&writer->context, shape->thread, body[0]);
 	else if (shape->role)
-		play_role(writer, shape, &entry->record);
+		play_role(writer, shape, entry);
 	for (uint64_t keys = shape->key_words; keys; keys &= keys - 1) {
 		size_t i = __builtin_ctzll(keys);
 
