@@ -33,7 +33,7 @@ static void count_chunk(void *context, struct ktr_chunk *chunk)
 		free(chunk);
 }
 
-/* Without the module nothing tells of a thread's new name. */
+/* Without the module, nothing tells of a new name that the preload did not see being set. */
 static void read_thread_name(struct ktr_thread *thread)
 {
 	char path[64], name[sizeof(thread->name)] = "";

@@ -79,6 +79,13 @@ class Threads(Workload):
                 for call in calls:
                     self.assertGreater(call.duration_ns, call["value"] * 0.9)
 
+    def test_a_short_lived_thread_has_the_name_that_it_was_given(self):
+        for build in BUILDS:
+            with self.subTest(build):
+                self.run_scenario("names", build)
+                self.assertEqual(table(self.of_kind("sleep"), "value", "thread"), [
+                    (1000, "by-prctl"), (2000, "by-itself"), (3000, "by-another")])
+
     def test_allocations(self):
         for build in BUILDS:
             with self.subTest(build):

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <semaphore.h>
 #include <stdbool.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -175,6 +176,44 @@ static void sleeps(void)
 	      -(sizeof(long) == 8));
 }
 
+static void *name_by_prctl(void *argument)
+{
+	CHECK(!prctl(PR_SET_NAME, "by-prctl") && !usleep(1));
+	return argument;
+}
+
+static void *name_itself(void *argument)
+{
+	CHECK(!pthread_setname_np(pthread_self(), "by-itself") && !usleep(2));
+	return argument;
+}
+
+static void *be_named(void *argument)
+{
+	step = 1;
+	while (step != 2)
+		sched_yield();
+	CHECK(!usleep(3));
+	return argument;
+}
+
+/* Each thread gets its name after its first event, and is soon gone. */
+static void names(void)
+{
+	pthread_t thread;
+
+	CHECK(!pthread_create(&thread, NULL, name_by_prctl, NULL) && !pthread_join(thread, NULL));
+	CHECK(!pthread_create(&thread, NULL, name_itself, NULL) && !pthread_join(thread, NULL));
+	CHECK(!pthread_create(&thread, NULL, be_named, NULL));
+	while (step != 1)
+		sched_yield();
+	CHECK(pthread_setname_np(thread, "more than fifteen bytes") == ERANGE);
+	CHECK(!pthread_setname_np(thread, "by-another"));
+	step = 2;
+	CHECK(!pthread_join(thread, NULL));
+	CHECK(prctl(-1) == -1 && errno == EINVAL);
+}
+
 static void allocations(void)
 {
 	void *volatile blocks[5];
@@ -193,12 +232,15 @@ static void allocations(void)
 
 int main(int argc, char **argv)
 {
-	static const struct scenario scenarios[] = {
-		{ "blocking", blocking },	{ "uncontended", uncontended },
-		{ "timeouts", timeouts },	{ "cancel", cancel },
-		{ "old_condvar", old_condvar }, { "sleeps", sleeps },
-		{ "allocations", allocations }, { NULL }
-	};
+	static const struct scenario scenarios[] = { { "blocking", blocking },
+						     { "uncontended", uncontended },
+						     { "timeouts", timeouts },
+						     { "cancel", cancel },
+						     { "old_condvar", old_condvar },
+						     { "sleeps", sleeps },
+						     { "allocations", allocations },
+						     { "names", names },
+						     { NULL } };
 
 	return run_scenarios(scenarios, argv);
 }
