@@ -15,12 +15,15 @@ class Result(NamedTuple):
     verdict: Verdict
     name: str
     why: str = ""
+    notes: tuple[str, ...] = ()
+    """The comment lines since the result before it."""
 
 
 def parse(lines: list[str], status: int) -> list[Result]:
     """Plans add up, so a command may run several programs. Indented subtests are left out."""
     results = []
     plans = []
+    notes: list[str] = []
     ran = 0
     for line in lines:
         if plan := PLAN.fullmatch(line):
@@ -30,7 +33,10 @@ def parse(lines: list[str], status: int) -> list[Result]:
         elif line.startswith(("ok", "not ok")) and (test := TEST.fullmatch(line)):
             ran += 1
             verdict: Verdict = "failed" if test[1] else "skipped" if test[3] else "passed"
-            results.append(Result(verdict, test[2], test[4] or ""))
+            results.append(Result(verdict, test[2], test[4] or "", tuple(notes)))
+            notes = []
+        elif line.startswith("#") and line.strip("# "):
+            notes.append(line.removeprefix("#").removeprefix(" "))
         elif line.startswith("Bail out!"):
             results.append(Result("failed", "command", line))
 

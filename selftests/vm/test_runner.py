@@ -80,6 +80,13 @@ class Runner(unittest.TestCase):
         script.write_text(UNITTESTS)
         self.expect(f"python3 {script}", 1, 3, 1, "OSError: planted")
 
+    def test_the_summary_repeats_what_each_failure_printed(self):
+        output = self.expect(r"printf '1..2\n# \150armless\nok 1 a\n# \143ause\nnot ok 2 b\n'",
+                             1, 1, 0)
+        summary = output[output.index("\nFAIL ["):]
+        self.assertIn("    | cause\n", summary)
+        self.assertNotIn("harmless", summary)
+
     def test_selection(self):
         text = "native quick one\nnative,6.1 ci two\nnative all three\n"
         for args, expected in (([], "one two two"), (["--quick"], "one"), (["-w6.1"], "two"),
