@@ -36,7 +36,8 @@ static bool sleeps(const struct stint *wait)
 
 bool timed_out(const struct stint *wait)
 {
-	return (wait->flags & WOKEN_BY_HARDIRQ) && class_of(wait) == SYSCALL_TIMED;
+	return (wait->flags & WAIT_TIMED_OUT) ||
+	       ((wait->flags & WOKEN_BY_HARDIRQ) && class_of(wait) == SYSCALL_TIMED);
 }
 
 /* Whoever ends a sleep, a stop or a wait for hardware did not make it long. */

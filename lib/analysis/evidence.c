@@ -309,7 +309,7 @@ static void add_activity(const struct timeline *timeline, const struct stint *st
 	struct activity *activity;
 
 	end = MIN(end, hitch->frame.start_ns + hitch->frame.duration_ns);
-	if (start >= end || (stint->flags & WAIT_UNBORN) ||
+	if (start >= end || (stint->flags & (WAIT_UNBORN | IS_COPY)) ||
 	    (!stint->state && !stint->call.role && !stint->zone))
 		return;
 	if (stint->fault_start && stint->state == THREAD_BLOCKED)

@@ -201,6 +201,14 @@ static bool passes_outside(const struct step *step)
 	return false;
 }
 
+static bool passes_guess(const struct step *step)
+{
+	for (unsigned int i = 0; i < step->depth; i++)
+		if (step->chain[i]->flags & SIGNALLER_UNSURE)
+			return step->cause != CAUSE_WINESERVER;
+	return false;
+}
+
 static uint32_t doubt_if(bool condition, enum doubt doubt)
 {
 	return condition ? 1U << doubt : 0;
@@ -226,7 +234,8 @@ static uint32_t doubts_of(const struct walked *frame, const struct share *share,
 					share->completed_ns < share->idle_ns / 2,
 				DOUBT_NO_COMPLETION);
 	case CAUSE_SLEEP:
-		return doubt_if(timed_out(end), DOUBT_TIMEOUT) | polling;
+		return doubt_if(timed_out(end) && !(end->flags & WAIT_TIMED_OUT), DOUBT_TIMEOUT) |
+		       polling;
 	case CAUSE_BLOCKED:
 	case CAUSE_PACING:
 		return 1U << (end->flags & WOKEN_BY_TASK ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);
@@ -265,11 +274,13 @@ static void find_culprit(const struct inquiry *inquiry, const struct walked *sou
 		excess(source->frame.cause_ns[hitch->cause], baseline->causes[hitch->cause].median);
 	gather_evidence(inquiry, source, hitch->cause, &evidence);
 	if (evidence.count) {
-		hitch->doubts |= doubts_of(source, &evidence.shares[0], hitch->cause) |
-				 doubt_if(evidence.minor_faults, DOUBT_MINOR_FAULTS) |
-				 doubt_if(inquiry->timeline->scheduler &&
-						  passes_outside(&evidence.shares[0].longest),
-					  DOUBT_OUTSIDE);
+		hitch->doubts |=
+			doubts_of(source, &evidence.shares[0], hitch->cause) |
+			doubt_if(evidence.minor_faults, DOUBT_MINOR_FAULTS) |
+			doubt_if(passes_guess(&evidence.shares[0].longest), DOUBT_RELAYED) |
+			doubt_if(inquiry->timeline->scheduler &&
+					 passes_outside(&evidence.shares[0].longest),
+				 DOUBT_OUTSIDE);
 		describe(inquiry->timeline, &evidence, hitch);
 	} else {
 		hitch->doubts |= 1U << DOUBT_GAP;

@@ -167,17 +167,19 @@ static void link_waker(struct timeline *timeline, struct stint *wait, uint32_t t
 {
 	struct thread *waker = timeline_thread(timeline, tid);
 	uint32_t flags = waker->now.flags;
+	bool relayed = (flags & IS_SERVER) && wait->call.kind == KATRA_KIND_SYNC_WAIT;
 
 	wait->waker_tid = tid;
 	wait->flags |= WOKEN_BY_TASK | (flags & IS_SERVER ? WOKEN_BY_SERVER : 0);
 	if (tid == wait->tid)
 		return;
 	/* A wineserver outside the recording still shows whose signal it passed on. */
-	if (!(flags & IS_WATCHED) &&
-	    !((flags & IS_SERVER) && wait->call.kind == KATRA_KIND_SYNC_WAIT))
+	if (!(flags & IS_WATCHED) && !relayed)
 		return;
 	timeline_close(timeline, waker, time, flags & IS_WATCHED ? THREAD_RUNNING : THREAD_UNKNOWN);
 	wait->waker = waker->now.prev;
+	if (relayed)
+		relay_wakeup(timeline, wait, time);
 }
 
 static void on_wakeup(struct timeline *timeline, const struct ktr_event *event)
@@ -192,6 +194,9 @@ static void on_wakeup(struct timeline *timeline, const struct ktr_event *event)
 	now = &thread->now;
 	if (!(now->flags & (IS_WATCHED | IS_SERVER)))
 		return;
+	if (unlikely(now->call.kind == KATRA_KIND_SERVER_CALL) &&
+	    (timeline_thread(timeline, event->tid)->now.flags & IS_SERVER))
+		relay_answer(timeline, now->tid);
 	if ((now->state == THREAD_RUNNING || now->state == THREAD_RUNNABLE) &&
 	    now->start >= timeline->states_since) {
 		thread->woken_early = true;

@@ -61,6 +61,8 @@ void timeline_begin(struct timeline *timeline, const struct ktr_event *event)
 	thread->spans[thread->depth++] = (struct open_span){ event->span, event->time, scope };
 	if (is_app_call(&scope))
 		thread->now.flags |= IS_APP;
+	if (scope.kind == KATRA_KIND_SERVER_CALL)
+		relay_request(timeline, event->tid);
 	update_scopes(thread);
 }
 
@@ -125,6 +127,10 @@ void timeline_end(struct timeline *timeline, const struct ktr_event *event)
 	    (scope_of(timeline, event).role == ROLE_NONE || end_elsewhere(timeline, event)))
 		return;
 	timeline_split(timeline, event);
+	if (event->kind == KATRA_KIND_SERVER_CALL)
+		relay_answer(timeline, event->tid);
+	else if (event->kind == KATRA_KIND_SYNC_WAIT)
+		relay_wait_end(timeline, thread, event);
 	index = find_span(thread, event);
 	if (index >= 0)
 		end_span(timeline, thread, index, event->time);

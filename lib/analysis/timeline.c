@@ -132,6 +132,12 @@ static inline void push(struct timeline *timeline, struct stint *stint, uint64_t
 	stint->start = end;
 }
 
+uint64_t timeline_add(struct timeline *timeline, const struct stint *stint)
+{
+	timeline->ring[timeline->next & (timeline->size - 1)] = *stint;
+	return timeline->next++;
+}
+
 static void clear_state(struct stint *stint, enum thread_state state)
 {
 	stint->state = state;

@@ -56,6 +56,9 @@ enum stint_flag {
 	SPANS_LOST = 1 << 14,
 	SPANS_MENDED = 1 << 15,
 	RIVALS_UNSURE = 1 << 16, /* others may have had more of the CPU */
+	SIGNALLER_UNSURE = 1 << 17, /* wineserver may have ended it on another's behalf */
+	WAIT_TIMED_OUT = 1 << 18, /* by its own result */
+	IS_COPY = 1 << 19, /* of a stint's first part; only a wait links to it */
 };
 
 #define THREAD_FLAGS (IS_WATCHED | IS_APP | IS_SERVER)
@@ -145,6 +148,10 @@ struct timeline {
 	/* Searches that input could make long draw on this, and every event adds to it. */
 	uint64_t credit;
 
+	/* Threads whose request wineserver may not have answered yet, oldest first. */
+	uint32_t clients[RECENT];
+	unsigned int client_count;
+
 	struct errand errand;
 	struct {
 		uint64_t span, disk;
@@ -218,6 +225,9 @@ void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t t
 /* The same for the thread of a program's own event, and returns that thread. */
 struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event);
 
+/* Puts a finished stint that is no thread's own into the ring, and returns its sequence number. */
+uint64_t timeline_add(struct timeline *timeline, const struct stint *stint);
+
 /* Starts a stint in another state. */
 void timeline_open(struct thread *thread, enum thread_state state);
 
@@ -231,6 +241,14 @@ void timeline_kernel_event(struct timeline *timeline, const struct ktr_event *ev
 
 /* locks.c: must see the end of a wait before timeline_end() does. */
 void timeline_lock_event(struct timeline *timeline, const struct ktr_event *event);
+
+/* relay.c */
+void relay_request(struct timeline *timeline, uint32_t tid);
+void relay_answer(struct timeline *timeline, uint32_t tid);
+/* @wait is on Windows objects, and links to wineserver, which has just ended it. */
+void relay_wakeup(struct timeline *timeline, struct stint *wait, uint64_t time);
+void relay_wait_end(struct timeline *timeline, const struct thread *thread,
+		    const struct ktr_event *end);
 
 /* spans.c */
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event);

@@ -44,8 +44,8 @@ bool should_follow(const struct stint *wait, const struct stint *caller);
 bool timed_out(const struct stint *wait);
 
 /*
- * wineserver serves everyone, so of its idle waits only the last says anything about a Windows
- * wait that it ends: whatever woke it then was awaited all along.
+ * Where relay.c finds no signaller, the best guess is that whatever last woke wineserver was
+ * awaited all along. It serves everyone, so its earlier idle waits say nothing.
  */
 static inline bool relays(const struct stint *stint, const struct stint *caller)
 {

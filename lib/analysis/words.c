@@ -55,6 +55,7 @@ static const struct {
 	[DOUBT_NO_SOURCE] = { "no_source", "page faults or reclaim were not recorded" },
 	[DOUBT_MINOR_FAULTS] = { "minor_faults",
 				 "the time may have gone into touching new memory; reuse it, or touch it while loading" },
+	[DOUBT_RELAYED] = { "relayed", "wineserver may have ended the wait for another reason" },
 };
 
 const char *cause_name(enum cause cause)

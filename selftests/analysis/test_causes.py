@@ -241,7 +241,66 @@ class Wine(Case):
                     s.wait(90)
             self.expect("wineserver", "certain", "wineserver (20)", "create_file")
 
-    def test_a_signal_that_wineserver_passes_on(self):
+    def request(self, tid, name):
+        return self.story.span("server_call", tid, "named", key=name)
+
+    def windows_wait(self, phase, status=0):
+        self.story.event("sync_wait", RENDER, "sync", phase=phase, span=7, value=status)
+
+    def busy_server(self, other_request, recorded=True):
+        """The loader wakes wineserver, which is so awake for the worker's signal."""
+        s = self.story = Story()
+        s.thread(SERVER, "wineserver", SERVER, recorded)
+        with s.one_frame():
+            self.windows_wait("begin")
+            s.switch(RENDER, RENDER, 0, SLEEPING, READ)
+            with s.span("vk_pipeline_create", WORKER), s.blocked(SERVER, LOADER, EPOLL_WAIT):
+                s.wait(80)
+            with self.request(WORKER, "event_op"), s.blocked(WORKER, SERVER, READ):
+                with self.request(LOADER, other_request), s.blocked(LOADER, SERVER, READ):
+                    s.wait(0.1)
+                    s.wake(RENDER, SERVER)
+            self.windows_wait("end")
+
+    def test_a_signal_that_finds_wineserver_awake(self):
+        for recorded in (True, False):
+            self.busy_server("close_handle", recorded)
+            self.expect("pipeline_compile", "certain", "worker (11)")
+
+    def test_two_requests_that_could_have_signalled(self):
+        for request in "release_semaphore", "select":
+            self.busy_server(request)
+            self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_a_request_that_was_answered_did_not_signal(self):
+        s = self.story
+        s.thread(SERVER, "wineserver", SERVER)
+        with s.one_frame(), s.span("sync_wait", RENDER, "sync"), self.request(LOADER, "event_op"):
+            with s.blocked(by=SERVER, syscall=READ):
+                with s.blocked(LOADER, SERVER, READ):
+                    s.wait(0.1)
+                with s.span("vk_pipeline_create", WORKER), s.blocked(SERVER, WORKER, EPOLL_WAIT):
+                    s.wait(80)
+                s.wait(0.1)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_a_timeout_beside_another_threads_signal(self):
+        for stopped, answer in ((False, ("sleep", "certain", "render (10) timed out on an event")),
+                                (True, ("wineserver", "certain", "wineserver (20) was stopped"))):
+            s = self.story = Story()
+            s.thread(SERVER, "wineserver", SERVER)
+            with s.one_frame():
+                self.windows_wait("begin")
+                s.switch(RENDER, RENDER, 0, SLEEPING, READ)
+                with s.blocked(SERVER, LOADER, *((-1, STOPPED) if stopped else (EPOLL_WAIT,))):
+                    s.wait(80)
+                with self.request(LOADER, "event_op"), s.blocked(LOADER, SERVER, READ):
+                    s.wait(0.1)
+                    s.wake(RENDER, SERVER)
+                self.windows_wait("end", status=0x102)
+            self.expect(*answer)
+
+    def test_without_requests_the_last_waker_is_a_guess(self):
         for recorded in (True, False):
             s = self.story = Story()
             s.thread(SERVER, "wineserver", SERVER, recorded)
@@ -252,7 +311,7 @@ class Wine(Case):
                             with s.blocked(SERVER, waker, EPOLL_WAIT):
                                 s.wait(16)
                     s.wait(0.1)
-            self.expect("pipeline_compile", "certain" if recorded else "probable", "worker (11)")
+            self.expect("pipeline_compile", "probable", "worker (11)")
 
     def test_a_windows_wait_that_times_out(self):
         s = self.story

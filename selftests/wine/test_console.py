@@ -11,7 +11,7 @@ from programs import FLAVOURS, PROGRAMS, Game, needs_wine
 from spans import numbers, table
 
 STATUS_PENDING, STATUS_INVALID_HANDLE, STATUS_NOT_FOUND = 0x103, 0xc0000008, 0xc0000034
-ERROR_INVALID_HANDLE = 6
+STATUS_TIMEOUT, ERROR_INVALID_HANDLE = 0x102, 6
 
 
 @needs_wine
@@ -49,8 +49,8 @@ class Console64(unittest.TestCase):
 
     def test_a_wait_and_a_sleep_are_not_wineservers_time(self):
         wait, sleep = self.within("server", "sync_wait", "sleep")
-        self.assertEqual((wait.kind, wait.end["payload"]["kind"], sleep.kind),
-                         ("sync_wait", 0, "sleep"))
+        self.assertEqual((wait.kind, wait.end["payload"]["kind"], wait["value"], sleep.kind),
+                         ("sync_wait", 0, STATUS_TIMEOUT, "sleep"))
         select, = [call for call in self.within("server", "server_call")
                    if call["name"] == "select"]
         self.assertLess(select.end["ts_ns"], wait.begin["ts_ns"])

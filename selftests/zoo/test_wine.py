@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""Under real Wine: a stall of wineserver is its own, and a signal that it passes on is not."""
+"""Under real Wine: a stall of wineserver is its own; a signal or timeout that it relays is not."""
 
 import json
 import os
@@ -34,29 +34,41 @@ def find_wineserver(prefix):
 @needs_wine
 @ktest.needs_guest
 class Wineserver(unittest.TestCase):
-    def test_a_stall_and_a_signal(self):
+    @classmethod
+    def setUpClass(cls):
         game, trace = Game("console.exe"), ktest.scratch() / "wine.ktr"
         argv = [ktest.KATRA, "record", "-q", "--require-kernel", "-o", trace, "--", "wine",
                 ktest.BUILD / "selftests/zoo/game.exe"]
-        self.addCleanup(ktest.run, "wineserver", "--wait", env=game.env)
-        with subprocess.Popen(argv, env=os.environ | game.env, stdout=subprocess.PIPE) as run:
-            self.assertIn(b"stop wineserver", run.stdout.readline())
-            server = find_wineserver(game.prefix)
-            os.kill(server, signal.SIGSTOP)
-            start = time.monotonic_ns()
-            time.sleep(STOP_NS / 1e9)
-            os.kill(server, signal.SIGCONT)
+        cls.addClassCleanup(ktest.run, "wineserver", "--wait", env=game.env)
+        with subprocess.Popen(argv, env=os.environ | game.env, cwd=game.folder,
+                              stdout=subprocess.PIPE) as run:
+            try:
+                cls.worker = int(run.stdout.readline())
+                cls.server = find_wineserver(game.prefix)
+                os.kill(cls.server, signal.SIGSTOP)
+                cls.stop = time.monotonic_ns()
+                time.sleep(STOP_NS / 1e9)
+                os.kill(cls.server, signal.SIGCONT)
+            finally:
+                (game.folder / "done").touch()
+        cls.hitches = json.loads(ktest.katra("report", "--json", trace).stdout)["hitches"]
 
-        report = json.loads(ktest.katra("report", "--json", trace).stdout)
-        stall = max(report["hitches"], key=lambda hitch: overlap(hitch, start, start + STOP_NS))
-        (waited,) = [hitch for hitch in report["hitches"] if hitch["frame"] == 20]
-        print(f"# {stall['detail']}\n# {waited['detail']}")
-        self.assertEqual(stall["cause"], "wineserver")
-        self.assertIn(f"({server}) was stopped", stall["detail"])
-        self.assertEqual(waited["cause"], "cpu_work")
-        first, relay, last = (link["tid"] for link in waited["chain"])
-        self.assertEqual(relay, server)
-        self.assertNotIn(last, (first, server))
+    def check(self, frames, cause, *words):
+        hitches = [hitch for hitch in self.hitches if hitch["frame"] in frames]
+        self.assertEqual([hitch["frame"] for hitch in hitches], list(frames))
+        for hitch in hitches:
+            said = f"{hitch['cause']}: {hitch['detail']} {hitch['cause_ns']}"
+            self.assertTrue(hitch["cause"] == cause and all(word in said for word in words), said)
+
+    def test_a_stall(self):
+        stall = max(self.hitches, key=lambda hitch: overlap(hitch, self.stop, self.stop + STOP_NS))
+        self.check([stall["frame"]], "wineserver", f"({self.server}) was stopped")
+
+    def test_signals(self):
+        self.check(range(10, 110, 20), "cpu_work", f"({self.worker}) ran on the CPU")
+
+    def test_timeouts(self):
+        self.check(range(20, 110, 20), "sleep", "timed out on an event")
 
 
 ktest.main()

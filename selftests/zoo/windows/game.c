@@ -1,43 +1,51 @@
 // SPDX-License-Identifier: MIT
 /*
- * A Windows game with one wineserver request in each frame. One frame waits for a worker's event.
- * Later it prints a line, on which the test stops wineserver, and goes on until a frame was long.
+ * A Windows game with wineserver requests in each frame, and a thread that keeps wineserver busy.
+ * By turns, a frame waits for a worker's event or for a timeout. Then it prints the worker's id,
+ * on which the test stops wineserver, and goes on until there is a file named "done".
  */
 #include <katra_windows.h>
 #include <stdio.h>
 
-#define CALM_FRAMES 20
+#define CALM_FRAMES 10
+#define ROUNDS 5
 #define STALL_MS 500
 
 static HANDLE go, done;
+static volatile uint32_t worker;
+
+static void ask_server(void)
+{
+	CloseHandle(CreateEventA(NULL, FALSE, FALSE, NULL));
+}
 
 static DWORD WINAPI work(void *unused)
 {
-	DWORD start;
-
-	WaitForSingleObject(go, INFINITE);
-	for (start = GetTickCount(); GetTickCount() - start < STALL_MS;)
-		continue;
-	SetEvent(done);
-	Sleep(INFINITE);
+	worker = katra_thread_id();
+	while (WaitForSingleObject(go, INFINITE) == WAIT_OBJECT_0) {
+		for (DWORD start = GetTickCount(); GetTickCount() - start < STALL_MS;)
+			continue;
+		SetEvent(done);
+	}
 	return 0;
 }
 
-/* Returns its time in ms. */
-static DWORD frame(void)
+static DWORD WINAPI chatter(void *unused)
 {
-	DWORD start = GetTickCount();
-
-	CloseHandle(CreateEventA(NULL, FALSE, FALSE, NULL));
-	Sleep(15);
-	katra_frame_mark();
-	return GetTickCount() - start;
+	for (;;) {
+		ask_server();
+		Sleep(1);
+	}
+	return 0;
 }
 
 static void calm_frames(void)
 {
-	for (int i = 0; i < CALM_FRAMES; i++)
-		frame();
+	for (int i = 0; i < CALM_FRAMES; i++) {
+		ask_server();
+		Sleep(15);
+		katra_frame_mark();
+	}
 }
 
 int main(void)
@@ -45,13 +53,20 @@ int main(void)
 	go = CreateEventA(NULL, FALSE, FALSE, NULL);
 	done = CreateEventA(NULL, FALSE, FALSE, NULL);
 	CreateThread(NULL, 0, work, NULL, 0, NULL);
+	CreateThread(NULL, 0, chatter, NULL, 0, NULL);
+	while (!worker)
+		Sleep(1);
 	calm_frames();
-	SignalObjectAndWait(go, done, INFINITE, FALSE);
-	calm_frames();
-	puts("stop wineserver");
+	for (int i = 0; i < ROUNDS; i++) {
+		SignalObjectAndWait(go, done, INFINITE, FALSE);
+		calm_frames();
+		WaitForSingleObject(done, STALL_MS);
+		calm_frames();
+	}
+	printf("%u\n", worker);
 	fflush(stdout);
-	for (int i = 0; i < 1000 && frame() < STALL_MS; i++)
-		continue;
+	while (GetFileAttributesA("done") == INVALID_FILE_ATTRIBUTES)
+		calm_frames();
 	calm_frames();
 	return 0;
 }

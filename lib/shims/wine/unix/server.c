@@ -11,8 +11,13 @@
 #include "wine.h"
 
 #define MESSAGE_SIZE 64
-#define WAKE_UP_SIZE 16
 #define STATUS_PENDING 0x103
+
+/* What the third pipe brings. */
+struct wake_up {
+	uint64_t cookie;
+	uint32_t status, padding;
+};
 
 /* A request starts with its number, and a reply with its status. */
 static uint32_t first_word(const void *message)
@@ -105,7 +110,8 @@ static void learn_pipes(int fd, const void *buffer, size_t size)
 		server.reply_fd = fd;
 		call_begin(buffer);
 	}
-	if (server.pending && size == WAKE_UP_SIZE && fd != server.reply_fd && is_pipe(fd)) {
+	if (server.pending && size == sizeof(struct wake_up) && fd != server.reply_fd &&
+	    is_pipe(fd)) {
 		server.pending = false;
 		server.knows_wait_fd = true;
 		server.wait_fd = fd;
@@ -126,6 +132,8 @@ bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *
 	if (server.knows_wait_fd && fd == server.wait_fd && recording_sync()) {
 		wait_begin(&wait, KATRA_SYNC_EVENT, 0);
 		*result = real(fd, buffer, size);
+		if (*result == sizeof(struct wake_up))
+			wait.sync.value = ((const struct wake_up *)buffer)->status;
 		wait_end(&wait, *result > 0);
 		return true;
 	}
