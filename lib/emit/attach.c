@@ -85,21 +85,6 @@ static bool up_to_date(void)
 	       (process.session || !katra_control[0]);
 }
 
-static uint32_t new_stamp(void)
-{
-	return __atomic_add_fetch(&last_stamp, 1, __ATOMIC_RELAXED);
-}
-
-/* If the exchange fails, another thread has just changed the stamp, which does as well. */
-void process_restamp(void)
-{
-	uint32_t stamp = load_acquire(&process.stamp);
-
-	if (stamp)
-		__atomic_compare_exchange_n(&process.stamp, &stamp, new_stamp(), false,
-					    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
-}
-
 static void attach(void)
 {
 	let_go();
@@ -107,7 +92,7 @@ static void attach(void)
 		return;
 	process.pid = sys(getpid);
 	process.session = settings.use_device ? device_attach() : shared_attach();
-	store_release(&process.stamp, new_stamp());
+	store_release(&process.stamp, ++last_stamp);
 }
 
 static bool may_attach(void)

@@ -201,12 +201,6 @@ uint32_t katra_session(void);
 /* The calling thread's id as the trace has it, or 0 when nothing is recording. */
 uint32_t katra_thread_id(void);
 
-/*
- * Tells a recording without the module that the calling thread, or else another of the process,
- * has a new name. The preload calls this for prctl() and pthread_setname_np().
- */
-void katra_thread_renamed(bool self);
-
 /* How often this process has left the fast path. */
 enum katra_statistic {
 	KATRA_STAT_RESTARTS, /* a commit was interrupted and made again */

@@ -24,7 +24,7 @@
 
 /* All zero in the child of a fork (MADV_WIPEONFORK), which so starts afresh. */
 struct process {
-	/* Written under `attaching`; stamp last, with release, and also by process_restamp(). */
+	/* Written under `attaching`; stamp last, with release. */
 	struct katra_ring *ring;
 	uint32_t session;
 	uint32_t stamp; /* differs for each attachment, also from a parent's; 0 for none */
@@ -69,7 +69,6 @@ static inline uint32_t wanted_session(void)
 
 /* attach.c */
 bool process_attached(void);
-void process_restamp(void);
 
 /* mapping.c. The map functions return NULL or false on failure. */
 void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset);

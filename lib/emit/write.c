@@ -163,19 +163,6 @@ uint32_t katra_thread_id(void)
 	return thread_ready() ? thread.tid : 0;
 }
 
-/* A thread whose stamp is stale introduces itself again, before its next event. */
-void katra_thread_renamed(bool self)
-{
-	if (settings.use_device)
-		return;
-	if (self) {
-		thread.stamp = 0;
-		thread.fast_stamp = 0;
-	} else {
-		process_restamp();
-	}
-}
-
 /*
  * Each thread counts in a range of its own. A signal handler that interrupts the increment may get
  * the same id, but is done with it first.

@@ -106,6 +106,17 @@ void context_set_thread(struct context *context, const struct ktr_thread *known)
 	thread->in_chunk = *known;
 }
 
+void context_rename_thread(struct context *context, const struct ktr_thread *namer, uint32_t tid)
+{
+	const struct context_thread *by = map_get(&context->threads, namer->tid);
+	struct context_thread *thread = map_get(&context->threads, tid);
+
+	if (!by || !thread || thread->from_kernel || thread->now.pid != by->now.pid)
+		return;
+	memcpy(thread->now.name, namer->name, sizeof(namer->name));
+	thread->in_chunk = thread->now;
+}
+
 static void remove_span(struct context *context, struct context_thread *thread, size_t index)
 {
 	struct open_span *at = &thread->spans.items[index];

@@ -55,6 +55,9 @@ uint64_t context_key_words(uint32_t word);
 void context_task_event(struct context *context, const struct ktr_event *event);
 void context_set_thread(struct context *context, const struct ktr_thread *thread);
 
+/* Gives @namer's name to the thread @tid, if that is known and in the same process. */
+void context_rename_thread(struct context *context, const struct ktr_thread *namer, uint32_t tid);
+
 /* The rare halves of the next two. */
 void context_make_room(struct context *context, struct context_thread *thread);
 void context_end_outer_span(struct context *context, struct context_thread *thread, uint64_t span);

@@ -175,7 +175,10 @@ static void inform_context(struct ktr_writer *writer, const struct ktr_entry *en
 
 	if (event.payload_type == KATRA_PAYLOAD_TASK) {
 		thread = ktr_thread_of(event.tid, &event.payload->as_task);
-		context_set_thread(&writer->context, &thread);
+		if (thread.pid)
+			context_set_thread(&writer->context, &thread);
+		else
+			context_rename_thread(&writer->context, &thread, event.span ?: event.tid);
 	} else if (sizeof(*string) + string->length <= event.payload_size) {
 		string_table_add(&writer->context.strings, string->key, string->total,
 				 string->offset, (const char *)(string + 1), string->length);

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """How the preload gets into a program, and what it leaves alone."""
 
+import re
 import shutil
 
 import ktest
@@ -24,6 +25,17 @@ class Environment(Workload):
         self.assertTrue(libraries)
         for library in libraries:
             self.assertEqual(ktest.needed_libraries(library), ["libkatra.so.1", "libc.so.6"])
+
+    def test_the_shims_load_beside_a_games_own_first_libkatra(self):
+        """A later function must be a weak import, so this list never grows."""
+        first = {"attach", "control", "detach", "pause", "resume", "session", "snapshot", "span_id",
+                 "statistic", "thread_id", "write", "write_event", "write_frame", "write_string",
+                 "write_text"}
+        for shim in "preload", "vulkan":
+            symbols = ktest.run("nm", "-Du", ktest.BUILD / f"lib/katra/libkatra-{shim}.so").stdout
+            needed = set(re.findall(r" U katra_(\w+)", symbols))
+            self.assertIn("control", needed)
+            self.assertLessEqual(needed, first)
 
     def test_a_moved_tree_serves_both_classes_in_silence(self):
         script = "; ".join(f"{PROGRAMS}/files-{build} once" for build in BUILDS)

@@ -84,7 +84,8 @@ class Threads(Workload):
             with self.subTest(build):
                 self.run_scenario("names", build)
                 self.assertEqual(table(self.of_kind("sleep"), "value", "thread"), [
-                    (1000, "by-prctl"), (2000, "by-itself"), (3000, "by-another")])
+                    (1000, "by-prctl"), (2000, "by-itself"), (3000, "by-another"),
+                    (4000, "by-syscall, and")])
 
     def test_allocations(self):
         for build in BUILDS:

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* Waits, sleeps and allocations. Prints the addresses and thread ids that it used. */
 #include <fcntl.h>
+#include <linux/filter.h>
 #include <linux/futex.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -188,8 +191,24 @@ static void *name_itself(void *argument)
 	return argument;
 }
 
+static void *name_last(void *argument)
+{
+	CHECK(!usleep(4) && !syscall(SYS_prctl, PR_SET_NAME, "by-syscall, and too long"));
+	return argument;
+}
+
+/* It dies if it is made to ask for its own name. */
 static void *be_named(void *argument)
 {
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_prctl, 0, 1),
+		BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+	};
+
+	CHECK(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	CHECK(!prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, filter }));
 	step = 1;
 	while (step != 2)
 		sched_yield();
@@ -211,6 +230,7 @@ static void names(void)
 	CHECK(!pthread_setname_np(thread, "by-another"));
 	step = 2;
 	CHECK(!pthread_join(thread, NULL));
+	CHECK(!pthread_create(&thread, NULL, name_last, NULL) && !pthread_join(thread, NULL));
 	CHECK(prctl(-1) == -1 && errno == EINVAL);
 }
 

@@ -261,7 +261,10 @@ struct katra_wakeup_payload {
 
 #define KATRA_COMM_SIZE 16
 
-/* Describes the record's thread. */
+/*
+ * Describes the record's thread. A program's task_name with pid 0 only renames a thread of its
+ * process: the one whose id is the span id, or else the record's own.
+ */
 struct katra_task_payload {
 	__u32 pid;
 	__u32 parent_tid;	/* task_fork: its creator; task_exec: its own id before */

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* syscall(), through which Wine, Mesa, and C++'s and Rust's own locks reach the futex. */
 #include <linux/futex.h>
+#include <linux/prctl.h>
 #include <sys/syscall.h>
 
 #include "descriptors.h"
+#include "name.h"
 #include "wait.h"
 
 /* The same number on every architecture. */
@@ -52,6 +54,13 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 		fd_forget(b);
 	else if (number == SYS_close_range)
 		fd_forget_all();
+
+	if (number == SYS_prctl && (int)a == PR_SET_NAME) {
+		result = REAL(syscall)(number, a, b, c, d, e, f);
+		if (!result)
+			name_given(0, (const char *)b);
+		return result;
+	}
 
 	if (action == FUTEX_WAKES && recording_sync())
 		signal_waiters(KATRA_SYNC_FUTEX, (void *)a);

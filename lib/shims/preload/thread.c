@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * New threads and their names. Only a new thread can learn the id that the recording has for it,
- * so it announces itself.
- */
-#include <linux/prctl.h>
+/* Only a new thread can learn the id that the recording has for it, so it announces itself. */
 #include <pthread.h>
 
 #include "wait.h"
@@ -65,27 +61,3 @@ HOOK(int, pthread_create, pthread_t *thread, const pthread_attr_t *attributes,
 		store_release(&start->taken, false);
 	return error;
 }
-
-HOOK(int, pthread_setname_np, pthread_t thread, const char *name)
-{
-	int error = REAL(pthread_setname_np)(thread, name);
-
-	if (!error)
-		katra_thread_renamed(pthread_equal(thread, pthread_self()));
-	return error;
-}
-
-#define PRCTL_HOOK(name)                                            \
-	HOOK(int, name, int option, long a, long b, long c, long d) \
-	{                                                           \
-		int result = REAL(name)(option, a, b, c, d);        \
-                                                                    \
-		if (option == PR_SET_NAME && !result)               \
-			katra_thread_renamed(true);                 \
-		return result;                                      \
-	}
-
-PRCTL_HOOK(prctl)
-#ifdef __i386__
-PRCTL_HOOK(__prctl_time64)
-#endif

@@ -2,8 +2,7 @@
 /*
  * <katra.h> for a Windows program that runs under Wine. Include this in its place; there is
  * nothing to link. On Windows itself, and under Wine without katra, each call is a load and a
- * branch. It needs GCC or Clang, and lacks katra_attach(), katra_detach(), katra_statistic() and
- * katra_thread_renamed().
+ * branch. It needs GCC or Clang, and lacks katra_attach(), katra_detach() and katra_statistic().
  */
 #ifndef KATRA_WINDOWS_H
 #define KATRA_WINDOWS_H
