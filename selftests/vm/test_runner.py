@@ -87,6 +87,10 @@ class Runner(unittest.TestCase):
         self.assertIn("    | cause\n", summary)
         self.assertNotIn("harmless", summary)
 
+    def test_the_summary_repeats_a_crash(self):
+        output = self.expect(r"printf '\143rashed\n'; exit 1", 0, 1, 0)
+        self.assertIn("    | crashed\n", output[output.index("\nFAIL ["):])
+
     def test_selection(self):
         text = "native quick one\nnative,6.1 ci two\nnative all three\n"
         for args, expected in (([], "one two two"), (["--quick"], "one"), (["-w6.1"], "two"),
