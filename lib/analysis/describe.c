@@ -226,7 +226,7 @@ static void say_wait(struct sentence *sentence, const struct share *share, enum 
 	const struct stint *end = share->longest.chain[share->longest.depth];
 
 	if (cause == CAUSE_SLEEP) {
-		say(sentence, "%s", timed_out(end) ? "timed out" : "slept");
+		say(sentence, "%s", timed_out(end) || timed_out(stint) ? "timed out" : "slept");
 		if (share->count > 1)
 			say(sentence, " %" PRIu64 " times", share->count);
 		say_call(sentence, stint);

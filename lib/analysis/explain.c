@@ -214,6 +214,17 @@ static uint32_t doubt_if(bool condition, enum doubt doubt)
 	return condition ? 1U << doubt : 0;
 }
 
+static uint32_t doubts_of_sleep(const struct share *share)
+{
+	const struct stint *end = share->longest.chain[share->longest.depth];
+	const struct stint *wait = share->longest.chain[share->longest.blamed];
+
+	if (!(wait->flags & WAIT_TIMED_OUT))
+		return doubt_if(timed_out(end), DOUBT_TIMEOUT);
+	return doubt_if((wait->flags & WAIT_RETRIED) || share->count > 1, DOUBT_POLLING) |
+	       doubt_if(!wait->waker, DOUBT_OUTSIDE);
+}
+
 static uint32_t doubts_of(const struct walked *frame, const struct share *share, enum cause cause)
 {
 	const struct stint *end = share->longest.chain[share->longest.depth];
@@ -234,8 +245,7 @@ static uint32_t doubts_of(const struct walked *frame, const struct share *share,
 					share->completed_ns < share->idle_ns / 2,
 				DOUBT_NO_COMPLETION);
 	case CAUSE_SLEEP:
-		return doubt_if(timed_out(end) && !(end->flags & WAIT_TIMED_OUT), DOUBT_TIMEOUT) |
-		       polling;
+		return doubts_of_sleep(share) | polling;
 	case CAUSE_BLOCKED:
 	case CAUSE_PACING:
 		return 1U << (end->flags & WOKEN_BY_TASK ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);

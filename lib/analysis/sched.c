@@ -196,7 +196,7 @@ static void on_wakeup(struct timeline *timeline, const struct ktr_event *event)
 		return;
 	if (unlikely(now->call.kind == KATRA_KIND_SERVER_CALL) &&
 	    (timeline_thread(timeline, event->tid)->now.flags & IS_SERVER))
-		relay_answer(timeline, now->tid);
+		relay_answer(&timeline->relay, now->tid);
 	if ((now->state == THREAD_RUNNING || now->state == THREAD_RUNNABLE) &&
 	    now->start >= timeline->states_since) {
 		thread->woken_early = true;
@@ -211,6 +211,8 @@ static void on_wakeup(struct timeline *timeline, const struct ktr_event *event)
 	} else if (wakeup->context == KATRA_CONTEXT_TASK && event->tid != KATRA_TID_IDLE) {
 		link_waker(timeline, now, event->tid, event->time);
 	}
+	if (unlikely(now->flags & IS_SERVER))
+		relay_server_wakeup(timeline, now, event->time);
 	timeline_close(timeline, thread, event->time, THREAD_BLOCKED);
 	timeline_open(thread, now->flags & IS_WATCHED ? THREAD_RUNNABLE : THREAD_UNKNOWN);
 	thread->cpu = wakeup->last_cpu;

@@ -62,7 +62,9 @@ void timeline_begin(struct timeline *timeline, const struct ktr_event *event)
 	if (is_app_call(&scope))
 		thread->now.flags |= IS_APP;
 	if (scope.kind == KATRA_KIND_SERVER_CALL)
-		relay_request(timeline, event->tid);
+		relay_request(&timeline->relay, event->tid);
+	else if (scope.kind == KATRA_KIND_SYNC_WAIT && scope.variant == KATRA_SYNC_EVENT)
+		relay_wait_begin(timeline, thread);
 	update_scopes(thread);
 }
 
@@ -128,7 +130,7 @@ void timeline_end(struct timeline *timeline, const struct ktr_event *event)
 		return;
 	timeline_split(timeline, event);
 	if (event->kind == KATRA_KIND_SERVER_CALL)
-		relay_answer(timeline, event->tid);
+		relay_answer(&timeline->relay, event->tid);
 	else if (event->kind == KATRA_KIND_SYNC_WAIT)
 		relay_wait_end(timeline, thread, event);
 	index = find_span(thread, event);
@@ -150,6 +152,7 @@ uint64_t timeline_present(struct timeline *timeline, const struct ktr_event *eve
 			scope->role = ROLE_QUIET;
 	}
 	thread->now.flags |= IS_APP;
+	thread->timeout = 0;
 	update_scopes(thread);
 	return thread->now.prev;
 }

@@ -58,7 +58,8 @@ enum stint_flag {
 	RIVALS_UNSURE = 1 << 16, /* others may have had more of the CPU */
 	SIGNALLER_UNSURE = 1 << 17, /* wineserver may have ended it on another's behalf */
 	WAIT_TIMED_OUT = 1 << 18, /* by its own result */
-	IS_COPY = 1 << 19, /* of a stint's first part; only a wait links to it */
+	WAIT_RETRIED = 1 << 19, /* another Windows wait followed, before any present */
+	IS_COPY = 1 << 20, /* of a stint's first part; only a wait links to it */
 };
 
 #define THREAD_FLAGS (IS_WATCHED | IS_APP | IS_SERVER)
@@ -100,6 +101,7 @@ struct open_span {
 struct thread {
 	struct stint now; /* not yet in the ring */
 	uint64_t signal; /* its stint that ended with a sync_signal */
+	uint64_t timeout; /* its last Windows wait, if that timed out */
 	uint64_t switched; /* when it last got or left a CPU */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
@@ -121,6 +123,15 @@ struct errand {
 #define THREADS_MAX 16384
 #define THREAD_CACHE 256
 #define CPUS_MAX 4096
+
+/* What wineserver has in hand. */
+struct relay {
+	uint32_t clients[RECENT]; /* whose request may be unanswered, oldest first */
+	unsigned int count;
+	uint32_t first; /* the one of them that woke it; 0 for none */
+	uint64_t idle_until;
+	bool woken_by_request;
+};
 
 struct timeline {
 	struct ktr_reader *reader;
@@ -148,10 +159,7 @@ struct timeline {
 	/* Searches that input could make long draw on this, and every event adds to it. */
 	uint64_t credit;
 
-	/* Threads whose request wineserver may not have answered yet, oldest first. */
-	uint32_t clients[RECENT];
-	unsigned int client_count;
-
+	struct relay relay;
 	struct errand errand;
 	struct {
 		uint64_t span, disk;
@@ -243,12 +251,14 @@ void timeline_kernel_event(struct timeline *timeline, const struct ktr_event *ev
 void timeline_lock_event(struct timeline *timeline, const struct ktr_event *event);
 
 /* relay.c */
-void relay_request(struct timeline *timeline, uint32_t tid);
-void relay_answer(struct timeline *timeline, uint32_t tid);
+void relay_request(struct relay *relay, uint32_t tid);
+void relay_answer(struct relay *relay, uint32_t tid);
+/* @wait is wineserver's own, and has just ended. */
+void relay_server_wakeup(struct timeline *timeline, const struct stint *wait, uint64_t time);
 /* @wait is on Windows objects, and links to wineserver, which has just ended it. */
 void relay_wakeup(struct timeline *timeline, struct stint *wait, uint64_t time);
-void relay_wait_end(struct timeline *timeline, const struct thread *thread,
-		    const struct ktr_event *end);
+void relay_wait_begin(struct timeline *timeline, struct thread *thread);
+void relay_wait_end(struct timeline *timeline, struct thread *thread, const struct ktr_event *end);
 
 /* spans.c */
 void timeline_begin(struct timeline *timeline, const struct ktr_event *event);

@@ -28,6 +28,13 @@ static const struct stint *caller_of(const struct walker *walker, const struct s
 	return caller < 0 || (stint->flags & IS_APP) ? NULL : walker->step.chain[caller];
 }
 
+/* Whether this is wineserver keeping the time for a Windows wait that then ran out. */
+static bool keeps_time(const struct step *step, const struct stint *stint)
+{
+	return step->depth && (step->chain[step->depth - 1]->flags & WAIT_TIMED_OUT) &&
+	       relays(stint, NULL);
+}
+
 static void emit(struct walker *walker, const struct stint *stint, uint64_t start, bool in_fault)
 {
 	struct step *step = &walker->step;
@@ -40,6 +47,8 @@ static void emit(struct walker *walker, const struct stint *stint, uint64_t star
 	step->tid = walker->levels[step->depth].tid;
 	step->cause = stint ? classify(stint, caller_of(walker, stint), in_fault, &for_caller) :
 			      CAUSE_UNKNOWN;
+	if (stint && keeps_time(step, stint))
+		step->cause = CAUSE_SLEEP;
 	step->blamed = for_caller ? (unsigned int)walker->levels[step->depth].caller : step->depth;
 	if (stint && step->cause == CAUSE_SLEEP && step->depth && relays(stint, NULL))
 		step->blamed--;
@@ -59,7 +68,7 @@ static const struct stint *find_waker(const struct walker *walker, const struct 
 {
 	const struct level *level = &walker->levels[walker->step.depth];
 
-	if (walker->step.depth + 1 == CHAIN_MAX)
+	if (walker->step.depth + 1 == CHAIN_MAX || keeps_time(&walker->step, wait))
 		return NULL;
 	if (wait->waker && should_follow(wait, caller_of(walker, wait)))
 		return timeline_stint(walker->timeline, wait->waker);

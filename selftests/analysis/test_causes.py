@@ -3,6 +3,7 @@
 """The rules that give a hitch its cause and its certainty, on traces with exact times."""
 
 import unittest
+from contextlib import contextmanager
 
 import ktest
 from story import (COMPAT, EPOLL_WAIT, HOG, IOCTL, KERNEL, KWORKER, LOADER, MS, NANOSLEEP, READ,
@@ -241,65 +242,6 @@ class Wine(Case):
                     s.wait(90)
             self.expect("wineserver", "certain", "wineserver (20)", "create_file")
 
-    def request(self, tid, name):
-        return self.story.span("server_call", tid, "named", key=name)
-
-    def windows_wait(self, phase, status=0):
-        self.story.event("sync_wait", RENDER, "sync", phase=phase, span=7, value=status)
-
-    def busy_server(self, other_request, recorded=True):
-        """The loader wakes wineserver, which is so awake for the worker's signal."""
-        s = self.story = Story()
-        s.thread(SERVER, "wineserver", SERVER, recorded)
-        with s.one_frame():
-            self.windows_wait("begin")
-            s.switch(RENDER, RENDER, 0, SLEEPING, READ)
-            with s.span("vk_pipeline_create", WORKER), s.blocked(SERVER, LOADER, EPOLL_WAIT):
-                s.wait(80)
-            with self.request(WORKER, "event_op"), s.blocked(WORKER, SERVER, READ):
-                with self.request(LOADER, other_request), s.blocked(LOADER, SERVER, READ):
-                    s.wait(0.1)
-                    s.wake(RENDER, SERVER)
-            self.windows_wait("end")
-
-    def test_a_signal_that_finds_wineserver_awake(self):
-        for recorded in (True, False):
-            self.busy_server("close_handle", recorded)
-            self.expect("pipeline_compile", "certain", "worker (11)")
-
-    def test_two_requests_that_could_have_signalled(self):
-        for request in "release_semaphore", "select":
-            self.busy_server(request)
-            self.expect("pipeline_compile", "probable", "worker (11)")
-
-    def test_a_request_that_was_answered_did_not_signal(self):
-        s = self.story
-        s.thread(SERVER, "wineserver", SERVER)
-        with s.one_frame(), s.span("sync_wait", RENDER, "sync"), self.request(LOADER, "event_op"):
-            with s.blocked(by=SERVER, syscall=READ):
-                with s.blocked(LOADER, SERVER, READ):
-                    s.wait(0.1)
-                with s.span("vk_pipeline_create", WORKER), s.blocked(SERVER, WORKER, EPOLL_WAIT):
-                    s.wait(80)
-                s.wait(0.1)
-        self.expect("pipeline_compile", "probable", "worker (11)")
-
-    def test_a_timeout_beside_another_threads_signal(self):
-        for stopped, answer in ((False, ("sleep", "certain", "render (10) timed out on an event")),
-                                (True, ("wineserver", "certain", "wineserver (20) was stopped"))):
-            s = self.story = Story()
-            s.thread(SERVER, "wineserver", SERVER)
-            with s.one_frame():
-                self.windows_wait("begin")
-                s.switch(RENDER, RENDER, 0, SLEEPING, READ)
-                with s.blocked(SERVER, LOADER, *((-1, STOPPED) if stopped else (EPOLL_WAIT,))):
-                    s.wait(80)
-                with self.request(LOADER, "event_op"), s.blocked(LOADER, SERVER, READ):
-                    s.wait(0.1)
-                    s.wake(RENDER, SERVER)
-                self.windows_wait("end", status=0x102)
-            self.expect(*answer)
-
     def test_without_requests_the_last_waker_is_a_guess(self):
         for recorded in (True, False):
             s = self.story = Story()
@@ -321,6 +263,138 @@ class Wine(Case):
                 with s.blocked(SERVER, waker, EPOLL_WAIT):
                     s.wait(30)
         self.expect("sleep", "probable", "render (10) timed out on an event (90.0 ms)")
+
+
+class Relay(Case):
+    """wineserver ends the render thread's wait, after a compile on the worker."""
+
+    def start(self, recorded=True):
+        s = self.story = Story()
+        s.thread(SERVER, "wineserver", SERVER, recorded)
+        return s
+
+    def request(self, tid, name):
+        return self.story.span("server_call", tid, "named", key=name)
+
+    def awaits_answer(self, tid):
+        return self.story.blocked(tid, SERVER, READ)
+
+    @contextmanager
+    def windows_wait(self, status=0):
+        s = self.story
+        s.event("sync_wait", RENDER, "sync", phase="begin", span=7)
+        s.switch(RENDER, RENDER, 0, SLEEPING, READ)
+        s.switch(SERVER, SERVER, 0, SLEEPING, EPOLL_WAIT)
+        yield
+        s.event("sync_wait", RENDER, "sync", phase="end", span=7, value=status)
+
+    def end_wait(self):
+        self.story.wait(0.1)
+        self.story.wake(RENDER, SERVER)
+
+    def serve_loader(self):
+        with self.request(LOADER, "event_op"):
+            self.story.wake(SERVER, LOADER)
+            with self.awaits_answer(LOADER):
+                self.story.wait(0.1)
+
+    def time_out(self, ms, late_ms=0):
+        s = self.story
+        with self.windows_wait(status=0x102):
+            s.wait(ms)
+            s.wake(SERVER)
+            if late_ms:
+                s.switch(SERVER, SERVER, HOG)
+                s.wait(late_ms)
+                s.switch(SERVER, HOG, SERVER)
+            self.end_wait()
+
+    def test_a_signal_that_finds_wineserver_awake(self):
+        for recorded in (True, False):
+            with self.start(recorded).one_frame(), self.windows_wait():
+                self.compile(80, WORKER)
+                self.serve_loader()
+                with self.request(WORKER, "event_op"), self.awaits_answer(WORKER):
+                    self.end_wait()
+            self.expect("pipeline_compile", "certain" if recorded else "probable", "worker (11)")
+
+    def test_a_signaller_that_runs_all_through_its_request(self):
+        s = self.start()
+        with s.one_frame(), self.windows_wait():
+            self.compile(80, WORKER)
+            with self.request(WORKER, "event_op"):
+                s.wait(0.01)
+                self.serve_loader()
+                self.end_wait()
+        self.expect("pipeline_compile", "certain", "worker (11)")
+
+    def test_the_request_that_woke_it_is_served_first(self):
+        s = self.start()
+        with s.one_frame(), self.windows_wait():
+            self.compile(80, WORKER)
+            with self.request(WORKER, "terminate_thread"):
+                s.wake(SERVER, WORKER)
+                with self.awaits_answer(WORKER), self.request(LOADER, "event_op"):
+                    with self.awaits_answer(LOADER):
+                        self.end_wait()
+        self.expect("pipeline_compile", "certain", "worker (11)")
+
+    def test_two_open_requests_leave_a_doubt(self):
+        with self.start().one_frame(), self.windows_wait():
+            self.compile(80, WORKER)
+            self.serve_loader()
+            with self.request(LOADER, "write"), self.awaits_answer(LOADER):
+                with self.request(WORKER, "event_op"), self.awaits_answer(WORKER):
+                    self.end_wait()
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_a_timer_or_an_apc_leaves_a_doubt(self):
+        for timer in (True, False):
+            s = self.start()
+            with s.one_frame(), self.windows_wait(status=0 if timer else 0x100):
+                self.compile(80, WORKER)
+                with self.request(WORKER, "event_op"):
+                    s.wake(SERVER, 0 if timer else WORKER)
+                    with self.awaits_answer(WORKER):
+                        self.end_wait()
+            self.expect("pipeline_compile", "probable", doubts=["relayed"])
+
+    def test_a_client_that_has_not_noticed_its_answer(self):
+        s = self.start()
+        with s.one_frame(), self.request(LOADER, "event_op"):
+            s.switch(LOADER, LOADER, HOG)
+            with self.windows_wait():
+                self.compile(80, WORKER)
+                s.wake(SERVER, WORKER)
+                self.end_wait()
+            s.switch(LOADER, HOG, LOADER)
+        self.expect("pipeline_compile", "probable", "worker (11)")
+
+    def test_a_timeout_beside_another_threads_signal(self):
+        for recorded in (True, False):
+            s = self.start(recorded)
+            with s.one_frame(), self.windows_wait(status=0x102):
+                self.compile(80, WORKER)
+                with self.request(WORKER, "event_op"):
+                    s.wake(SERVER, WORKER)
+                    with self.awaits_answer(WORKER):
+                        self.end_wait()
+            self.expect("sleep", "certain" if recorded else "probable",
+                        "render (10) timed out on an event")
+
+    def test_wineserver_is_late_with_a_timeout(self):
+        with self.start().one_frame(lambda: self.time_out(16)):
+            self.time_out(16, late_ms=15)
+            self.time_out(16, late_ms=15)
+        self.expect("wineserver", "probable", "(20) was kept off the CPU", doubts=["mixed"])
+
+    def test_a_wait_made_again_may_be_polling(self):
+        with self.start().one_frame():
+            self.time_out(80)
+            with self.windows_wait():
+                self.story.wake(SERVER, WORKER)
+                self.end_wait()
+        self.expect("sleep", "probable", "timed out", doubts=["polling"])
 
 
 class Slack(Case):
