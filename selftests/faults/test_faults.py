@@ -48,7 +48,7 @@ class Signals(Case):
         os.waitpid(game.process.pid, os.WUNTRACED)
         game.do("burst", 20_000)
         game.process.send_signal(signal.SIGCONT)
-        wait_until(lambda: ktest.info(self.trace)["lost"], lambda: "no loss was written")
+        ktest.await_info(self.trace, lambda info: info["lost"])
         game.do("burst", 10)
         self.assertEqual(game.end(), 0)
 
@@ -97,7 +97,7 @@ class Disk(Case):
 
     def test_the_disk_fills_up(self):
         game = self.record()
-        wait_until(lambda: TICK in ktest.info(self.trace)["kinds"], lambda: "nothing was written")
+        ktest.await_info(self.trace, lambda info: TICK in info["kinds"])
         self.play_until_full(game)
         self.assertEqual(os.statvfs(self.trace).f_bfree, 0)
         self.assertIn("incomplete", ktest.katra("report", self.trace).stderr)

@@ -13,7 +13,7 @@ import tempfile
 import time
 import traceback
 import unittest
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
@@ -72,6 +72,17 @@ def dump(trace: Word, *flags: Word) -> list[Any]:
 
 def info(trace: Word) -> Any:
     return json.loads(katra("info", "--json", trace).stdout)
+
+
+def await_info(trace: Word, condition: Callable[[Any], Any]) -> None:
+    """For a trace that is being recorded. Its game can be running before it has a header."""
+    deadline = time.monotonic() + 60
+    while True:
+        done = katra("info", "--json", trace, check=False)
+        if not done.returncode and condition(json.loads(done.stdout)):
+            return
+        assert time.monotonic() < deadline, f"the trace got no further: {done.stdout}{done.stderr}"
+        time.sleep(0.05)
 
 
 def fnv(data: bytes) -> int:

@@ -8,7 +8,6 @@ import pty
 import re
 import signal
 import subprocess
-import time
 import unittest
 
 import ktest
@@ -146,9 +145,7 @@ class Terminal(Case):
 
     def test_a_killed_recorder_leaves_the_game_running_and_a_file_that_opens(self):
         recorder = self.start(f"{EMITTER} marks 5; echo ready; read _; {EMITTER} marks; echo alive")
-        deadline = time.monotonic() + 60
-        while "katra_epoch" not in ktest.info(self.trace)["kinds"] and time.monotonic() < deadline:
-            time.sleep(0.1)
+        ktest.await_info(self.trace, lambda info: "katra_epoch" in info["kinds"])
         recorder.kill()
         recorder.wait()
         recorder.stdin.write("\n")
