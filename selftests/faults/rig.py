@@ -6,7 +6,7 @@ import platform
 import subprocess
 import time
 import unittest
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,13 +19,6 @@ MODULE = Path("/sys/module/katra")
 CGROUPS = Path("/sys/fs/cgroup")
 FULL, DAMAGED, UNTRACKED, CHUNK, OFFLINE = range(5)
 USER_LANE, KERNEL_LANE = range(2)
-
-
-def wait_until(condition: Callable[[], Any], complaint: Callable[[], str]) -> None:
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline, complaint()
-        time.sleep(0.05)
 
 
 class Dialogue:
@@ -106,7 +99,7 @@ class Case(unittest.TestCase):
 
     def setUp(self) -> None:
         self.trace = ktest.scratch() / "t.ktr"
-        self.addCleanup(wait_until, lambda: not module_holds(), lambda: str(module_holds()))
+        self.addCleanup(ktest.until, lambda: not module_holds(), lambda: str(module_holds()))
 
     def record(self, *flags: ktest.Word, outside: Sequence[ktest.Word] = (),
                inside: Sequence[ktest.Word] = ()) -> Game:
@@ -143,5 +136,5 @@ class Case(unittest.TestCase):
 
         self.addCleanup(group.rmdir)
         self.addCleanup(lambda: print(f"# {held()} bytes of kernel memory are left"))
-        self.addCleanup(wait_until, lambda: held() <= 32 << 10, lambda: f"{held()} bytes leaked")
+        self.addCleanup(ktest.until, lambda: held() <= 32 << 10, lambda: f"{held()} bytes leaked")
         return ["sh", "-c", f'echo $$ >{group}/cgroup.procs && exec "$@"', "sh"]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import ktest
 from rig import (FULL, KERNEL_LANE, MODULE, OFFLINE, TICK, UNTRACKED, USER_LANE, Case, lost_in,
-                 of_kind, ticks_in, wait_until)
+                 of_kind, ticks_in)
 
 CPU1 = Path("/sys/devices/system/cpu/cpu1/online")
 CLOCKS = Path("/sys/devices/system/clocksource/clocksource0")
@@ -91,7 +91,7 @@ class Disk(Case):
             game.do("burst", 2000)
             return "No space left on device" in game.messages.read_text()
 
-        wait_until(complained, game.messages.read_text)
+        ktest.until(complained, game.messages.read_text)
         game.do("burst", 40_000)
         self.assertEqual(game.end(), 1)
 

@@ -74,15 +74,22 @@ def info(trace: Word) -> Any:
     return json.loads(katra("info", "--json", trace).stdout)
 
 
+def until(condition: Callable[[], Any], complaint: Callable[[], str],
+          patience_s: float = 60, period_s: float = 0.05) -> Any:
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, complaint()
+        time.sleep(period_s)
+    return result
+
+
 def await_info(trace: Word, condition: Callable[[Any], Any]) -> None:
     """For a trace that is being recorded. Its game can be running before it has a header."""
-    deadline = time.monotonic() + 60
-    while True:
-        done = katra("info", "--json", trace, check=False)
-        if not done.returncode and condition(json.loads(done.stdout)):
-            return
-        assert time.monotonic() < deadline, f"the trace got no further: {done.stdout}{done.stderr}"
-        time.sleep(0.05)
+    def ask() -> Process:
+        return katra("info", "--json", trace, check=False)
+
+    until(lambda: not (done := ask()).returncode and condition(json.loads(done.stdout)),
+          lambda: f"the trace got no further: {ask()}")
 
 
 def fnv(data: bytes) -> int:

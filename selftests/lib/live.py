@@ -9,7 +9,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 import unittest
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -51,10 +50,7 @@ def sessions(**options: Any) -> list[Any]:
 
 
 def until(condition: Callable[[], T | None]) -> T:
-    deadline = time.monotonic() + PATIENCE
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
+    result: T = ktest.until(condition, lambda: "it never happened", PATIENCE, 0.02)
     return result
 
 
