@@ -5,8 +5,6 @@
 
 #include "analysis/explain.h"
 
-#define TRACKS_MAX 32
-
 /* The spans and instants that belong to requests, since they were last settled. */
 struct request_graph {
 	VECTOR(struct request_node) nodes;
@@ -19,9 +17,7 @@ struct analyser {
 	struct timeline timeline;
 	uint64_t credit; /* for walks; every event adds to it */
 
-	struct track *tracks[TRACKS_MAX]; /* the swapchains in use */
-	size_t track_count;
-	struct map vulkan_processes;
+	struct frame_splitter splitter; /* each presenter's user is its track */
 
 	struct rank ranks[CAUSE_COUNT];
 	size_t hitch_bytes;
@@ -31,9 +27,9 @@ struct analyser {
 };
 
 /* frames.c */
-void frames_present(struct analyser *analyser, const struct ktr_event *event);
+void frames_start(struct analyser *analyser);
+void frames_event(struct analyser *analyser, const struct ktr_event *event);
 void frames_gpu_work(struct analyser *analyser, const struct ktr_event *event);
-void frames_break(struct analyser *analyser);
 void frames_finish(struct analyser *analyser);
 
 /* Keeps the stints that frames still need in the timeline's ring, or judges those frames now. */

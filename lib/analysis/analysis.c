@@ -24,20 +24,12 @@ static void dispatch_kind(struct analyser *analyser, const struct ktr_event *eve
 	struct timeline *timeline = &analyser->timeline;
 
 	switch (event->kind) {
-	case KATRA_KIND_PRESENT:
-	case KATRA_KIND_VK_PRESENT:
-		if (event->phase != KATRA_PHASE_END)
-			frames_present(analyser, event);
-		break;
 	case KATRA_KIND_VK_GPU_WORK:
 		frames_gpu_work(analyser, event);
 		break;
 	case KATRA_KIND_PAUSE:
 	case KATRA_KIND_RESUME:
 	case KATRA_KIND_CLOCK_EPOCH:
-		frames_break(analyser);
-		timeline_gap(timeline, event);
-		break;
 	case KATRA_KIND_LOST:
 		timeline_gap(timeline, event);
 		break;
@@ -70,6 +62,8 @@ static void dispatch(struct analyser *analyser, const struct ktr_event *event)
 		timeline_begin(&analyser->timeline, event);
 	else if (event->phase == KATRA_PHASE_END)
 		timeline_end(&analyser->timeline, event);
+	if (frame_kind_matters(event->kind))
+		frames_event(analyser, event);
 	dispatch_kind(analyser, event);
 	if (event->request || (analyser->requests.nodes.count && event->phase == KATRA_PHASE_END))
 		requests_event(analyser, event);
@@ -115,6 +109,7 @@ struct analysis *analyse(struct ktr_reader *reader, const struct analysis_option
 		analyser.options.hitch_margin_ns = 4 * NS_PER_MS;
 	timeline_init(&analyser.timeline, reader);
 	analyser.timeline.credit = CREDIT_AT_START;
+	frames_start(&analyser);
 
 	read_events(&analyser, reader);
 

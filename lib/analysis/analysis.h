@@ -7,6 +7,7 @@
 #ifndef KATRA_ANALYSIS_ANALYSIS_H
 #define KATRA_ANALYSIS_ANALYSIS_H
 
+#include "trace/frame.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
 
@@ -173,7 +174,7 @@ struct swapchain {
 	uint64_t id;
 	uint32_t pid;
 	char process[KATRA_COMM_SIZE];
-	bool vulkan; /* else the program marks its frames */
+	enum frame_source source;
 	uint32_t present_mode;
 	struct frame_stats stats;
 	uint64_t hitches;

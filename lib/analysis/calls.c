@@ -38,6 +38,11 @@ static const struct {
 	[KATRA_KIND_VK_QUEUE_PRESENT] = { ROLE_PRESENT, "vkQueuePresentKHR" },
 	[KATRA_KIND_VK_QUEUE_SUBMIT] = { ROLE_CALL, "vkQueueSubmit" },
 	[KATRA_KIND_VK_SWAPCHAIN_CREATE] = { ROLE_CALL, "vkCreateSwapchainKHR" },
+	[KATRA_KIND_GL_SWAP] = { ROLE_PRESENT },
+	[KATRA_KIND_GL_COMPILE] = { ROLE_COMPILE },
+	[KATRA_KIND_GL_WAIT] = { ROLE_GPU },
+	[KATRA_KIND_GL_MAP] = { ROLE_ALLOC },
+	[KATRA_KIND_GL_UPLOAD] = { ROLE_ALLOC },
 	[KATRA_KIND_NT_READ_FILE] = { ROLE_FILE, "NtReadFile" },
 	[KATRA_KIND_READ_FILE] = { ROLE_FILE, "ReadFile" },
 	[KATRA_KIND_FILE_READ] = { ROLE_FILE, "read" },
@@ -114,6 +119,8 @@ struct scope scope_of(const struct timeline *timeline, const struct ktr_event *e
 		scope.variant = event->call;
 	} else if (event->payload_type == KATRA_PAYLOAD_NAMED) {
 		scope.key = payload->as_named.key;
+		if (is_opengl(&scope))
+			scope.value = MIN((uint64_t)payload->as_named.value, (1ULL << 40) - 1);
 	} else if (event->payload_type == KATRA_PAYLOAD_VULKAN) {
 		read_vulkan(&scope, &payload->as_vulkan);
 	} else if (event->payload_type == KATRA_PAYLOAD_FILE) {
@@ -133,7 +140,7 @@ struct scope scope_of(const struct timeline *timeline, const struct ktr_event *e
 static bool is_named_by_key(const struct scope *scope)
 {
 	return scope->role == ROLE_ZONE || scope->kind == KATRA_KIND_SLEEP ||
-	       scope->kind == KATRA_KIND_SERVER_CALL;
+	       scope->kind == KATRA_KIND_SERVER_CALL || is_opengl(scope);
 }
 
 #define PICK(index, ...)                                            \

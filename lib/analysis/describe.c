@@ -114,6 +114,23 @@ static void say_others(struct sentence *sentence, const struct evidence *evidenc
 		    others == SHARES_MAX - 1 ? " or more" : "", what, others > 1 ? "s" : "");
 }
 
+/* OpenGL numbers its shaders and programs alike, so the call tells which this is. */
+static void say_gl_compile(struct sentence *sentence, const struct stint *stint,
+			   const struct evidence *evidence)
+{
+	const char *call = scope_name(sentence->timeline, &stint->owner);
+	bool links = strstr(call, "Program") || strstr(call, "Link");
+
+	say(sentence, "%s", links ? "linked" : "compiled");
+	if (stint->owner.value)
+		say(sentence, " %s %" PRIu64, links ? "shader program" : "shader",
+		    (uint64_t)stint->owner.value);
+	else
+		say(sentence, " a %s", links ? "shader program" : "shader");
+	say_others(sentence, evidence, "shader");
+	say_owner(sentence, stint);
+}
+
 static void say_compile(struct sentence *sentence, const struct stint *stint,
 			const struct evidence *evidence)
 {
@@ -250,16 +267,20 @@ static void say_cause(struct sentence *sentence, const struct evidence *evidence
 {
 	const struct share *share = &evidence->shares[0];
 	const struct stint *stint = share->longest.chain[share->longest.blamed];
+	uint64_t bytes = is_opengl(&stint->owner) ? stint->owner.value : stint->owner.key;
 
 	switch (cause) {
 	case CAUSE_PIPELINE_COMPILE:
-		say_compile(sentence, stint, evidence);
+		if (is_opengl(&stint->owner))
+			say_gl_compile(sentence, stint, evidence);
+		else
+			say_compile(sentence, stint, evidence);
 		break;
 	case CAUSE_GPU_ALLOC:
 		say(sentence, "was held up");
 		say_owner(sentence, stint);
-		if (stint->owner.key && stint->owner.kind != KATRA_KIND_D3D12)
-			say(sentence, " of %s", format_bytes(stint->owner.key).text);
+		if (bytes && stint->owner.kind != KATRA_KIND_D3D12)
+			say(sentence, " of %s", format_bytes(bytes).text);
 		break;
 	case CAUSE_CPU_WORK:
 		say_work(sentence, stint, "ran on the CPU");

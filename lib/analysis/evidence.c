@@ -35,8 +35,9 @@ static uint64_t object_of(const struct step *step, const struct stint *stint)
 	case CAUSE_GPU_ALLOC:
 	case CAUSE_GPU_WAIT:
 	case CAUSE_PACING:
-		return stint->owner.kind;
+		return stint->owner.kind ^ (is_opengl(&stint->owner) ? stint->owner.key : 0);
 	case CAUSE_PIPELINE_COMPILE:
+		return stint->owner.key ^ stint->owner.value;
 	case CAUSE_FILE_IO:
 		return stint->owner.key;
 	default:

@@ -8,7 +8,6 @@
 
 #define WINDOW (2 * CONTEXT_FRAMES + 2)
 #define SWAPCHAINS_MAX 1024
-#define PROCESSES_MAX 4096
 #define CHOSEN_MAX 64
 #define CHOSEN_SEGMENTS 8192
 #define UNLISTED UINT32_MAX
@@ -18,8 +17,6 @@ struct track {
 	uint32_t index; /* in analysis.swapchains, once a frame has been judged */
 
 	/* The frame under way. */
-	bool open;
-	uint64_t number;
 	uint64_t start;
 	uint64_t first;
 	uint64_t gpu_busy_ns;
@@ -153,10 +150,14 @@ static void judge(struct analyser *analyser, struct track *track)
 		drop_oldest(track);
 }
 
-static void retire(struct analyser *analyser, size_t slot)
+static void retire(void *context, const struct presenter *presenter, bool superseded)
 {
-	struct track *track = analyser->tracks[slot];
+	struct analyser *analyser = context;
+	struct track *track = presenter->user;
 
+	/* Marks that came just before a process's first present were the same frames. */
+	if (superseded && !track->judged)
+		track->added = 0;
 	while (track->judged < track->added)
 		judge(analyser, track);
 	track->swapchain.stats = histogram_finish(&track->histogram);
@@ -164,68 +165,26 @@ static void retire(struct analyser *analyser, size_t slot)
 	if (track->index != UNLISTED)
 		analyser->analysis->swapchains.items[track->index] = track->swapchain;
 	free(track);
-	analyser->track_count--;
-	for (size_t i = slot; i < analyser->track_count; i++)
-		analyser->tracks[i] = analyser->tracks[i + 1];
 }
 
-/* Marks that came just before a process's first Vulkan present were the same frames. */
-static void drop_marks(struct analyser *analyser, uint32_t pid)
+void frames_start(struct analyser *analyser)
 {
-	for (size_t i = analyser->track_count; i--;) {
-		struct track *track = analyser->tracks[i];
-
-		if (track->swapchain.pid != pid || track->swapchain.vulkan)
-			continue;
-		if (!track->judged)
-			track->added = 0;
-		retire(analyser, i);
-	}
-	if (analyser->vulkan_processes.count == PROCESSES_MAX)
-		map_clear(&analyser->vulkan_processes, NULL);
-	map_put(&analyser->vulkan_processes, pid, analyser);
+	analyser->splitter = (struct frame_splitter){ .on_drop = retire, .context = analyser };
 }
 
 static struct track *new_track(struct analyser *analyser, const struct ktr_event *event)
 {
 	const struct ktr_thread *process = ktr_thread(analyser->timeline.reader, event->pid);
 	struct track *track = xcalloc(1, sizeof(*track));
-	size_t stalest = 0;
 
-	if (analyser->track_count == TRACKS_MAX) {
-		for (size_t i = 1; i < TRACKS_MAX; i++)
-			if (analyser->tracks[i]->start < analyser->tracks[stalest]->start)
-				stalest = i;
-		retire(analyser, stalest);
-	}
 	track->index = UNLISTED;
-	track->number = UINT64_MAX;
 	track->swapchain.id = event->resource.id;
 	track->swapchain.pid = event->pid;
-	track->swapchain.vulkan = event->kind == KATRA_KIND_VK_PRESENT;
+	track->swapchain.source = frame_source_of(event);
 	process = process ?: ktr_thread(analyser->timeline.reader, event->tid);
 	if (process)
 		memcpy(track->swapchain.process, process->name, KATRA_COMM_SIZE - 1);
-	analyser->tracks[analyser->track_count++] = track;
 	return track;
-}
-
-static struct track *find_track(struct analyser *analyser, const struct ktr_event *event)
-{
-	bool vulkan = event->kind == KATRA_KIND_VK_PRESENT;
-	bool has_vulkan = map_get(&analyser->vulkan_processes, event->pid);
-
-	if (has_vulkan && !vulkan)
-		return NULL;
-	if (vulkan && !has_vulkan)
-		drop_marks(analyser, event->pid);
-	for (size_t i = 0; i < analyser->track_count; i++) {
-		const struct swapchain *swapchain = &analyser->tracks[i]->swapchain;
-
-		if (swapchain->id == event->resource.id && swapchain->pid == event->pid)
-			return analyser->tracks[i];
-	}
-	return new_track(analyser, event);
 }
 
 static void sum_step(void *context, const struct step *step)
@@ -267,33 +226,25 @@ static void add_frame(struct analyser *analyser, struct track *track, const stru
 		judge(analyser, track);
 }
 
-void frames_present(struct analyser *analyser, const struct ktr_event *event)
+void frames_event(struct analyser *analyser, const struct ktr_event *event)
 {
 	const struct katra_present_payload *present = KTR_PAYLOAD(event, PRESENT, present);
-	struct track *track = find_track(analyser, event);
 	struct timeline *timeline = &analyser->timeline;
 	struct route route = { .end = event->time, .tid = event->tid };
-	uint64_t number;
-	bool counted;
+	struct frame_end end;
+	struct track *track;
 
-	if (!track || timeline->paused)
+	if (!frame_splitter_feed(&analyser->splitter, event, &end))
 		return;
-	route.start = track->start;
+	track = end.presenter->user ?: new_track(analyser, event);
+	end.presenter->user = track;
+	route.start = end.start_ns;
 	route.head = timeline_present(timeline, event);
-	counted = present && (!track->open || present->frame > track->number);
-	number = counted ? present->frame : track->number + 1;
 	if (present)
 		track->swapchain.present_mode = present->present_mode;
-
-	/* Two presents with lost ones between them would look like a hitch. */
-	if (track->open && route.start < timeline->spans_since &&
-	    (!counted || number != track->number + 1))
-		analyser->analysis->skipped_frames++;
-	else if (track->open && route.end > route.start)
-		add_frame(analyser, track, &route, number);
-	track->open = true;
-	track->number = number;
-	track->start = MAX(route.start, route.end);
+	if (end.whole)
+		add_frame(analyser, track, &route, end.presenter->number);
+	track->start = end.presenter->presented_ns;
 	track->first = timeline->next;
 	track->gpu_busy_ns = 0;
 	track->gpu_running_ns = 0;
@@ -322,25 +273,18 @@ void frames_gpu_work(struct analyser *analyser, const struct ktr_event *event)
 {
 	const struct katra_vulkan_payload *work = KTR_PAYLOAD(event, VULKAN, vulkan);
 
-	for (size_t i = 0; work && i < analyser->track_count; i++)
-		if (analyser->tracks[i]->swapchain.pid == event->pid)
-			add_gpu_work(analyser->tracks[i], work->c, work->a, work->b);
-}
-
-void frames_break(struct analyser *analyser)
-{
-	for (size_t i = 0; i < analyser->track_count; i++) {
-		analyser->analysis->skipped_frames += analyser->tracks[i]->open;
-		analyser->tracks[i]->open = false;
-	}
+	for (size_t i = 0; work && i < analyser->splitter.count; i++)
+		if (analyser->splitter.presenters[i].pid == event->pid)
+			add_gpu_work(analyser->splitter.presenters[i].user, work->c, work->a,
+				     work->b);
 }
 
 void frames_make_room(struct analyser *analyser)
 {
 	struct timeline *timeline = &analyser->timeline;
 
-	for (size_t i = 0; i < analyser->track_count; i++) {
-		struct track *track = analyser->tracks[i];
+	for (size_t i = 0; i < analyser->splitter.count; i++) {
+		struct track *track = analyser->splitter.presenters[i].user;
 		uint64_t needed =
 			track->added ? frame_at(track, track->oldest)->first : track->first;
 
@@ -354,7 +298,6 @@ void frames_make_room(struct analyser *analyser)
 
 void frames_finish(struct analyser *analyser)
 {
-	while (analyser->track_count)
-		retire(analyser, 0);
-	map_clear(&analyser->vulkan_processes, NULL);
+	frame_splitter_finish(&analyser->splitter);
+	analyser->analysis->skipped_frames += analyser->splitter.skipped;
 }

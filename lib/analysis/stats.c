@@ -78,6 +78,7 @@ enum bound find_bound(const struct swapchain *swapchain, bool scheduler)
 	if (paced > total / 5)
 		return BOUND_PACED;
 	if (ns[CAUSE_UNKNOWN] > total / 2)
-		return !scheduler && swapchain->vulkan ? BOUND_CPU : BOUND_UNKNOWN;
+		return !scheduler && swapchain->source != FRAME_SOURCE_MARKS ? BOUND_CPU :
+									       BOUND_UNKNOWN;
 	return cpu > total / 3 ? BOUND_CPU : BOUND_WAITING;
 }

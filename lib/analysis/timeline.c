@@ -267,8 +267,6 @@ void timeline_gap(struct timeline *timeline, const struct ktr_event *event)
 		note_loss(timeline, event);
 		return;
 	}
-	if (event->kind != KATRA_KIND_CLOCK_EPOCH)
-		timeline->paused = event->kind == KATRA_KIND_PAUSE;
 	timeline->states_since = MAX(timeline->states_since, event->time);
 	timeline->spans_since = MAX(timeline->spans_since, event->time);
 }

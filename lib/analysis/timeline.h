@@ -34,8 +34,14 @@ struct scope {
 	/* One word, so that a scope is built in registers. */
 	uint64_t role : 8;
 	uint64_t kind : 8;
-	uint64_t variant : 48; /* below 256: the kind's call, or its type of wait or pipeline */
+	uint64_t variant : 8; /* the kind's call, or its type of wait or pipeline */
+	uint64_t value : 40; /* of an OpenGL call, whose key is its name: a size or an object */
 };
+
+static inline bool is_opengl(const struct scope *scope)
+{
+	return scope->kind >= KATRA_KIND_GL_SWAP && scope->kind <= KATRA_KIND_GL_UPLOAD;
+}
 
 /* The first few are properties of a thread, which its stints inherit. */
 enum stint_flag {
@@ -154,7 +160,6 @@ struct timeline {
 	uint64_t states_since;
 	uint64_t spans_since;
 	uint64_t loss_end;
-	bool paused;
 
 	/* Searches that input could make long draw on this, and every event adds to it. */
 	uint64_t credit;
@@ -190,17 +195,6 @@ static inline bool spend(uint64_t *credit, uint64_t amount)
 		return false;
 	*credit -= amount;
 	return true;
-}
-
-static inline uint64_t add_capped(uint64_t a, uint64_t b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
-}
-
-/* By how much @a exceeds @b. */
-static inline uint64_t excess(uint64_t a, uint64_t b)
-{
-	return a > b ? a - b : 0;
 }
 
 /* A map's key for an id or an address that is unique only within its process. */

@@ -54,7 +54,8 @@ static void emit(struct walker *walker, const struct stint *stint, uint64_t star
 		step->blamed--;
 	step->idle = stint && (stint->state == THREAD_BLOCKED || stint->state == THREAD_UNKNOWN);
 	step->in_present =
-		step->chain[0] && step->chain[0]->owner.kind == KATRA_KIND_VK_QUEUE_PRESENT;
+		step->chain[0] && (step->chain[0]->owner.kind == KATRA_KIND_VK_QUEUE_PRESENT ||
+				   step->chain[0]->owner.kind == KATRA_KIND_GL_SWAP);
 	walker->visit(walker->context, step);
 	step->chain[step->depth] = kept;
 	walker->time = start;

@@ -111,9 +111,3 @@ void recorder_finish(struct recorder *recorder)
 	ktr_writer_free(recorder->drain.writer);
 	drain_free(&recorder->drain);
 }
-
-uint64_t recorder_frames(const struct recorder *recorder)
-{
-	return recorder->drain.kinds[KATRA_KIND_VK_PRESENT] ?:
-		       recorder->drain.kinds[KATRA_KIND_PRESENT];
-}

@@ -36,6 +36,4 @@ void recorder_flush(struct recorder *recorder);
 /* Stops the session, hands the sink the rest, and frees all but the counts. */
 void recorder_finish(struct recorder *recorder);
 
-uint64_t recorder_frames(const struct recorder *recorder);
-
 #endif

@@ -4,24 +4,12 @@
 #define KATRA_CAPTURE_WATCH_H
 
 #include "capture/drain.h"
-
-#define WATCHED_SWAPCHAINS 32
-
-struct watched_swapchain {
-	uint64_t id;
-	uint32_t pid;
-	bool vulkan;
-	uint64_t frame;
-	uint64_t presented_ns;
-};
+#include "trace/frame.h"
 
 struct watch {
 	uint64_t hitch_ns; /* the shortest frame that is one; 0 for none */
 	const struct ktr_writer *writer;
-	struct watched_swapchain swapchains[WATCHED_SWAPCHAINS];
-	bool paused;
-	uint64_t break_ns; /* no frame spans this moment */
-	uint64_t loss_end_ns;
+	struct frame_splitter splitter;
 	uint32_t presenter; /* the pid that presented last */
 
 	/* Findings, which the caller clears. */
@@ -31,6 +19,12 @@ struct watch {
 };
 
 void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns);
+void watch_finish(struct watch *watch); /* keeps the findings and the count of frames */
+
+static inline uint64_t watch_frames(const struct watch *watch)
+{
+	return watch->splitter.presents;
+}
 
 /* Whether the process is writing a core dump, which can take longer than a whole window. */
 bool is_dumping_core(uint32_t pid);

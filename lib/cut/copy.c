@@ -2,19 +2,11 @@
 /* Writes a window of a trace: first what the past left standing, then its events. */
 #include "cut/cut.h"
 #include "cut/mask.h"
-#include "cut/mix.h"
 #include "cut/past.h"
 #include "trace/context.h"
 #include "trace/file.h"
+#include "trace/frame.h"
 #include "trace/writer.h"
-
-#define COUNTERS_MAX 4096
-
-/* Numbers a swapchain's presents as the analysis does, for programs that do not count. */
-struct counter {
-	uint64_t number;
-	bool copied;
-};
 
 struct copier {
 	struct ktr_reader *reader;
@@ -23,7 +15,7 @@ struct copier {
 	struct past past;
 	uint64_t start_ns;
 	struct map threads; /* as the reader gave each last */
-	struct map counters;
+	struct frame_splitter splitter; /* a presenter has a user once a present of it is copied */
 };
 
 static void describe_thread(struct copier *copier, uint32_t tid, bool by_event)
@@ -93,33 +85,9 @@ static void write_state(void *context, struct saved *saved)
 	ktr_write_event(copier->writer, &saved->event);
 }
 
-static struct counter *count_present(struct copier *copier, const struct ktr_event *event)
-{
-	const struct katra_present_payload *present = KTR_PAYLOAD(event, PRESENT, present);
-	struct counter *counter;
-	uint64_t key;
-
-	if (event->kind == KATRA_KIND_RESUME || event->kind == KATRA_KIND_CLOCK_EPOCH ||
-	    copier->counters.count == COUNTERS_MAX)
-		map_clear(&copier->counters, free);
-	if ((event->kind != KATRA_KIND_PRESENT && event->kind != KATRA_KIND_VK_PRESENT) ||
-	    event->phase == KATRA_PHASE_END)
-		return NULL;
-	key = mix(mix(event->kind, event->pid), event->resource.id);
-	counter = map_get(&copier->counters, key);
-	if (counter) {
-		counter->number = MAX(counter->number + 1, present ? present->frame : 0);
-		return counter;
-	}
-	counter = xcalloc(1, sizeof(*counter));
-	counter->number = present ? present->frame : 0;
-	map_put(&copier->counters, key, counter);
-	return counter;
-}
-
 static void copy_event(struct copier *copier, struct ktr_event event)
 {
-	struct counter *counter = count_present(copier, &event);
+	struct frame_end end;
 	union {
 		union ktr_payload known;
 		union ktr_record room;
@@ -130,14 +98,15 @@ static void copy_event(struct copier *copier, struct ktr_event event)
 		event.payload_size = ktr_payload_size(event.payload_type);
 	memcpy(&payload, event.payload, event.payload_size);
 	event.payload = &payload.known;
-	if (counter && !counter->copied) {
+	/* The first present gets its number, for programs that do not count. */
+	if (frame_splitter_feed(&copier->splitter, &event, &end) && !end.presenter->user) {
 		if (event.payload_type != KATRA_PAYLOAD_PRESENT) {
 			payload.known = (union ktr_payload){ 0 };
 			event.payload_type = KATRA_PAYLOAD_PRESENT;
 			event.payload_size = 0;
 		}
-		payload.known.as_present.frame = counter->number;
-		counter->copied = true;
+		payload.known.as_present.frame = end.presenter->number;
+		end.presenter->user = copier;
 	}
 	prepare(copier, &event, &payload.known, NULL);
 	ktr_write_event(copier->writer, &event);
@@ -151,7 +120,7 @@ static void copy_window(struct copier *copier, struct cut_window window)
 	for (size_t i = 0; (event = ktr_open_span(reader, i)); i++)
 		past_event(&copier->past, event);
 	while ((event = ktr_next(reader)) && event->time < window.start_ns) {
-		count_present(copier, event);
+		frame_splitter_feed(&copier->splitter, event, &(struct frame_end){ 0 });
 		past_event(&copier->past, event);
 	}
 	copier->start_ns = MAX(window.start_ns, ktr_summary(reader)->start_ns);
@@ -198,6 +167,6 @@ int cut_copy(struct ktr_reader *reader, struct cut_window window, bool anonymise
 	past_free(&copier.past);
 	mask_free(&mask);
 	map_clear(&copier.threads, free);
-	map_clear(&copier.counters, free);
+	frame_splitter_finish(&copier.splitter);
 	return ktr_file_finish(file, NULL, error);
 }

@@ -172,7 +172,7 @@ static inline void katra_mark(const char *name)
 		katra_write_text(KATRA_KIND_MARK, KATRA_PHASE_INSTANT, name, 0);
 }
 
-/* Ends one frame and starts the next, in a program that does not present through Vulkan. */
+/* Ends one frame and starts the next, in a program that uses neither Vulkan nor OpenGL. */
 static inline void katra_frame_mark(void)
 {
 	if (katra_enabled())

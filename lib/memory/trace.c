@@ -5,7 +5,7 @@
 
 #include "memory/replay.h"
 #include "memory/sources.h"
-
+#include "trace/frame.h"
 #include "util/text.h"
 
 struct place {
@@ -41,14 +41,13 @@ static void free_process(void *context)
 
 static bool is_present(const struct ktr_event *event)
 {
-	return (event->kind == KATRA_KIND_VK_PRESENT || event->kind == KATRA_KIND_PRESENT) &&
-	       event->payload_type == KATRA_PAYLOAD_PRESENT && event->phase != KATRA_PHASE_END;
+	return frame_source_of(event) && event->payload_type == KATRA_PAYLOAD_PRESENT;
 }
 
 static void note_present(struct process *process, const struct ktr_event *event, struct place here,
 			 uint64_t wanted)
 {
-	uint64_t key = event->resource.id * 2 + (event->kind == KATRA_KIND_PRESENT);
+	uint64_t key = event->resource.id << 8 | frame_source_of(event);
 	struct frame_run *run = map_get(&process->swapchains, key);
 
 	here.frame = event->payload->as_present.frame;

@@ -139,7 +139,8 @@ static void put_swapchain(struct json *json, const struct swapchain *swapchain)
 	PUT(swapchain, id);
 	PUT(swapchain, pid);
 	put_text(json, "process", swapchain->process);
-	put_flag(json, "vulkan", swapchain->vulkan);
+	put_flag(json, "vulkan", swapchain->source == FRAME_SOURCE_VULKAN);
+	put_text(json, "api", frame_source_name(swapchain->source));
 	put_text(json, "present_mode", present_mode_name(swapchain->present_mode));
 	PUT(stats, frames);
 	PUT(swapchain, hitches);

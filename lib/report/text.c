@@ -155,8 +155,11 @@ static void print_swapchain(FILE *out, const struct analysis *analysis, size_t i
 	if (analysis->swapchains.count > 1)
 		fprintf(out, "swapchain %zu: ", index);
 	print_text(out, swapchain->process[0] ? swapchain->process : "process");
-	fprintf(out, " (%" PRIu32 "), %s, %s frame%s\n", swapchain->pid,
-		swapchain->vulkan ? present_mode_name(swapchain->present_mode) : "own marks",
+	fprintf(out, " (%" PRIu32 "), %s%s, %s frame%s\n", swapchain->pid,
+		swapchain->source == FRAME_SOURCE_OPENGL ? "OpenGL, " : "",
+		swapchain->source == FRAME_SOURCE_MARKS ?
+			"own marks" :
+			present_mode_name(swapchain->present_mode),
 		format_count(stats->frames).text, plural(stats->frames, "s"));
 	fprintf(out, "    average %.1f ms   median %.1f   p99 %.1f   p99.9 %.1f   worst %.1f\n",
 		in_ms(stats->average_ns), in_ms(stats->median_ns), in_ms(stats->p99_ns),

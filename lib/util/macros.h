@@ -2,6 +2,7 @@
 #ifndef KATRA_UTIL_MACROS_H
 #define KATRA_UTIL_MACROS_H
 
+#include <stdint.h>
 #include <sys/param.h> /* MIN, MAX */
 
 #ifndef ARRAY_SIZE
@@ -23,5 +24,16 @@
 #define NS_PER_US 1000ULL
 #define NS_PER_MS 1000000ULL
 #define NS_PER_S 1000000000ULL
+
+static inline uint64_t add_capped(uint64_t a, uint64_t b)
+{
+	return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* By how much @a exceeds @b. */
+static inline uint64_t excess(uint64_t a, uint64_t b)
+{
+	return a > b ? a - b : 0;
+}
 
 #endif

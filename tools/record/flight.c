@@ -176,7 +176,7 @@ static void take_findings(struct recording *recording)
 static void look_for_core_dump(struct recording *recording, uint64_t now)
 {
 	const uint32_t pids[] = { recording->watch.presenter, recording->posting.command.pid };
-	uint64_t frames = recorder_frames(&recording->recorder);
+	uint64_t frames = watch_frames(&recording->watch);
 	struct flight *flight = recording->kept;
 
 	if (now < flight->checked_ns + CORE_CHECK_NS)

@@ -31,9 +31,11 @@ void set_outcome(struct outcome *outcome, const char *path, const struct error *
 	free(folder);
 }
 
-static struct sample take_sample(const struct recorder *recorder)
+static struct sample take_sample(const struct recording *recording)
 {
-	struct sample sample = { .time_ns = monotonic_ns(), .frames = recorder_frames(recorder) };
+	const struct recorder *recorder = &recording->recorder;
+	struct sample sample = { .time_ns = monotonic_ns(),
+				 .frames = watch_frames(&recording->watch) };
 	const struct drain *drain = &recorder->drain;
 
 	for (size_t kind = 0; kind < ARRAY_SIZE(drain->kinds); kind++)
@@ -46,7 +48,7 @@ static struct sample take_sample(const struct recorder *recorder)
 /* Over the last one to two seconds. */
 static void measure(struct recording *recording)
 {
-	struct sample now = take_sample(&recording->recorder), *then = recording->samples;
+	struct sample now = take_sample(recording), *then = recording->samples;
 	struct posting *posting = &recording->posting;
 	double seconds;
 

@@ -52,7 +52,7 @@ void progress_update(struct recording *recording)
 	snprintf(line, sizeof(line), "katra: %s %u:%02u  %s frames  %s events  %s lost  %s",
 		 recorder->stats.state == KATRA_SESSION_PAUSED ? "paused" : "recording",
 		 (unsigned int)(seconds / 60), (unsigned int)(seconds % 60),
-		 format_count(recorder_frames(recorder)).text,
+		 format_count(watch_frames(&recording->watch)).text,
 		 format_count(recorder->totals.events).text,
 		 format_count(recorder->totals.lost).text, held);
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
@@ -112,8 +112,8 @@ void print_summary(const struct recording *recording, const char *written, const
 
 	notice("wrote %s: %s, %s frames, %s events, %s lost%s", written,
 	       format_duration(recorder->sealed_ns - recorder->started_ns).text,
-	       format_count(recorder_frames(recorder)).text, format_count(totals->events).text,
-	       format_count(totals->lost).text,
+	       format_count(watch_frames(&recording->watch)).text,
+	       format_count(totals->events).text, format_count(totals->lost).text,
 	       recording->session.kernel ? "" : ", no kernel data");
 	explain_losses(recorder->drain.loss_reasons);
 	if (!path)

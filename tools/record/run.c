@@ -139,6 +139,7 @@ static void follow(struct recording *recording)
 	} while (!subject_has_ended(recording) && !time_is_up(recording));
 
 	recorder_finish(&recording->recorder);
+	watch_finish(&recording->watch);
 	take_requests(recording, false);
 	progress_clear(&recording->progress);
 }

@@ -114,7 +114,14 @@
 	X(165, VK_GPU_WORK, "vk_gpu_work", GPU, "vulkan") \
 	X(170, FILE_WRITE, "file_write", LINUX, "preload") \
 	X(171, FILE_SYNC, "file_sync", LINUX, "preload") \
-	X(172, SLEEP, "sleep", LINUX, "preload")
+	X(172, SLEEP, "sleep", LINUX, "preload") \
+	X(173, GL_PRESENT, "gl_present", OPENGL, "preload") \
+	X(174, GL_SWAP, "gl_swap", OPENGL, "preload") \
+	X(175, GL_SWAP_INTERVAL, "gl_swap_interval", OPENGL, "preload") \
+	X(176, GL_COMPILE, "gl_compile", OPENGL, "preload") \
+	X(177, GL_WAIT, "gl_wait", OPENGL, "preload") \
+	X(178, GL_MAP, "gl_map", OPENGL, "preload") \
+	X(179, GL_UPLOAD, "gl_upload", OPENGL, "preload")
 
 /* The tables below are X(index, identifier, name). */
 
@@ -172,7 +179,8 @@
 	X(3, D3D12_VKD3D, "d3d12_vkd3d") \
 	X(4, VULKAN, "vulkan") \
 	X(5, GPU, "gpu") \
-	X(6, KATRA, "katra")
+	X(6, KATRA, "katra") \
+	X(7, OPENGL, "opengl")
 
 #define KATRA_SUBSYSTEMS(X) \
 	X(0, TRACE, "trace") \
@@ -231,7 +239,8 @@
 	X(12, IO_URING, "io_uring") \
 	X(13, WINE, "wine") \
 	X(14, D3D12, "d3d12") \
-	X(15, MINOR_FAULT, "minor_fault")
+	X(15, MINOR_FAULT, "minor_fault") \
+	X(16, OPENGL, "opengl")
 
 #define KATRA_ENUMERATOR(index, id, ...) KATRA_KIND_##id = (index),
 enum katra_kind {
