@@ -11,7 +11,7 @@ WERROR ?= -Werror
 KATRA_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers $(WERROR) -fPIC \
 	-fvisibility=hidden -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DKATRA_VERSION=\"$(VERSION)\" \
-	-Iinclude/uapi -Ilib -Ilib/emit -I$(B)/gen
+	-Iinclude/uapi -Ilib -Ilib/game/libkatra -I$(B)/gen
 
 # Code that runs inside a game is built for each of FLAVOURS, into $(LIBDIR_<flavour>).
 CC_native := $(CC)
@@ -63,8 +63,8 @@ TOOL_LIB := $(B)/obj/native/libtools.a
 .SECONDARY:
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 
-include lib/emit/build.mk
-include $(filter-out lib/emit/%,$(sort $(wildcard lib/*/build.mk lib/*/*/build.mk)))
+include lib/game/libkatra/build.mk
+include $(filter-out lib/game/libkatra/%,$(sort $(wildcard lib/*/build.mk lib/*/*/build.mk)))
 include $(sort $(wildcard tools/build.mk tools/*/build.mk))
 include $(wildcard selftests/build.mk) $(sort $(wildcard selftests/*/build.mk))
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

@@ -20,8 +20,8 @@ TESTDIR_$(CROSS) := $(B)/selftests/$(CROSS)
 TEST_LDFLAGS_$(CROSS) := -static
 
 # The recorder's own session and drain code, with selftests/lib/collect.c in the file's place.
-COLLECT_SOURCES := selftests/lib/collect.c $(addprefix lib/, capture/session.c capture/device.c \
-	capture/shared.c capture/drain.c capture/lane.c capture/timebase.c capture/groups.c \
+COLLECT_SOURCES := selftests/lib/collect.c $(wildcard lib/record/session/*.c) \
+	$(addprefix lib/, record/drain/drain.c record/drain/lane.c record/drain/timebase.c \
 	trace/event.c trace/names.c util/alloc.c util/error.c util/files.c)
 
 # $(call test_program,FLAVOUR,NAME,SOURCES,MORE PREREQUISITES,LINKER FLAGS)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 
-$(B)/bin/katra: $(call objects,native,$(wildcard tools/*.c tools/*/*.c)) $(TOOL_LIB)
+COMMAND_SOURCES := $(filter-out tools/bench/writer.c,$(wildcard tools/*.c tools/*/*.c))
+
+$(B)/bin/katra: $(call objects,native,$(COMMAND_SOURCES)) $(TOOL_LIB)
 	$(call link,native,$(TOOL_LDLIBS))
 
 $(B)/bin/katra-record: $(B)/bin/katra

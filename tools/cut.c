@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "cut/cut.h"
+#include "views/cut/cut.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/destination.h"
+#include "record/output/destination.h"
 #include "cli.h"
 #include "util/text.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "diff/diff.h"
+#include "views/diff/diff.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "export/export.h"
+#include "views/export/export.h"
 #include "output.h"
 
 static const char *format_for(const char *output)

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "memory/sources.h"
-#include "memory/views.h"
+#include "analysis/memory/sources.h"
+#include "views/memory/views.h"
 #include "output.h"
 #include "trace/reader.h"
 #include "util/text.h"

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/destination.h"
+#include "record/output/destination.h"
 
 static const char *given_path;
 static char final_path[PATH_MAX];

@@ -5,7 +5,7 @@
 
 #include "cli.h"
 #include "output.h"
-#include "report/report.h"
+#include "views/report/report.h"
 #include "util/text.h"
 
 struct report_options {

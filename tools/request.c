@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli.h"
-#include "control/sessions.h"
+#include "record/control/sessions.h"
 #include "util/text.h"
 
 static int ask(session_list *list, const char *name, enum request request, struct error *error)

@@ -3,10 +3,10 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "capture/environment.h"
-#include "capture/groups.h"
-#include "capture/launch.h"
-#include "capture/sudo.h"
+#include "record/launch/environment.h"
+#include "record/session/groups.h"
+#include "record/launch/launch.h"
+#include "record/launch/sudo.h"
 #include "cli.h"
 
 static int run(int argc, char **argv)

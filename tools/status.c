@@ -8,7 +8,7 @@
 #include <katra/ioctl.h>
 
 #include "cli.h"
-#include "control/sessions.h"
+#include "record/control/sessions.h"
 #include "util/text.h"
 
 static const char *state_name(const struct live_session *session)

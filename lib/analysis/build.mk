@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: MIT
 
-TOOL_SOURCES += $(wildcard lib/analysis/*.c)
+TOOL_SOURCES += $(wildcard lib/analysis/*.c lib/analysis/*/*.c)
+TOOL_LDLIBS += -lyajl

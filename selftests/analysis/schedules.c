@@ -12,7 +12,7 @@
 #include <string.h>
 
 #include "forge.h"
-#include "report/report.h"
+#include "views/report/report.h"
 #include "trace/names.h"
 
 #define THREADS 7

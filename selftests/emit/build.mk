@@ -10,7 +10,7 @@ $(foreach f,$(FLAVOURS),$(eval $(call emitting_program,$(f),emitter,selftests/em
 $(eval $(call test_program,native,unloader,selftests/emit/unloader.c,,-ldl))
 
 # The same writer, less the one store that tells the kernel of the critical section.
-$(B)/gen/unprotected.S: $(wildcard lib/emit/commit-*.S)
+$(B)/gen/unprotected.S: $(wildcard lib/game/libkatra/commit-*.S)
 	$(call say,SED)
 	$(Q)sed '/RSEQ_CS/d' $^ >$@
 

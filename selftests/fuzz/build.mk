@@ -9,8 +9,8 @@ $(B)/obj/fuzz/%: CFLAGS := -O1 -gline-tables-only -w
 
 FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump)
 FUZZED_SOURCES := selftests/fuzz/fuzz.c \
-	$(filter-out lib/bench/% lib/capture/% lib/control/% lib/doctor/%,$(TOOL_SOURCES)) \
-	$(patsubst %,lib/capture/%.c,destination drain lane timebase) \
+	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
+	$(patsubst %,lib/record/%.c,output/destination drain/drain drain/lane drain/timebase) \
 	$(patsubst %,tools/%.c,cli output report export mem info dump cut diff)
 
 $(call objects,fuzz,$(FUZZED_SOURCES)): | $(filter $(B)/gen/%,$(TOOL_SOURCES))

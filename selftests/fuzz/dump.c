@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Reads the input as a dump of VMA or D3D12MA, and makes every view of it. */
 #include "fuzz.h"
-#include "memory/sources.h"
-#include "memory/views.h"
+#include "analysis/memory/sources.h"
+#include "views/memory/views.h"
 
 #define TOP 10
 

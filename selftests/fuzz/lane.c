@@ -6,7 +6,7 @@
 #include <sanitizer/asan_interface.h>
 #include <string.h>
 
-#include "capture/drain.h"
+#include "record/drain/drain.h"
 #include "fuzz.h"
 #include "trace/file.h"
 

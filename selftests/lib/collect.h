@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "capture/drain.h"
+#include "record/drain/drain.h"
 #include "util/alloc.h"
 
 struct collected {

@@ -2,8 +2,8 @@
 /* The small parts under the recorder: its hash table, its clock and its reading of a lane. */
 #include <kselftest_harness.h>
 
-#include "capture/lane.h"
-#include "capture/timebase.h"
+#include "record/drain/lane.h"
+#include "record/drain/timebase.h"
 #include "trace/strings.h"
 #include "util/map.h"
 

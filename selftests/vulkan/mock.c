@@ -17,7 +17,7 @@
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
 
-#include "shims/vulkan/compat.h"
+#include "game/vulkan/compat.h"
 #include "util/macros.h"
 
 #define NEXT(name) ((PFN_vk##name)next_device(device, "vk" #name))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-CC_selftests/wine := $(CC_lib/shims/wine/dll)
+CC_selftests/wine := $(CC_lib/game/wine/dll)
 CFLAGS_selftests/wine := $(PE_CFLAGS) -D__USE_MINGW_ANSI_STDIO
 LDLIBS_game := -ld3d12 -ldxgi -ld3dcompiler_47
 

@@ -16,7 +16,7 @@ $(B)/selftests/zoo/trouble.so: $(call objects,native,selftests/zoo/trouble.c) $(
 
 SELFTESTS += $(B)/selftests/zoo/trouble.so
 
-CC_selftests/zoo/windows := $(CC_lib/shims/wine/dll)
+CC_selftests/zoo/windows := $(CC_lib/game/wine/dll)
 CFLAGS_selftests/zoo/windows := $(PE_CFLAGS)
 
 $(B)/selftests/zoo/game.exe: $(call objects,pe-native,selftests/zoo/windows/game.c)

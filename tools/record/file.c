@@ -2,9 +2,9 @@
 /* Keeps a recording in one file. */
 #include <unistd.h>
 
-#include "capture/destination.h"
-#include "capture/properties.h"
-#include "capture/spool.h"
+#include "record/output/destination.h"
+#include "record/drain/properties.h"
+#include "record/output/spool.h"
 #include "record.h"
 #include "util/alloc.h"
 #include "util/text.h"

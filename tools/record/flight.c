@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Keeps the recent past in memory, and writes a snapshot of it when the triggers say so. */
-#include "capture/properties.h"
-#include "capture/snapshot.h"
-#include "capture/triggers.h"
+#include "record/drain/properties.h"
+#include "record/flight/snapshot.h"
+#include "record/flight/triggers.h"
 #include "record.h"
 #include "trace/file.h"
 #include "util/clock.h"

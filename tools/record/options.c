@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "capture/groups.h"
+#include "record/session/groups.h"
 #include "record.h"
 #include "util/alloc.h"
 #include "util/text.h"

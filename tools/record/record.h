@@ -4,10 +4,10 @@
 #define KATRA_TOOLS_RECORD_H
 
 #include "../cli.h"
-#include "capture/launch.h"
-#include "capture/recorder.h"
-#include "capture/watch.h"
-#include "control/board.h"
+#include "record/launch/launch.h"
+#include "record/drain/recorder.h"
+#include "record/flight/watch.h"
+#include "record/control/board.h"
 
 enum kernel_use {
 	KERNEL_IF_THERE,

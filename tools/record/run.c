@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "capture/environment.h"
-#include "capture/properties.h"
-#include "capture/sudo.h"
+#include "record/launch/environment.h"
+#include "record/drain/properties.h"
+#include "record/launch/sudo.h"
 #include "record.h"
 #include "util/clock.h"
 

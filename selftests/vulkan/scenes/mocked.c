@@ -6,7 +6,7 @@
 
 #include "mock.h"
 #include "scene.h"
-#include "shims/vulkan/compat.h"
+#include "game/vulkan/compat.h"
 
 #define PROBE VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT
 

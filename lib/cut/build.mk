@@ -1,3 +1,0 @@
-# SPDX-License-Identifier: MIT
-
-TOOL_SOURCES += $(wildcard lib/cut/*.c)

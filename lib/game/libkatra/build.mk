@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: MIT
+
+EMIT_SOURCES := $(wildcard lib/game/libkatra/*.c lib/game/libkatra/*.S)
+SONAME := libkatra.so.1
+PUBLIC_HEADERS := $(B)/include/katra.h \
+	$(patsubst include/uapi/%,$(B)/include/%,$(wildcard include/uapi/katra/*.h))
+
+# For every library that is loaded into a game. Threads keep pointers into it (rseq_cs, return
+# addresses), so it must outlast dlclose(); lazy binding is not safe in a signal handler.
+SHIM_LDFLAGS := -shared -Wl,-z,nodelete,-z,now,-z,defs,--as-needed
+
+define emit_rules
+$(LIBDIR_$(1))/$(SONAME): $(call objects,$(1),$(EMIT_SOURCES)) lib/game/libkatra/libkatra.map
+	$$(call link,$(1),$$(SHIM_LDFLAGS) $$(EMIT_LDFLAGS))
+
+$(LIBDIR_$(1))/libkatra.so: $(LIBDIR_$(1))/$(SONAME)
+	$(Q)ln -sf $(SONAME) $$@
+
+ALL += $(LIBDIR_$(1))/libkatra.so
+endef
+EMIT_LDFLAGS := -Wl,-soname,$(SONAME),--version-script,lib/game/libkatra/libkatra.map,-Bsymbolic-functions
+$(foreach f,$(FLAVOURS),$(eval $(call emit_rules,$(f))))
+
+$(B)/include/%.h: lib/game/libkatra/%.h
+	$(Q)install -D -m 644 $< $@
+
+$(B)/include/katra/%.h: include/uapi/katra/%.h
+	$(Q)install -D -m 644 $< $@
+
+ALL += $(PUBLIC_HEADERS)

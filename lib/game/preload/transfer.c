@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: MIT
+/* Reading, writing and flushing through an fd. */
+#include <limits.h>
+#include <sys/uio.h>
+
+#include "file.h"
+#include "game/wine/unix/wine.h"
+
+#define TRANSFER(kind, offset, length, real_call)                                  \
+	do {                                                                       \
+		struct file_call call;                                             \
+		ssize_t done;                                                      \
+                                                                                   \
+		if (!recording_files())                                            \
+			return real_call;                                          \
+		transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, offset, length); \
+		done = real_call;                                                  \
+		file_end(&call, done);                                             \
+		return done;                                                       \
+	} while (0)
+
+/* Without looking at the vector of a socket, which is the frequent case. */
+static uint64_t vector_length(int fd, const struct iovec *vector, int count)
+{
+	uint64_t length = 0;
+
+	if (count < 0 || count > IOV_MAX || fd_lookup(fd).type == FD_NAMELESS ||
+	    !readable(vector, count * sizeof(*vector)))
+		return 0;
+	while (count--)
+		length += vector[count].iov_len;
+	return length;
+}
+
+HOOK(ssize_t, read, int fd, void *buffer, size_t size)
+{
+	ssize_t result;
+
+	if (in_wine() && wine_read(REAL(read), fd, buffer, size, &result))
+		return result;
+	TRANSFER(READ, AT_POSITION, size, REAL(read)(fd, buffer, size));
+}
+
+HOOK(ssize_t, __read_chk, int fd, void *buffer, size_t size, size_t room)
+{
+	if (size > room)
+		return REAL(__read_chk)(fd, buffer, size, room);
+	return hook_read(fd, buffer, size);
+}
+
+HOOK(ssize_t, readv, int fd, const struct iovec *vector, int count)
+{
+	TRANSFER(READ, AT_POSITION, vector_length(fd, vector, count),
+		 REAL(readv)(fd, vector, count));
+}
+
+#define POSITIONED_HOOKS(offset_t, pread, pread_chk, preadv, preadv2, pwrite)                 \
+	HOOK(ssize_t, pread, int fd, void *buffer, size_t size, offset_t at)                  \
+	{                                                                                     \
+		TRANSFER(READ, at, size, REAL(pread)(fd, buffer, size, at));                  \
+	}                                                                                     \
+	HOOK(ssize_t, pread_chk, int fd, void *buffer, size_t size, offset_t at, size_t room) \
+	{                                                                                     \
+		TRANSFER(READ, at, size, REAL(pread_chk)(fd, buffer, size, at, room));        \
+	}                                                                                     \
+	HOOK(ssize_t, preadv, int fd, const struct iovec *vector, int count, offset_t at)     \
+	{                                                                                     \
+		TRANSFER(READ, at, vector_length(fd, vector, count),                          \
+			 REAL(preadv)(fd, vector, count, at));                                \
+	}                                                                                     \
+	HOOK(ssize_t, preadv2, int fd, const struct iovec *vector, int count, offset_t at,    \
+	     int flags)                                                                       \
+	{                                                                                     \
+		TRANSFER(READ, at, vector_length(fd, vector, count),                          \
+			 REAL(preadv2)(fd, vector, count, at, flags));                        \
+	}                                                                                     \
+	HOOK(ssize_t, pwrite, int fd, const void *buffer, size_t size, offset_t at)           \
+	{                                                                                     \
+		TRANSFER(WRITE, at, size, REAL(pwrite)(fd, buffer, size, at));                \
+	}
+
+POSITIONED_HOOKS(long, pread, __pread_chk, preadv, preadv2, pwrite)
+POSITIONED_HOOKS(int64_t, pread64, __pread64_chk, preadv64, preadv64v2, pwrite64)
+
+HOOK(ssize_t, write, int fd, const void *buffer, size_t size)
+{
+	if (in_wine() && wine_write(fd, &(struct iovec){ (void *)buffer, size }, 1))
+		return REAL(write)(fd, buffer, size);
+	TRANSFER(WRITE, AT_POSITION, size, REAL(write)(fd, buffer, size));
+}
+
+HOOK(ssize_t, writev, int fd, const struct iovec *vector, int count)
+{
+	if (in_wine() && wine_write(fd, vector, count))
+		return REAL(writev)(fd, vector, count);
+	TRANSFER(WRITE, AT_POSITION, vector_length(fd, vector, count),
+		 REAL(writev)(fd, vector, count));
+}
+
+HOOK(int, fsync, int fd)
+{
+	TRANSFER(SYNC, 0, 0, REAL(fsync)(fd));
+}
+
+HOOK(int, fdatasync, int fd)
+{
+	TRANSFER(SYNC, 0, 0, REAL(fdatasync)(fd));
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* The part of the preload that knows Wine. */
+#ifndef KATRA_WINE_UNIX_H
+#define KATRA_WINE_UNIX_H
+
+#include <sys/uio.h>
+
+#include "game/preload/hook.h"
+
+/* Wine's loader exports this for its preloader, and no other program does. */
+extern char wine_main_preload_info __attribute__((weak, visibility("default")));
+
+static inline bool in_wine(void)
+{
+	return &wine_main_preload_info;
+}
+
+typedef ssize_t read_function(int fd, void *buffer, size_t size);
+
+/* server.c. Each says whether the call is part of a conversation that it follows. */
+bool wine_write(int fd, const struct iovec *vector, int count);
+/* If so, it has made the call. */
+bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *result);
+
+/* requests.c: NULL if unknown. */
+const char *request_name(uint32_t number);
+
+/* bridge.c: whether the read is a greeting, which it has then answered. */
+bool bridge_answer(int fd, void *buffer, size_t size);
+
+/* ntdll.c. To be called between two of a thread's requests to wineserver. */
+void ntdll_meet(void);
+bool in_ntdll(const void *code);
+
+/* inject.c. @queue_apc is NtQueueApcThread(). */
+void inject(void *queue_apc);
+
+#endif

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: MIT
+#include "record/control/board.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <katra/record.h>
+
+#include "util/clock.h"
+#include "util/files.h"
+
+/* "kbr1". A change of the layout changes the digit. */
+#define BOARD_MAGIC 0x3172626bU
+#define READ_ATTEMPTS 50
+
+struct checked_posting {
+	uint64_t check; /* a read that crosses a write fails it */
+	struct posting posting;
+};
+
+struct layout {
+	uint32_t magic;
+	uint64_t requests[REQUESTS]; /* any change is a request */
+	struct checked_posting checked;
+};
+
+static bool put(int fd, const void *data, size_t size, size_t offset)
+{
+	return pwrite(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+static bool get(int fd, void *data, size_t size, size_t offset)
+{
+	return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+int board_create(struct board *board, struct error *error)
+{
+	static const struct layout empty = { .magic = BOARD_MAGIC };
+
+	*board = (struct board){ .path = BOARD_STEM "XXXXXX" };
+	remove_abandoned(BOARD_STEM "??????", offsetof(struct layout, magic), BOARD_MAGIC);
+	board->fd = mkostemp(board->path, O_CLOEXEC);
+	if (board->fd >= 0 && !fcntl(board->fd, F_SETLK, &(struct flock){ F_WRLCK }) &&
+	    put(board->fd, &empty, sizeof(empty), 0))
+		return 0;
+	error_format(error, "cannot make a file in /dev/shm: %s", strerror(errno));
+	board_remove(board);
+	return -1;
+}
+
+void board_post(struct board *board, const struct posting *posting)
+{
+	struct checked_posting checked;
+
+	if (board->fd < 0)
+		return;
+	memcpy(&checked.posting, posting, sizeof(*posting));
+	checked.check = katra_hash(&checked.posting, sizeof(checked.posting));
+	put(board->fd, &checked, sizeof(checked), offsetof(struct layout, checked));
+}
+
+unsigned int board_take_requests(struct board *board)
+{
+	uint64_t requests[REQUESTS];
+	unsigned int made = 0;
+
+	if (board->fd < 0 ||
+	    !get(board->fd, requests, sizeof(requests), offsetof(struct layout, requests)))
+		return 0;
+	for (int i = 0; i < REQUESTS; i++) {
+		made |= (unsigned int)(requests[i] != board->seen[i]) << i;
+		board->seen[i] = requests[i];
+	}
+	return made;
+}
+
+void board_remove(struct board *board)
+{
+	if (board->fd < 0)
+		return;
+	unlink(board->path);
+	close(board->fd);
+	board->fd = -1;
+}
+
+static void terminate_texts(struct posting *posting)
+{
+	posting->command.name[KATRA_COMM_SIZE - 1] = 0;
+	posting->presenter.name[KATRA_COMM_SIZE - 1] = 0;
+	posting->answer.text[PATH_MAX - 1] = 0;
+	posting->output.text[PATH_MAX - 1] = 0;
+}
+
+bool board_read(int fd, struct posting *posting)
+{
+	struct layout layout;
+
+	for (int i = 0; i < READ_ATTEMPTS; i++) {
+		const struct checked_posting *checked = &layout.checked;
+
+		if (!get(fd, &layout, sizeof(layout), 0) || layout.magic != BOARD_MAGIC ||
+		    !checked->check)
+			return false;
+		if (checked->check == katra_hash(&checked->posting, sizeof(*posting))) {
+			*posting = checked->posting;
+			terminate_texts(posting);
+			return true;
+		}
+		usleep(2000);
+	}
+	return false;
+}
+
+bool board_ask(int fd, enum request request)
+{
+	uint64_t now = monotonic_ns();
+
+	return put(fd, &now, sizeof(now),
+		   offsetof(struct layout, requests) + request * sizeof(now));
+}
+
+int board_holder(int fd)
+{
+	struct flock lock = { F_WRLCK };
+
+	return fcntl(fd, F_GETLK, &lock) || lock.l_type == F_UNLCK ? -1 : MAX(lock.l_pid, 0);
+}

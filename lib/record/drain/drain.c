@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: MIT
+#include "record/drain/drain.h"
+
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "util/clock.h"
+
+/*
+ * A record can appear a little after its timestamp. One that takes longer than this is kept, with
+ * the time of the record before it. That is still a moment at which its thread was writing it.
+ */
+#define MARGIN_NS NS_PER_MS
+
+/* How far ahead of the recorder's clock another CPU's may seem to be, in ticks. */
+#define SKEW_TICKS (1U << 24)
+
+#define SUSPEND_NS (10 * NS_PER_MS)
+#define BATCHES_PER_PUBLISH 128
+
+struct batch {
+	_Alignas(64) struct ktr_entry entries[KTR_BATCH];
+	size_t count;
+};
+
+/* In this order, a delay between the two reads cannot pass for a suspend. */
+static uint64_t time_suspended(void)
+{
+	uint64_t boot = clock_ns(CLOCK_BOOTTIME);
+
+	return boot - monotonic_ns();
+}
+
+static void add_lanes(struct drain *drain, const struct ring *ring, enum ktr_origin origin)
+{
+	for (uint32_t i = 0; i < ring->nr_lanes; i++) {
+		struct katra_lane *table =
+			(struct katra_lane *)(ring->base + sizeof(struct katra_ring));
+
+		drain->lanes[drain->nr_lanes++] = (struct lane){
+			.size = ring->lanes[i].size,
+			.source = KTR_SOURCE(i < ring->nr_cpus ? i : KTR_NO_CPU, origin),
+			.data = ring->base + ring->lanes[i].data_offset,
+			.shared_head = ring_head(ring, i),
+			.shared_tail = &table[i].tail,
+		};
+	}
+}
+
+void drain_init(struct drain *drain, struct session *session, struct ktr_writer *writer)
+{
+	size_t count = session->user.nr_lanes + session->kernel_ring.nr_lanes;
+	struct katra_clock_pair pair;
+	uint64_t first = time_suspended(), second = time_suspended();
+
+	*drain = (struct drain){
+		.session = session,
+		.writer = writer,
+		.lanes = xcalloc(count, sizeof(*drain->lanes)),
+		.heap = xcalloc(count, sizeof(struct lane *)),
+		.suspended_ns = MAX((int64_t)first, (int64_t)second),
+	};
+	add_lanes(drain, &session->kernel_ring, KTR_FROM_KERNEL);
+	add_lanes(drain, &session->user, KTR_FROM_USER);
+	session->ops->read_clock(session, &pair);
+	timebase_reset(&drain->timebase, &pair);
+}
+
+void drain_free(struct drain *drain)
+{
+	free(drain->lanes);
+	free(drain->heap);
+}
+
+static struct ktr_event own_event(const struct drain *drain, enum katra_kind kind)
+{
+	return (struct ktr_event){
+		.time = drain->timebase.anchor_ns,
+		.cpu = KTR_NO_CPU,
+		.origin = KTR_FROM_RECORDER,
+		.kind = kind,
+	};
+}
+
+static void write_own(struct drain *drain, const struct ktr_event *event)
+{
+	ktr_write_event(drain->writer, event);
+	if (drain->observer)
+		drain->observer(drain->observer_context, event);
+}
+
+void drain_note(struct drain *drain, enum katra_kind kind)
+{
+	struct ktr_event event = own_event(drain, kind);
+
+	write_own(drain, &event);
+}
+
+void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reason reason,
+		     uint64_t count, uint64_t until_ns)
+{
+	struct ktr_event event = own_event(drain, KATRA_KIND_LOST);
+	union ktr_payload payload = { .as_loss = {
+					      .count = count,
+					      .duration_ns = MAX(until_ns, event.time) - event.time,
+					      .lane = source >> 16 == KTR_FROM_KERNEL ?
+							      KATRA_LANE_KERNEL :
+							      KATRA_LANE_USER,
+					      .reason = reason,
+				      } };
+
+	if (!count)
+		return;
+	drain->loss_reasons |= 1U << reason;
+	event.cpu = (uint16_t)source;
+	event.payload_type = KATRA_PAYLOAD_LOSS;
+	event.payload = &payload;
+	write_own(drain, &event);
+}
+
+/* Losses go in before the records of the interval that they touch. */
+static void refresh_lanes(struct drain *drain)
+{
+	drain->fill = 0;
+	for (size_t i = 0; i < drain->nr_lanes; i++) {
+		struct lane *lane = &drain->lanes[i];
+		uint64_t dropped = lane_refresh(lane);
+
+		if (dropped)
+			drain_note_loss(drain, lane->source,
+					lane->size ? KATRA_LOSS_FULL : KATRA_LOSS_OFFLINE, dropped,
+					monotonic_ns());
+		if (lane->size)
+			drain->fill =
+				MAX(drain->fill, 1024ULL * (lane->head - lane->tail) / lane->size);
+	}
+}
+
+static void note_damage(struct drain *drain, struct lane *lane)
+{
+	if (lane->damaged)
+		drain_note_loss(drain, lane->source, KATRA_LOSS_DAMAGED, lane->damaged,
+				monotonic_ns());
+	lane->damaged = 0;
+}
+
+static void publish_tails(struct drain *drain)
+{
+	for (size_t i = 0; i < drain->nr_lanes; i++)
+		lane_publish(&drain->lanes[i]);
+}
+
+static inline void sift_down(struct lane **heap, size_t count, size_t at)
+{
+	struct lane *lane = heap[at];
+
+	for (size_t child; (child = 2 * at + 1) < count; at = child) {
+		child += child + 1 < count && heap[child + 1]->time < heap[child]->time;
+		if (lane->time <= heap[child]->time)
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = lane;
+}
+
+static size_t build_heap(struct drain *drain, uint64_t latest)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < drain->nr_lanes; i++) {
+		if (lane_peek(&drain->lanes[i], latest))
+			drain->heap[count++] = &drain->lanes[i];
+		note_damage(drain, &drain->lanes[i]);
+	}
+	for (size_t i = count / 2; i--;)
+		sift_down(drain->heap, count, i);
+	return count;
+}
+
+static void observe(const struct drain *drain, const struct ktr_entry *entry)
+{
+	struct ktr_event event = ktr_entry_event(entry);
+
+	drain->observer(drain->observer_context, &event);
+}
+
+/*
+ * Takes the record that lane_peek() found, and those after it up to @until, while the batch has
+ * room. Returns false after one that the observer must see.
+ */
+static inline bool take_run(struct drain *drain, struct lane *lane, struct batch *batch,
+			    uint64_t until, uint64_t limit_ns)
+{
+	struct ktr_entry *entry = &batch->entries[batch->count];
+	uint32_t word = lane->word, source = lane->source;
+	const struct timebase timebase = drain->timebase;
+	struct lane_run run;
+	bool observed;
+
+	lane_take(lane, &entry->record);
+	run = lane_run_begin(lane);
+	do {
+		struct katra_record *header = &entry->record.header;
+
+		header->time = MIN(timebase_ns(&timebase, header->time), limit_ns);
+		entry++->source = source;
+		drain->kinds[KATRA_WORD_KIND(word)]++;
+		observed = drain->observed[KATRA_WORD_KIND(word)];
+	} while (likely(!observed && entry < batch->entries + KTR_BATCH) &&
+		 (word = lane_run_take(&run, &entry->record, until)));
+	lane_run_end(lane, &run);
+	batch->count = entry - batch->entries;
+	return !observed;
+}
+
+/* Takes the records up to @watermark. None gets a time after @limit_ns. */
+static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
+{
+	size_t count = build_heap(drain, latest), batches = 0;
+	struct lane **heap = drain->heap;
+	struct batch batch; /* too large to clear at each wakeup */
+
+	batch.count = 0;
+	while (count && heap[0]->time <= watermark) {
+		uint64_t until = MIN(watermark, latest);
+		struct lane *lane = heap[0];
+		bool quiet;
+
+		for (size_t child = 1; child < MIN(count, 3); child++)
+			until = MIN(until, heap[child]->time);
+		quiet = take_run(drain, lane, &batch, until, limit_ns);
+		if (!lane_peek(lane, latest))
+			heap[0] = heap[--count];
+		if (count > 1)
+			sift_down(heap, count, 0);
+		if (quiet && !lane->damaged && batch.count < KTR_BATCH)
+			continue;
+
+		/* What the drain itself adds comes after the records before it. */
+		ktr_write_batch(drain->writer, batch.entries, batch.count);
+		if (!quiet)
+			observe(drain, &batch.entries[batch.count - 1]);
+		note_damage(drain, lane);
+		batch.count = 0;
+		if (++batches % BATCHES_PER_PUBLISH == 0)
+			publish_tails(drain);
+	}
+	ktr_write_batch(drain->writer, batch.entries, batch.count);
+	publish_tails(drain);
+}
+
+static bool was_suspended(struct drain *drain)
+{
+	uint64_t suspended = time_suspended();
+
+	if ((int64_t)(suspended - drain->suspended_ns) < (int64_t)SUSPEND_NS)
+		return false;
+	drain->suspended_ns = suspended;
+	return true;
+}
+
+void drain_pass(struct drain *drain, bool all)
+{
+	struct timebase *timebase = &drain->timebase;
+	struct katra_clock_pair pair;
+	uint64_t watermark, latest;
+
+	/* The clock is read before the heads, so whatever is earlier than it has been committed. */
+	drain->session->ops->read_clock(drain->session, &pair);
+	counter_fence();
+	refresh_lanes(drain);
+	latest = session_now(drain->session) + SKEW_TICKS;
+
+	if (was_suspended(drain) || !timebase_update(timebase, &pair)) {
+		/* Records from either side of the break look alike: all end the epoch. */
+		merge(drain, UINT64_MAX, UINT64_MAX, pair.monotonic_ns);
+		timebase_reset(timebase, &pair);
+		drain_note(drain, KATRA_KIND_CLOCK_EPOCH);
+		return;
+	}
+	watermark = timebase_watermark(timebase, all ? 0 : MARGIN_NS);
+	merge(drain, all ? latest : watermark, latest, UINT64_MAX);
+	timebase_advance(timebase, watermark);
+}

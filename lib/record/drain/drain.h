@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/* Merges a session's lanes by time into a trace writer, and writes down what was lost. */
+#ifndef KATRA_CAPTURE_DRAIN_H
+#define KATRA_CAPTURE_DRAIN_H
+
+#include "record/drain/lane.h"
+#include "record/session/session.h"
+#include "record/drain/timebase.h"
+#include "trace/writer.h"
+
+struct drain {
+	struct session *session;
+	struct ktr_writer *writer;
+	struct timebase timebase;
+	struct lane *lanes;
+	struct lane **heap; /* those that have a record, earliest first */
+	size_t nr_lanes;
+	uint64_t suspended_ns;
+	uint64_t kinds[KATRA_KIND_PAD]; /* records so far */
+	unsigned int loss_reasons; /* a bit for each enum katra_loss_reason so far */
+	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
+
+	/* Sees the recorder's own events, and those of the kinds marked. */
+	void (*observer)(void *context, const struct ktr_event *event);
+	void *observer_context;
+	bool observed[KATRA_KIND_PAD];
+};
+
+void drain_init(struct drain *drain, struct session *session, struct ktr_writer *writer);
+void drain_free(struct drain *drain);
+
+/* Takes the records that no earlier one can still join or, if @all, every record. */
+void drain_pass(struct drain *drain, bool all);
+
+/* Events are missing from where the last pass ended until @until_ns. */
+void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reason reason,
+		     uint64_t count, uint64_t until_ns);
+
+/* Writes an event of the recorder's own, which has no payload, where the last pass ended. */
+void drain_note(struct drain *drain, enum katra_kind kind);
+
+#endif

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+#include "record/drain/properties.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "record/session/groups.h"
+#include "util/alloc.h"
+
+static char *join_words(char *const *words)
+{
+	byte_vector text = { 0 };
+
+	for (; *words; words++) {
+		bytes_append(&text, *words, strlen(*words));
+		if (words[1])
+			bytes_append(&text, " ", 1);
+	}
+	bytes_append(&text, "", 1);
+	return (char *)text.items;
+}
+
+static struct utsname this_system(void)
+{
+	struct utsname system = { 0 };
+
+	uname(&system);
+	return system;
+}
+
+char **properties_describe(const struct session *session, char *const *argv)
+{
+	const struct utsname system = this_system();
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	bool counter = session->options.clock == KATRA_CLOCK_COUNTER;
+	uint32_t groups = session->options.groups & ~(session->kernel ? 0 : GROUPS_OF_MODULE);
+	const struct {
+		const char *name;
+		char *value;
+	} known[] = {
+		{ "katra", xstrdup(KATRA_VERSION) },
+		{ "command", join_words(argv) },
+		{ "machine",
+		  xasprintf("Linux %s, %s, %ld CPUs", system.release, system.machine, cpus) },
+		{ "kernel_release", xstrdup(system.release) },
+		{ "arch", xstrdup(system.machine) },
+		{ "cpus", xasprintf("%u", session->user.nr_cpus) },
+		{ "kernel", xstrdup(session->kernel ? "yes" : "no") },
+		{ "groups", groups_format(groups) },
+		{ "missing_sources", xstrdup(session->missing_sources) },
+		{ "clock", xstrdup(counter ? "counter" : "monotonic") },
+	};
+	char **properties = xcalloc(2 * ARRAY_SIZE(known) + 1, sizeof(*properties));
+
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
+		properties[2 * i] = xstrdup(known[i].name);
+		properties[2 * i + 1] = known[i].value;
+	}
+	return properties;
+}
+
+void properties_free(char **properties)
+{
+	for (char **at = properties; at && *at; at++)
+		free(*at);
+	free(properties);
+}
+
+size_t properties_size(char *const *properties)
+{
+	size_t size = 0;
+
+	for (; *properties; properties++)
+		size += strlen(*properties) + 1;
+	return size;
+}

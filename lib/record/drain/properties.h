@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* What a trace says about its recording. docs/format.md lists the names. */
+#ifndef KATRA_CAPTURE_PROPERTIES_H
+#define KATRA_CAPTURE_PROPERTIES_H
+
+#include "record/session/session.h"
+
+/* Names and values in turn, then NULL, for a session that has started. */
+char **properties_describe(const struct session *session, char *const *argv);
+void properties_free(char **properties);
+
+/* The bytes of their text. */
+size_t properties_size(char *const *properties);
+
+#endif

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "record/drain/recorder.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "trace/reader.h"
+#include "util/clock.h"
+#include "util/files.h"
+
+/* What a recorder that is killed can cost the file. */
+#define SEAL_NS (500 * NS_PER_MS)
+
+/* Each wakeup costs CPU time, so they are rare while the lanes are nearly empty. */
+#define PERIOD_MIN_NS (500 * NS_PER_US)
+#define PERIOD_MAX_NS (10 * NS_PER_MS)
+
+/* In 1024ths of a lane. */
+#define FILL_LOW 32
+#define FILL_HIGH 128
+#define FILL_URGENT 512
+
+static void count_chunk(void *context, struct ktr_chunk *chunk)
+{
+	struct recorder *recorder = context;
+
+	recorder->totals.events += chunk->events;
+	recorder->totals.lost += chunk->lost;
+	recorder->totals.bytes += ktr_chunk_bytes(chunk);
+	if (recorder->sink)
+		recorder->sink(recorder->sink_context, chunk);
+	else
+		free(chunk);
+}
+
+/* Without the module, nothing tells of a new name that the preload did not see being set. */
+static void read_thread_name(struct ktr_thread *thread)
+{
+	char path[64], name[sizeof(thread->name)] = "";
+
+	snprintf(path, sizeof(path), "/proc/%u/task/%u/comm", thread->pid, thread->tid);
+	if (!(thread->flags & KATRA_TASK_FOREIGN_NS) && read_line(path, name, sizeof(name)))
+		memcpy(thread->name, name, sizeof(name));
+}
+
+static void seal(struct recorder *recorder)
+{
+	ktr_writer_seal(recorder->drain.writer);
+	recorder->sealed_ns = monotonic_ns();
+	ktr_writer_set_clock(recorder->drain.writer, recorder->sealed_ns, clock_ns(CLOCK_REALTIME));
+}
+
+void recorder_init(struct recorder *recorder, struct session *session, ktr_sink *sink,
+		   void *context)
+{
+	struct ktr_writer *writer = ktr_writer_new(count_chunk, recorder);
+
+	*recorder = (struct recorder){
+		.started_ns = monotonic_ns(),
+		.period_ns = PERIOD_MIN_NS,
+		.sink = sink,
+		.sink_context = context,
+	};
+	if (!session->kernel)
+		ktr_writer_on_thread(writer, read_thread_name);
+	drain_init(&recorder->drain, session, writer);
+	seal(recorder);
+}
+
+static void read_stats(struct recorder *recorder)
+{
+	struct session *session = recorder->drain.session;
+	uint32_t untracked = recorder->stats.untracked;
+
+	session->ops->read_stats(session, &recorder->stats);
+	if (recorder->stats.untracked != untracked)
+		drain_note_loss(&recorder->drain, KTR_SOURCE(KTR_NO_CPU, KTR_FROM_KERNEL),
+				KATRA_LOSS_UNTRACKED, recorder->stats.untracked - untracked,
+				monotonic_ns());
+}
+
+uint64_t recorder_step(struct recorder *recorder)
+{
+	unsigned int fill;
+
+	read_stats(recorder);
+	drain_pass(&recorder->drain, false);
+	if (recorder->drain.timebase.last.monotonic_ns >= recorder->sealed_ns + SEAL_NS)
+		seal(recorder);
+
+	fill = recorder->drain.fill;
+	ktr_writer_hurry(recorder->drain.writer, fill >= FILL_URGENT);
+	if (fill >= FILL_HIGH)
+		recorder->period_ns = MAX(recorder->period_ns / 4, PERIOD_MIN_NS);
+	else if (fill < FILL_LOW)
+		recorder->period_ns = MIN(recorder->period_ns * 2, PERIOD_MAX_NS);
+	return recorder->period_ns;
+}
+
+void recorder_flush(struct recorder *recorder)
+{
+	read_stats(recorder);
+	drain_pass(&recorder->drain, true);
+	seal(recorder);
+}
+
+void recorder_finish(struct recorder *recorder)
+{
+	recorder->drain.session->ops->stop(recorder->drain.session);
+	recorder_flush(recorder);
+	ktr_writer_free(recorder->drain.writer);
+	drain_free(&recorder->drain);
+}

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "record/drain/timebase.h"
+
+#include "util/macros.h"
+
+/* The rate is taken as known after this long. */
+#define BASELINE_NS (50 * NS_PER_MS)
+
+/* Far more than a pair's own error, or what NTP can do. */
+#define TOLERANCE_NS (2 * NS_PER_MS)
+#define TOLERANCE_RATE 0.15
+
+void timebase_reset(struct timebase *base, const struct katra_clock_pair *pair)
+{
+	base->anchor = pair->time;
+	base->anchor_ns = pair->monotonic_ns;
+	base->slope = base->slope ?: 1ULL << 32;
+	base->first = *pair;
+	base->last = *pair;
+}
+
+static bool plausible(const struct timebase *base, const struct katra_clock_pair *pair)
+{
+	double baseline = (double)(base->last.monotonic_ns - base->first.monotonic_ns);
+	double passed = (double)(pair->monotonic_ns - base->last.monotonic_ns), expected;
+
+	if (pair->time < base->anchor || pair->monotonic_ns < base->anchor_ns)
+		return false;
+	if (baseline < BASELINE_NS)
+		return true;
+	expected = (double)(int64_t)(pair->time - base->last.time) * baseline /
+		   (double)(base->last.time - base->first.time);
+	return __builtin_fabs(expected - passed) <= TOLERANCE_NS + TOLERANCE_RATE * passed;
+}
+
+bool timebase_update(struct timebase *base, const struct katra_clock_pair *pair)
+{
+	if (!plausible(base, pair))
+		return false;
+	if (pair->time > base->anchor && pair->monotonic_ns > base->anchor_ns)
+		base->slope =
+			MAX(((unsigned __int128)(pair->monotonic_ns - base->anchor_ns) << 32) /
+				    (pair->time - base->anchor),
+			    1);
+	base->last = *pair;
+	return true;
+}
+
+uint64_t timebase_watermark(const struct timebase *base, uint64_t margin_ns)
+{
+	uint64_t margin = (margin_ns << 32) / base->slope;
+
+	return base->last.time - MIN(margin, base->last.time - base->anchor);
+}
+
+void timebase_advance(struct timebase *base, uint64_t time)
+{
+	base->anchor_ns = timebase_ns(base, time);
+	base->anchor = MAX(time, base->anchor);
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: MIT
+#include "record/launch/environment.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <katra/shared.h>
+
+#include "record/session/groups.h"
+#include "util/alloc.h"
+#include "util/files.h"
+
+#define PRELOAD "libkatra-preload.so"
+#define PRELOAD_GROUPS                                                                \
+	(KATRA_GROUP_FILE | KATRA_GROUP_SYNC | KATRA_GROUP_ALLOC | KATRA_GROUP_WINE | \
+	 KATRA_GROUP_D3D12)
+#define WITHOUT_PRELOAD "record without it, with --events -file,-sync,-wine"
+
+static void set_variable(const char *name, char *value)
+{
+	if (setenv(name, value, 1))
+		out_of_memory();
+	free(value);
+}
+
+/* Adds @item to a list of paths. An unset list stands for @implied. */
+static void append_path(const char *name, const char *implied, const char *item)
+{
+	const char *list = getenv(name);
+
+	if (!list || !*list)
+		list = implied;
+	set_variable(name, xasprintf("%s%s%s", list, *list ? ":" : "", item));
+}
+
+/* The layer is implicit: Steam's containers import those, and drop VK_LAYER_PATH. */
+static void enable_vulkan_layer(const char *prefix)
+{
+	char *data = xasprintf("%s/share/katra", prefix);
+
+	append_path("XDG_DATA_DIRS", "/usr/local/share:/usr/share", data);
+	set_variable("KATRA_VULKAN", xstrdup("1"));
+	free(data);
+}
+
+/*
+ * ld.so complains on stderr of a preload of the wrong class, so each program must be led to its
+ * own: by $PLATFORM, for which the tree has links. LD_PRELOAD cannot hold a path with a space, but
+ * the search path can, and there a wrong class is passed over in silence.
+ */
+static void add_preload(const char *folder)
+{
+	bool searched = strchr(folder, ' ');
+	char *path = xasprintf("%s/$PLATFORM%s", folder, searched ? "" : "/" PRELOAD);
+	const char *present = getenv("LD_PRELOAD");
+
+	if (searched)
+		append_path("LD_LIBRARY_PATH", "", path);
+	/* A second copy, under a recorder further up, would record each call twice. */
+	if (!present || !strstr(present, PRELOAD))
+		append_path("LD_PRELOAD", "", searched ? PRELOAD : path);
+	free(path);
+}
+
+static int enable_preload(const char *prefix, struct error *error)
+{
+	char *folder = xasprintf("%s/lib/katra", prefix);
+	char *library = xasprintf("%s/" PRELOAD, folder);
+	int result = 0;
+
+	if (strpbrk(folder, ":;"))
+		result = fail(error,
+			      "cannot preload %s: ld.so takes no path with ':' or ';'; "
+			      "move katra, or " WITHOUT_PRELOAD,
+			      library);
+	else if (access(library, R_OK))
+		result = fail(error,
+			      "cannot preload %s: %s; install katra again, or " WITHOUT_PRELOAD,
+			      library, strerror(errno));
+	else
+		add_preload(folder);
+	free(library);
+	free(folder);
+	return result;
+}
+
+int environment_prepare(const char *variable, uint32_t groups, struct error *error)
+{
+	char *prefix = install_prefix();
+	char *name = xstrndup(variable, strcspn(variable, "="));
+	int result = 0;
+
+	/* Those of a recorder further up would win over this one's. */
+	unsetenv(KATRA_ENV_TOKEN);
+	unsetenv(KATRA_ENV_SHARED);
+	set_variable(name, xstrdup(variable + strlen(name) + 1));
+	set_variable(KATRA_ENV_GROUPS, groups_format(groups));
+	if (groups & (KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_COMMANDS))
+		enable_vulkan_layer(prefix);
+	if (groups & PRELOAD_GROUPS)
+		result = enable_preload(prefix, error);
+	free(name);
+	free(prefix);
+	return result;
+}

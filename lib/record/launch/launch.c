@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#include "record/launch/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct mishap {
+	bool in_exec;
+	int cause;
+};
+
+static _Noreturn void become(const struct session *session, char *const *argv,
+			     const struct inheritance *inheritance, int report)
+{
+	struct mishap mishap = { .cause = session->ops->join(session) };
+
+	if (!mishap.cause) {
+		sigaction(SIGCHLD, &inheritance->on_child, NULL);
+		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+		execvp(argv[0], argv);
+		mishap = (struct mishap){ true, errno };
+	}
+	_exit(write(report, &mishap, sizeof(mishap)) < 0 ? 126 : 127);
+}
+
+int explain_exec(const char *name, int cause, struct error *error)
+{
+	if (cause == ENOENT && !strchr(name, '/') && !access(name, X_OK))
+		return fail(
+			error,
+			"cannot run %s: command not found; write ./%s for the one in this folder",
+			name, name);
+	if (cause == ENOENT && !strchr(name, '/'))
+		return fail(error, "cannot run %s: command not found; install it, or give its path",
+			    name);
+	if (cause == ENOENT && !access(name, F_OK))
+		return fail(
+			error,
+			"cannot run %s: its interpreter is missing; check its #! line, or install its architecture's libc",
+			name);
+	return fail(error, "cannot run %s: %s; check %s", name, strerror(cause),
+		    cause == ENOENT ? "its path" : "that it is an executable file");
+}
+
+static int explain(const struct mishap *mishap, const char *name, struct error *error)
+{
+	if (!mishap->in_exec && mishap->cause == EBUSY)
+		return fail(
+			error,
+			"cannot record %s: this shell is already being recorded; end that recording first",
+			name);
+	if (!mishap->in_exec)
+		return fail(error, "cannot record %s: %s", name, strerror(mishap->cause));
+	return explain_exec(name, mishap->cause, error);
+}
+
+pid_t launch(const struct session *session, char *const *argv,
+	     const struct inheritance *inheritance, struct error *error)
+{
+	struct mishap mishap;
+	int report[2];
+	pid_t pid;
+
+	if (pipe2(report, O_CLOEXEC))
+		return fail(error, "cannot run %s: %s", argv[0], strerror(errno));
+	pid = fork();
+	if (!pid)
+		become(session, argv, inheritance, report[1]);
+	if (pid < 0)
+		error_format(error, "cannot run %s: %s", argv[0], strerror(errno));
+	close(report[1]);
+	if (pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &mishap, sizeof(mishap))) > 0) {
+		waitpid(pid, NULL, 0);
+		pid = explain(&mishap, argv[0], error);
+	}
+	close(report[0]);
+	return pid;
+}

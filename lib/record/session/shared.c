@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* A session in shared memory: the module's user ring, laid out by the recorder in a file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "record/session/session.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/files.h"
+
+#define FILE_STEM "/dev/shm/katra-ring-"
+#define SPARE_LANES 8
+#define SPARE_LANE_MOST (1U << 20)
+
+static const char *path_of(const struct session *session)
+{
+	return strchr(session->variable, '=') + 1;
+}
+
+static int shared_start(struct session *session, struct error *error)
+{
+	store_release(&session->shared->control.groups, session->options.groups);
+	return 0;
+}
+
+static int shared_join(const struct session *session)
+{
+	return 0;
+}
+
+/* The narrowest of a few brackets, since any one of them may be interrupted. */
+static void shared_read_clock(const struct session *session, struct katra_clock_pair *pair)
+{
+	uint64_t narrowest = UINT64_MAX;
+
+	if (session->options.clock == KATRA_CLOCK_MONOTONIC) {
+		pair->time = session_now(session);
+		pair->monotonic_ns = pair->time + session->time_offset_ns;
+		return;
+	}
+	for (int i = 0; i < 3; i++) {
+		uint64_t before = session_now(session), ns = monotonic_ns();
+		uint64_t width = session_now(session) - before;
+
+		if (width <= narrowest) {
+			narrowest = width;
+			pair->time = before + width / 2;
+			pair->monotonic_ns = ns;
+		}
+	}
+}
+
+/* A writer that was killed has left nothing half done in its spare lane, only the lock. */
+static void free_orphaned_lanes(const struct ring *ring)
+{
+	for (uint32_t lane = ring->nr_cpus; lane < ring->nr_lanes; lane++) {
+		uint32_t *lock = &ring_head(ring, lane)->owner, owner = load_acquire(lock);
+
+		if (owner && !(owner & KATRA_OWNER_FOREIGN) && kill((pid_t)owner, 0) &&
+		    errno == ESRCH)
+			__atomic_compare_exchange_n(lock, &owner, 0, false, __ATOMIC_RELEASE,
+						    __ATOMIC_RELAXED);
+	}
+}
+
+static void shared_read_stats(struct session *session, struct katra_stats *stats)
+{
+	struct katra_shared *shared = session->shared;
+	uint32_t missed = __atomic_exchange_n(&shared->missed, 0, __ATOMIC_RELAXED);
+
+	if (missed)
+		__atomic_add_fetch(&ring_head(&session->user, 0)->missed, missed, __ATOMIC_RELAXED);
+	free_orphaned_lanes(&session->user);
+	*stats = (struct katra_stats){
+		.state = shared->control.groups ? KATRA_SESSION_RUNNING : KATRA_SESSION_PAUSED,
+		.snapshot_requests = load_acquire(&shared->snapshot_requests),
+	};
+}
+
+static void shared_stop(struct session *session)
+{
+	store_release(&session->shared->control.session, 0);
+	store_release(&session->shared->control.groups, session->options.groups);
+}
+
+static void shared_release(struct session *session)
+{
+	if (session->shared) {
+		shared_stop(session);
+		munmap(session->shared, KATRA_SHARED_RING);
+	}
+	if (session->fd >= 0)
+		unlink(path_of(session));
+}
+
+static const struct session_ops shared_ops = {
+	.start = shared_start,
+	.join = shared_join,
+	.read_clock = shared_read_clock,
+	.read_stats = shared_read_stats,
+	.stop = shared_stop,
+	.release = shared_release,
+};
+
+/* Whether @cpu is in a list such as "0-3,8". */
+static bool cpu_listed(const char *list, unsigned long cpu)
+{
+	for (char *end; *list; list = end + (*end != 0)) {
+		unsigned long first = strtoul(list, &end, 10);
+		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		if (cpu >= first && cpu <= last)
+			return true;
+	}
+	return false;
+}
+
+/* Returns the table, which the caller frees. Its body_size is 0 if the lanes are too large. */
+static struct katra_ring *lay_out(const struct session_options *options)
+{
+	uint32_t lane_size =
+		options->lane_size ?: lane_size_within(USER_RING_TOTAL * 3 / 4, USER_LANE_MOST);
+	uint32_t nr_cpus = get_nprocs_conf(), nr_lanes = nr_cpus + SPARE_LANES;
+	uint64_t page = sysconf(_SC_PAGESIZE);
+	uint64_t table_size = ALIGN_UP((1 + nr_lanes) * sizeof(struct katra_lane), page);
+	uint64_t end = table_size + ALIGN_UP(nr_lanes * sizeof(struct katra_lane_head), page);
+	struct katra_ring *table = xcalloc(1, table_size);
+	struct katra_lane *lanes = (struct katra_lane *)(table + 1);
+	char online[4096];
+	bool known = read_line("/sys/devices/system/cpu/online", online, sizeof(online));
+
+	for (uint32_t i = 0; i < nr_lanes; i++) {
+		if (i >= nr_cpus)
+			lanes[i].size = MIN(lane_size, SPARE_LANE_MOST);
+		else if (!known || cpu_listed(online, i))
+			lanes[i].size = lane_size;
+		lanes[i].head_offset = table_size + i * sizeof(struct katra_lane_head);
+		lanes[i].data_offset = end;
+		end += lanes[i].size;
+	}
+	*table = (struct katra_ring){
+		.magic = KATRA_RING_MAGIC,
+		.nr_cpus = nr_cpus,
+		.nr_spares = SPARE_LANES,
+		.clock = options->clock,
+		.table_size = table_size,
+		.body_size = end <= INT32_MAX ? ALIGN_UP(end, page) - table_size : 0,
+	};
+	return table;
+}
+
+/* Returns 0 or an errno. */
+static int create_file(struct session *session, const struct katra_ring *table)
+{
+	size_t size = (size_t)table->table_size + table->body_size;
+	struct stat namespace = { 0 };
+	char *base;
+	int result;
+
+	if (!table->body_size)
+		return EFBIG;
+	session->fd = mkostemp((char *)path_of(session), O_CLOEXEC);
+	if (session->fd < 0 || fcntl(session->fd, F_SETLK, &(struct flock){ F_WRLCK }))
+		return errno;
+	/* A page that tmpfs could not supply later would kill the game with SIGBUS. */
+	result = posix_fallocate(session->fd, 0, (off_t)(KATRA_SHARED_RING + size));
+	if (result)
+		return result;
+	base = mmap(NULL, KATRA_SHARED_RING + size, PROT_READ | PROT_WRITE,
+		    MAP_SHARED | MAP_POPULATE, session->fd, 0);
+	if (base == MAP_FAILED)
+		return errno;
+
+	memcpy(base + KATRA_SHARED_RING, table, table->table_size);
+	ring_adopt(&session->user, base + KATRA_SHARED_RING, size);
+	stat("/proc/self/ns/pid", &namespace);
+	session->id = getpid();
+	session->shared = (struct katra_shared *)base;
+	*session->shared = (struct katra_shared){
+		.control.session = session->id,
+		.magic = KATRA_SHARED_MAGIC,
+		.groups = session->options.groups,
+		.table_size = table->table_size,
+		.body_size = table->body_size,
+		.pid_namespace = namespace.st_ino,
+	};
+	return 0;
+}
+
+int session_open_shared(struct session *session, const struct session_options *options,
+			struct error *error)
+{
+	struct katra_ring *table = lay_out(options);
+	char offsets[128];
+	int cause;
+
+	*session = (struct session){ &shared_ops, *options, .fd = -1 };
+	session->variable = xstrdup(KATRA_ENV_SHARED "=" FILE_STEM "XXXXXX");
+	read_line("/proc/self/timens_offsets", offsets, sizeof(offsets));
+	session->time_offset_ns = parse_time_offset(offsets);
+	remove_abandoned(FILE_STEM "??????", offsetof(struct katra_shared, magic),
+			 KATRA_SHARED_MAGIC);
+	cause = create_file(session, table);
+	free(table);
+	if (cause)
+		return fail(
+			error,
+			"cannot make the lanes in /dev/shm: %s; make room there, or give a smaller --lane-size",
+			strerror(cause));
+	return 0;
+}

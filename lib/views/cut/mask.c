@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include "views/cut/mask.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static const char *stand_in(struct map *known, uint64_t key, const char *word)
+{
+	char *text = map_get(known, key);
+
+	if (!text) {
+		text = xasprintf("%s-%zu", word, known->count + 1);
+		map_put(known, key, text);
+	}
+	return text;
+}
+
+const char *mask_text(struct mask *mask, unsigned int payload_type, uint64_t *key, const char *text)
+{
+	bool path = payload_type == KATRA_PAYLOAD_FILE || payload_type == KATRA_PAYLOAD_FAULT ||
+		    map_get(&mask->files, *key);
+	const char *masked;
+
+	/* Programs name zones and objects after their assets. */
+	if (!path && text && !strpbrk(text, "/\\"))
+		return text;
+	masked = path ? stand_in(&mask->files, *key, "file") : stand_in(&mask->names, *key, "name");
+	*key = katra_hash(masked, strlen(masked));
+	return text ? masked : NULL;
+}
+
+/* The analysis knows wineserver and the recorder by how their names start. */
+static const char *name_for(struct mask *mask, uint32_t flags, const char *name)
+{
+	static const char *const known[] = { "wineserver", "katra" };
+
+	if (!name[0] || (flags & KATRA_TASK_KERNEL) ||
+	    (flags & (KATRA_TASK_TARGET | KATRA_TASK_DROPPED)) == KATRA_TASK_TARGET)
+		return name;
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
+		if (!strncmp(name, known[i], strlen(known[i])))
+			return known[i];
+	return stand_in(&mask->programs, katra_hash(name, strlen(name)), "program");
+}
+
+void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE])
+{
+	char old[KATRA_COMM_SIZE] = { 0 };
+
+	memcpy(old, name, sizeof(old) - 1);
+	/* An earlier, longer name can lie behind the terminator. */
+	memset(name, 0, KATRA_COMM_SIZE);
+	snprintf(name, KATRA_COMM_SIZE, "%s", name_for(mask, flags, old));
+}
+
+bool mask_keeps_property(const char *name)
+{
+	static const char *const harmless[] = { "katra",  "machine", "kernel_release",
+						"arch",	  "cpus",    "kernel",
+						"groups", "clock",   "missing_sources" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
+		if (!strcmp(name, harmless[i]))
+			return true;
+	return false;
+}
+
+void mask_free(struct mask *mask)
+{
+	map_clear(&mask->files, free);
+	map_clear(&mask->names, free);
+	map_clear(&mask->programs, free);
+}

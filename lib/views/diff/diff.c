@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "views/diff/diff.h"
+
+#include <string.h>
+
+#include "analysis/stats.h"
+#include "util/map.h"
+
+struct process {
+	uint32_t swapchain; /* its first */
+	struct histogram histogram;
+	struct diff_cause totals[CAUSE_COUNT];
+};
+
+const char *metric_name(enum metric metric)
+{
+	static const char *const names[METRIC_COUNT] = { "average", "median",  "p99",
+							 "p999",    "low1",    "low01",
+							 "worst",   "hitches", "lost" };
+
+	return names[metric];
+}
+
+static void add_frame(void *processes, const struct frame *frame, const struct hitch *hitch)
+{
+	struct process *process = map_get(processes, frame->pid);
+
+	if (!process) {
+		process = xcalloc(1, sizeof(*process));
+		process->swapchain = frame->swapchain;
+		map_put(processes, frame->pid, process);
+	}
+	histogram_add(&process->histogram, frame->duration_ns);
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		process->totals[cause].frame_ns += (double)frame->cause_ns[cause];
+	if (hitch) {
+		process->totals[hitch->cause].hitches++;
+		process->totals[hitch->cause].lost_ns += (double)hitch->lost_ns;
+	}
+}
+
+static void normalise(struct diff_run *run, const struct process *process)
+{
+	const struct frame_stats *stats = &run->stats;
+	double minutes = (double)stats->total_ns / (60.0 * NS_PER_S);
+
+	run->metrics[METRIC_AVERAGE] = (double)stats->average_ns;
+	run->metrics[METRIC_MEDIAN] = (double)stats->median_ns;
+	run->metrics[METRIC_P99] = (double)stats->p99_ns;
+	run->metrics[METRIC_P999] = (double)stats->p999_ns;
+	run->metrics[METRIC_LOW1] = (double)stats->low1_ns;
+	run->metrics[METRIC_LOW01] = (double)stats->low01_ns;
+	run->metrics[METRIC_WORST] = (double)stats->max_ns;
+	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+		const struct diff_cause *total = &process->totals[cause];
+
+		run->causes[cause] =
+			(struct diff_cause){ total->hitches / minutes, total->lost_ns / minutes,
+					     total->frame_ns / (double)stats->frames };
+		run->metrics[METRIC_HITCHES] += run->causes[cause].hitches;
+		run->metrics[METRIC_LOST] += run->causes[cause].lost_ns;
+	}
+}
+
+int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *run,
+		 struct error *error)
+{
+	struct map processes = { 0 };
+	const struct analysis_options options = { .on_frame = add_frame, .context = &processes };
+	struct analysis *analysis = analyse(reader, &options);
+	const struct process *best = NULL;
+
+	*run = (struct diff_run){ .path = path,
+				  .scheduler = analysis->scheduler,
+				  .lost_events = analysis->summary.lost };
+	map_for_each(&processes, slot) {
+		struct process *process = slot->value;
+		struct frame_stats stats = histogram_finish(&process->histogram);
+
+		if (!best || (ORDER(stats.frames, run->stats.frames) ?:
+				      ORDER(best->swapchain, process->swapchain)) > 0) {
+			best = process;
+			run->stats = stats;
+		}
+	}
+	if (best) {
+		memcpy(run->process, analysis->swapchains.items[best->swapchain].process,
+		       sizeof(run->process));
+		run->other_frames = analysis->frames - run->stats.frames;
+		normalise(run, best);
+	}
+	map_clear(&processes, free);
+	analysis_free(analysis);
+	if (!run->stats.frames)
+		return fail(
+			error,
+			"cannot compare %s: it has no frames; record a Vulkan program, or one that calls katra_frame_mark()",
+			path);
+	return 0;
+}
+
+bool diff_is_over(const struct diff *diff, enum metric metric)
+{
+	const struct diff_threshold *threshold = &diff->thresholds[metric];
+	double a = diff->a.metrics[metric], b = diff->b.metrics[metric];
+
+	/* Equal rates from runs of different lengths can differ in their last bits. */
+	return threshold->set && 100 * (b - a) > (threshold->percent + 1e-9) * a;
+}
+
+bool diff_any_over(const struct diff *diff)
+{
+	for (int metric = 0; metric < METRIC_COUNT; metric++)
+		if (diff_is_over(diff, metric))
+			return true;
+	return false;
+}

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include "views/export/describe.h"
+
+#include <string.h>
+
+#include "trace/names.h"
+
+const char *describe_name(struct ktr_reader *reader, const struct ktr_event *event)
+{
+	const struct katra_named_payload *named = KTR_PAYLOAD(event, NAMED, named);
+	/* In these the text names an object, not the event. */
+	bool of_object = event->kind == KATRA_KIND_VK_NAME || event->kind == KATRA_KIND_VK_DEVICE;
+	const char *own = named && !of_object ? ktr_string(reader, named->key) : NULL;
+
+	return own && *own ? own : ktr_event_name(event->kind, event->call);
+}
+
+static void add_field(struct arguments *arguments, struct ktr_reader *reader, const char *prefix,
+		      const struct ktr_field *field, const void *payload)
+{
+	static const enum argument_type types[] = {
+		[KTR_FORMAT_UNSIGNED] = ARGUMENT_UNSIGNED,
+		[KTR_FORMAT_SIGNED] = ARGUMENT_SIGNED,
+		[KTR_FORMAT_HEX] = ARGUMENT_HEX,
+		[KTR_FORMAT_KEY] = ARGUMENT_HEX,
+	};
+	const char *text = NULL, *in_place = (const char *)payload + field->offset;
+	char name[sizeof(arguments->items[0].name)];
+	uint64_t value = 0;
+
+	if (field->format != KTR_FORMAT_TEXT)
+		value = ktr_field_value(field, payload);
+	else if (memchr(in_place, '\0', field->size))
+		text = in_place;
+	else
+		return;
+	if (field->format == KTR_FORMAT_KEY)
+		text = ktr_string(reader, value);
+	strcpy(stpcpy(name, prefix), text && *field->label ? field->label : field->name);
+	if (text)
+		add_text(arguments, name, text);
+	else
+		add_number(arguments, name, types[field->format], value);
+}
+
+static void add_payload(struct arguments *arguments, struct ktr_reader *reader,
+			const struct ktr_event *event, const struct ktr_event *begin)
+{
+	bool comparable = begin && begin->payload_type == event->payload_type;
+	const struct ktr_field *fields;
+	size_t count = ktr_payload_fields(event->payload_type, &fields);
+
+	for (const struct ktr_field *field = fields; count--; field++) {
+		if (!comparable ||
+		    memcmp((const char *)begin->payload + field->offset,
+			   (const char *)event->payload + field->offset, field->size) != 0)
+			add_field(arguments, reader, begin && begin->payload_type ? "end_" : "",
+				  field, event->payload);
+	}
+}
+
+void describe_arguments(struct arguments *arguments, struct ktr_reader *reader,
+			const struct ktr_event *event, const struct ktr_event *end)
+{
+	add_payload(arguments, reader, event, NULL);
+	if (end)
+		add_payload(arguments, reader, end, event);
+	if (end && end->tid != event->tid)
+		add_number(arguments, "end_tid", ARGUMENT_UNSIGNED, end->tid);
+	if (event->payload_type == KATRA_PAYLOAD_VULKAN && event->call != KATRA_VULKAN_OTHER)
+		add_text(arguments, "call", ktr_vulkan_call_name(event->call));
+	if (event->flags & KATRA_HAS_REQUEST)
+		add_number(arguments, "request", ARGUMENT_UNSIGNED, event->request);
+	if (event->flags & KATRA_HAS_RESOURCE) {
+		add_text(arguments, "resource_type", ktr_domain_name(event->resource.domain));
+		add_number(arguments, "resource", ARGUMENT_HEX, event->resource.id);
+	}
+	if (event->flags & KATRA_HAS_ESTIMATE) {
+		add_number(arguments, "cost_ns", ARGUMENT_UNSIGNED, event->estimate.cost_ns);
+		add_number(arguments, "confidence", ARGUMENT_UNSIGNED, event->estimate.confidence);
+	}
+}

@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: MIT
+/* The report for a terminal: the verdict first. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "views/report/report.h"
+#include "util/text.h"
+
+#define WIDTH 96
+#define SWAPCHAINS_SHOWN 8
+#define CALLS_SHOWN 8
+#define PATTERNS_SHOWN 8
+
+static void print_wrapped(FILE *out, int indent, const char *text)
+{
+	while (*text) {
+		int length = (int)strlen(text);
+
+		if (length > WIDTH - indent)
+			for (length = WIDTH - indent; length > 1 && text[length] != ' ';)
+				length--;
+		fprintf(out, "%*s%.*s\n", indent, "", length, text);
+		text += length + (text[length] == ' ');
+	}
+}
+
+static void print_ranking(FILE *out, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->ranking.count; i++) {
+		const struct rank *rank = &analysis->ranking.items[i];
+
+		fprintf(out, "\n  %-17s %9s %3.0f%%   %s hitch%s", cause_label(rank->cause),
+			format_duration(rank->lost_ns).text,
+			percent(rank->lost_ns, analysis->lost_ns), format_count(rank->hitches).text,
+			plural(rank->hitches, "es"));
+		if (rank->unsure && rank->cause != CAUSE_UNKNOWN)
+			fprintf(out, " (%s not certain)", format_count(rank->unsure).text);
+		fputs(rank->hitches > 1 ? ", worst: " : ": ", out);
+		print_text(out, rank->culprit);
+		fputc('\n', out);
+		print_wrapped(out, 6, cause_advice(rank->cause));
+	}
+}
+
+static void print_verdict(FILE *out, const struct analysis *analysis)
+{
+	const struct ktr_summary *summary = &analysis->summary;
+
+	if (!analysis->frames) {
+		fprintf(out, "No frames among the %s events of this trace.\n",
+			format_count(summary->events).text);
+		print_wrapped(
+			out, 2,
+			"A frame runs from one Vulkan present to the next. A program without Vulkan can call katra_frame_mark() once a frame.");
+		return;
+	}
+	if (analysis->hitch_count)
+		fprintf(out, "%s of ", format_count(analysis->hitch_count).text);
+	else
+		fputs("None of ", out);
+	fprintf(out, "%s frame%s %s late", format_count(analysis->frames).text,
+		plural(analysis->frames, "s"), analysis->hitch_count > 1 ? "were" : "was");
+	if (analysis->hitch_count)
+		fprintf(out, ", which lost %s in a recording of %s",
+			format_duration(analysis->lost_ns).text,
+			format_duration(summary->end_ns - summary->start_ns).text);
+	fputs(".\n", out);
+	print_ranking(out, analysis);
+}
+
+static void print_limits(FILE *out, const struct analysis *analysis)
+{
+	if (!analysis->scheduler && analysis->frames) {
+		fputc('\n', out);
+		print_wrapped(
+			out, 0,
+			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows every wait to its waker, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
+	}
+	if (analysis->summary.lost)
+		fprintf(out, "\n%s events were lost. What happened meanwhile counts as unknown.\n",
+			format_count(analysis->summary.lost).text);
+	if (analysis->skipped_frames)
+		fprintf(out, "\nNot measured: %s frame%s across a pause or a loss of events.\n",
+			format_count(analysis->skipped_frames).text,
+			plural(analysis->skipped_frames, "s"));
+}
+
+static void print_where(FILE *out, const struct analysis *analysis, uint32_t swapchain)
+{
+	if (analysis->swapchains.count > 1)
+		fprintf(out, " (swapchain %" PRIu32 ")", swapchain);
+	fputs(".\n", out);
+}
+
+static void print_patterns(FILE *out, const struct analysis *analysis)
+{
+	if (analysis->rhythms.count || analysis->shifts.count)
+		fputs("\nPatterns\n", out);
+	for (size_t i = 0; i < MIN(analysis->rhythms.count, PATTERNS_SHOWN); i++) {
+		const struct rhythm *rhythm = &analysis->rhythms.items[i];
+
+		fprintf(out, "  %s hitches (%s) recur every %s: look for a periodic job",
+			format_count(rhythm->hitches).text, cause_label(rhythm->cause),
+			format_duration(rhythm->period_ns).text);
+		print_where(out, analysis, rhythm->swapchain);
+	}
+	for (size_t i = 0; i < MIN(analysis->shifts.count, PATTERNS_SHOWN); i++) {
+		const struct shift *shift = &analysis->shifts.items[i];
+
+		fprintf(out,
+			"  At frame %" PRIu64
+			" (%.1f s) the frame time steps from %.1f to %.1f ms; most changed: %s",
+			shift->frame, trace_seconds(analysis, shift->start_ns),
+			in_ms(shift->before_ns), in_ms(shift->after_ns), cause_label(shift->cause));
+		print_where(out, analysis, shift->swapchain);
+	}
+}
+
+static double fps(uint64_t ns)
+{
+	return ns ? (double)NS_PER_S / (double)ns : 0;
+}
+
+static void print_bound(FILE *out, const struct swapchain *swapchain)
+{
+	static const char *const bounds[] = {
+		[BOUND_UNKNOWN] = "bound unknown",  [BOUND_CPU] = "CPU-bound",
+		[BOUND_GPU] = "GPU-bound",	    [BOUND_PACED] = "held by vsync or a limiter",
+		[BOUND_WAITING] = "bound by waits",
+	};
+	const char *separator = "; normal frames are ";
+	uint64_t total = 0;
+
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		total += swapchain->cause_ns[cause];
+	fprintf(out, "    %s", bounds[swapchain->bound]);
+	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (percent(swapchain->cause_ns[cause], total) < 5)
+			continue;
+		fprintf(out, "%s%.0f%% %s", separator, percent(swapchain->cause_ns[cause], total),
+			cause_label(cause));
+		separator = ", ";
+	}
+	if (swapchain->gpu_busy_ns)
+		fprintf(out, "; GPU busy %.0f%%", percent(swapchain->gpu_busy_ns, total));
+	fputc('\n', out);
+}
+
+static void print_swapchain(FILE *out, const struct analysis *analysis, size_t index)
+{
+	const struct swapchain *swapchain = &analysis->swapchains.items[index];
+	const struct frame_stats *stats = &swapchain->stats;
+
+	fputs("  ", out);
+	if (analysis->swapchains.count > 1)
+		fprintf(out, "swapchain %zu: ", index);
+	print_text(out, swapchain->process[0] ? swapchain->process : "process");
+	fprintf(out, " (%" PRIu32 "), %s%s, %s frame%s\n", swapchain->pid,
+		swapchain->source == FRAME_SOURCE_OPENGL ? "OpenGL, " : "",
+		swapchain->source == FRAME_SOURCE_MARKS ?
+			"own marks" :
+			present_mode_name(swapchain->present_mode),
+		format_count(stats->frames).text, plural(stats->frames, "s"));
+	fprintf(out, "    average %.1f ms   median %.1f   p99 %.1f   p99.9 %.1f   worst %.1f\n",
+		in_ms(stats->average_ns), in_ms(stats->median_ns), in_ms(stats->p99_ns),
+		in_ms(stats->p999_ns), in_ms(stats->max_ns));
+	fprintf(out, "    average %.1f fps   1%% low %.1f   0.1%% low %.1f\n",
+		fps(stats->average_ns), fps(stats->low1_ns), fps(stats->low01_ns));
+	print_bound(out, swapchain);
+}
+
+struct sized {
+	uint64_t size;
+	size_t index;
+};
+
+static int by_size(const void *left, const void *right)
+{
+	const struct sized *a = left, *b = right;
+
+	return ORDER(b->size, a->size) ?: ORDER(a->index, b->index);
+}
+
+static void print_swapchains(FILE *out, const struct analysis *analysis)
+{
+	size_t count = analysis->swapchains.count;
+	struct sized *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct sized){ analysis->swapchains.items[i].stats.frames, i };
+	qsort(order, count, sizeof(*order), by_size);
+	fputs("\nFrames\n", out);
+	for (size_t i = 0; i < MIN(count, SWAPCHAINS_SHOWN); i++)
+		print_swapchain(out, analysis, order[i].index);
+	if (count > SWAPCHAINS_SHOWN)
+		fprintf(out, "  and %zu more swapchains, which --json lists\n",
+			count - SWAPCHAINS_SHOWN);
+	fputs("  A low is the frame rate over the slowest 1% or 0.1% of the frames.\n", out);
+	free(order);
+}
+
+static void print_worst(FILE *out, const struct analysis *analysis, size_t top)
+{
+	size_t count = analysis->hitches.count;
+	struct sized *order = xcalloc(count, sizeof(*order));
+
+	for (size_t i = 0; i < count; i++)
+		order[i] = (struct sized){ analysis->hitches.items[i].lost_ns, i };
+	qsort(order, count, sizeof(*order), by_size);
+	top = MIN(top, count);
+	if (top)
+		fputs("\nWorst hitches\n", out);
+	for (size_t i = 0; i < top; i++) {
+		fputs(i ? "\n" : "", out);
+		print_hitch(out, analysis, &analysis->hitches.items[order[i].index]);
+	}
+	if (top && analysis->hitch_count > top)
+		fprintf(out, "\n  and %s more: see --top N, or --frame N for any one frame\n",
+			format_count(analysis->hitch_count - top).text);
+	free(order);
+}
+
+static void print_calls(FILE *out, const struct analysis *analysis)
+{
+	size_t shown = 0;
+
+	for (size_t i = 0; i < analysis->calls.count && shown < CALLS_SHOWN; i++) {
+		const struct call *call = &analysis->calls.items[i];
+
+		if (call->waits)
+			continue;
+		if (!shown++)
+			fprintf(out, "\nCostliest calls\n  %9s %11s %9s %9s\n", "total", "calls",
+				"average", "longest");
+		fprintf(out, "  %9s %11s %9s %9s  ", format_duration(call->total_ns).text,
+			format_count(call->count).text,
+			format_duration(call->total_ns / call->count).text,
+			format_duration(call->max_ns).text);
+		print_text(out, call->name);
+		fputc('\n', out);
+	}
+}
+
+void report_text(FILE *out, const struct analysis *analysis, size_t top)
+{
+	print_verdict(out, analysis);
+	print_limits(out, analysis);
+	print_patterns(out, analysis);
+	if (analysis->frames)
+		print_swapchains(out, analysis);
+	print_worst(out, analysis, top);
+	print_calls(out, analysis);
+	print_engine(out, analysis);
+}

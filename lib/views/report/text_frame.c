@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* One explained frame, for a terminal. */
+#include <inttypes.h>
+
+#include "views/report/report.h"
+#include "util/text.h"
+
+void print_thread(FILE *out, const char *name, uint32_t tid)
+{
+	print_text(out, name);
+	fprintf(out, " (%" PRIu32 ")", tid);
+}
+
+static void print_chain(FILE *out, const struct hitch *hitch)
+{
+	const struct link *links = hitch->chain.items;
+
+	fputs("    ", out);
+	print_thread(out, links[0].name, links[0].tid);
+	for (size_t i = 0; i < hitch->chain.count; i++) {
+		fputs(i ? ",\n    which " : " ", out);
+		print_text(out, links[i].text);
+		if (i + 1 < hitch->chain.count) {
+			fputs(" for ", out);
+			print_thread(out, links[i + 1].name, links[i + 1].tid);
+		}
+	}
+	fputc('\n', out);
+}
+
+static void print_other_causes(FILE *out, const struct hitch *hitch)
+{
+	bool any = false;
+
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		double growth =
+			in_ms(hitch->frame.cause_ns[cause]) - in_ms(hitch->normal_cause_ns[cause]);
+
+		if (cause == hitch->cause || growth < in_ms(hitch->lost_ns) / 8)
+			continue;
+		fprintf(out, "%s%s +%.1f ms", any ? ", " : "    also: ", cause_label(cause),
+			growth);
+		any = true;
+	}
+	if (any)
+		fputc('\n', out);
+}
+
+static void print_doubts(FILE *out, const struct hitch *hitch)
+{
+	const char *separator = ": ";
+
+	if (!hitch->doubts)
+		return;
+	fprintf(out, "    %s", certainty_name(hitch->certainty));
+	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+		if (hitch->doubts & 1U << doubt) {
+			fprintf(out, "%s%s", separator, doubt_text(doubt));
+			separator = "; ";
+		}
+	}
+	fputc('\n', out);
+}
+
+void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch)
+{
+	const struct frame *frame = &hitch->frame;
+
+	fprintf(out, "  frame %" PRIu64 "   %.1f ms (normal %.1f)   ", frame->number,
+		in_ms(frame->duration_ns), in_ms(frame->normal_ns));
+	if (frame->late)
+		fprintf(out, "%s   +%.1f ms", cause_label(hitch->cause), in_ms(hitch->growth_ns));
+	else
+		fputs("not late", out);
+	fprintf(out, "   at %.2f s", trace_seconds(analysis, frame->start_ns));
+	if (analysis->swapchains.count > 1)
+		fprintf(out, "   swapchain %" PRIu32, frame->swapchain);
+	fputc('\n', out);
+	print_chain(out, hitch);
+	if (frame->late)
+		print_other_causes(out, hitch);
+	print_doubts(out, hitch);
+}
+
+static void print_causes(FILE *out, const struct hitch *hitch)
+{
+	fprintf(out, "\n  %-17s %10s %10s\n", "time by cause", "this frame", "normal");
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		if (hitch->frame.cause_ns[cause] || hitch->normal_cause_ns[cause])
+			fprintf(out, "  %-17s %7.2f ms %7.2f ms\n", cause_label(cause),
+				in_ms(hitch->frame.cause_ns[cause]),
+				in_ms(hitch->normal_cause_ns[cause]));
+}
+
+void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_reader *reader)
+{
+	for (size_t i = 0; i < analysis->chosen.count; i++) {
+		fputs(i ? "\n" : "", out);
+		print_hitch(out, analysis, &analysis->chosen.items[i]);
+		print_causes(out, &analysis->chosen.items[i]);
+		print_path(out, &analysis->chosen.items[i], reader);
+	}
+}

@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "../cli.h"
+#include "doctor.h"
+#include "util/text.h"
+
+static const char *const verdicts[] = {
+	[VERDICT_OK] = "ok",
+	[VERDICT_NOTE] = "note",
+	[VERDICT_PROBLEM] = "problem",
+};
+
+static void print_finding(const struct finding *finding)
+{
+	printf("%-9s%-14s", verdicts[finding->verdict], finding->check);
+	print_text(stdout, finding->text);
+	if (finding->fix) {
+		printf("\n%23s$ ", "");
+		print_text(stdout, finding->fix);
+	}
+	putchar('\n');
+}
+
+static void print_json(const finding_vector *findings, size_t problems)
+{
+	printf("{\"problems\": %zu, \"checks\": [", problems);
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+
+		printf("%s\n{\"name\": \"%s\", \"status\": \"%s\", \"text\": ", i ? "," : "",
+		       finding->check, verdicts[finding->verdict]);
+		print_json_string(stdout, finding->text);
+		fputs(", \"fix\": ", stdout);
+		if (finding->fix)
+			print_json_string(stdout, finding->fix);
+		else
+			fputs("null", stdout);
+		putchar('}');
+	}
+	puts("\n]}");
+}
+
+static int run(int argc, char **argv)
+{
+	bool json = json_option(argc, argv);
+	finding_vector findings = {};
+	size_t problems = 0;
+
+	if (optind < argc)
+		usage_error("'%s' is not expected", argv[optind]);
+	doctor_examine(&findings);
+	for (size_t i = 0; i < findings.count; i++) {
+		problems += findings.items[i].verdict == VERDICT_PROBLEM;
+		if (!json)
+			print_finding(&findings.items[i]);
+	}
+	if (json)
+		print_json(&findings, problems);
+	findings_free(&findings);
+	return problems ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+const struct command doctor_command = {
+	.name = "doctor",
+	.summary = "check this machine, and say how to mend it",
+	.usage = "[--json]",
+	.help = "Checks the module and its version, the kernel's headers, Secure Boot, permissions, the\n"
+		"clocksource, rseq, the Vulkan layer, the preload and the 32-bit shims, and gives the\n"
+		"command that mends each. It changes nothing, and exits with 1 if it finds a problem.\n"
+		"\n"
+		"  --json  the same as one JSON object\n",
+	.run = run,
+};
