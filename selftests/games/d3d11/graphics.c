@@ -19,15 +19,13 @@ static const char triangle[] = "float4 main(uint i : SV_VertexID) : SV_Position 
 static const char plain[] = "float4 main() : SV_Target { return 1; }";
 
 /*
- * The HLSL compiler keeps these loops. The driver unrolls them, which takes long, and is left with
- * a constant, which costs nothing to draw.
+ * The HLSL compiler keeps every sine. The driver works through them, which takes long, and is left
+ * with a constant, which costs nothing to draw.
  */
-static const char costly[] = "#define X2(a) a a\n"
-			     "#define STEPS X2(X2(x = sin(x) + 0.5;))\n"
-			     "#define LOOP { [loop] for (int i = 0; i < 32; i++) { STEPS } }\n"
+static const char costly[] = "#define X4(a) a a a a\n"
 			     "float4 main() : SV_Target {"
-			     "	float x = 1;"
-			     "	X2(X2(X2(X2(X2(X2(LOOP))))))"
+			     "	float4 x = float4(1, 2, 3, 4);"
+			     "	X4(X4(X4(X4(X4(x = sin(x);)))))"
 			     "	return x;"
 			     "}";
 
