@@ -20,20 +20,20 @@ class Environment(Workload):
         self.katra = tree / "bin/katra"
         return tree
 
-    def test_it_needs_libc_and_libkatra_alone(self):
+    def test_it_needs_libc_alone(self):
         libraries = list(ktest.BUILD.glob("lib*/katra/libkatra-preload.so"))
         self.assertTrue(libraries)
         for library in libraries:
-            self.assertEqual(ktest.needed_libraries(library), ["libkatra.so.1", "libc.so.6"])
+            self.assertEqual(ktest.needed_libraries(library), ["libc.so.6"])
 
-    def test_the_shims_load_beside_a_games_own_first_libkatra(self):
-        """A later function must be a weak import, so this list never grows."""
+    def test_the_shims_work_with_a_games_own_first_libkatra(self):
+        """A later function would go to the shim's spare copy, so this list never grows."""
         first = {"attach", "control", "detach", "pause", "resume", "session", "snapshot", "span_id",
                  "statistic", "thread_id", "write", "write_event", "write_frame", "write_string",
                  "write_text"}
         for shim in "preload", "vulkan":
-            symbols = ktest.run("nm", "-Du", ktest.BUILD / f"lib/katra/libkatra-{shim}.so").stdout
-            needed = set(re.findall(r" U katra_(\w+)", symbols))
+            symbols = ktest.run("readelf", "-rW", ktest.BUILD / f"lib/katra/libkatra-{shim}.so")
+            needed = set(re.findall(r" katra_(\w+)@", symbols.stdout))
             self.assertIn("control", needed)
             self.assertLessEqual(needed, first)
 
@@ -66,9 +66,12 @@ class Environment(Workload):
 
     def test_a_program_with_addresssanitizer_starts(self):
         program = self.folder / "sanitized"
-        ktest.run("gcc", "-D_GNU_SOURCE", "-fsanitize=address", "-o", program,
-                  ktest.ROOT / "selftests/preload/files.c")
-        self.assertEqual(self.reads(self.record(program, "once"), "result"), [(3,)])
+        (self.folder / "options.c").write_text(
+            'const char *__asan_default_options(void) { return "detect_leaks=0"; }')
+        for sources, start in ([], ["env", "ASAN_OPTIONS="]), (["options.c"], []):
+            ktest.run("gcc", "-D_GNU_SOURCE", "-fsanitize=address", "-o", program, *sources,
+                      ktest.ROOT / "selftests/preload/files.c", cwd=self.folder)
+            self.assertEqual(self.reads(self.record(*start, program, "once"), "result"), [(3,)])
 
     def test_a_program_that_closes_all_its_fds(self):
         self.assertEqual(self.reads(self.record(FILES, "close_all"), "result"), [(1,), (2,), (3,)])

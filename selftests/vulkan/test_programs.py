@@ -102,13 +102,14 @@ class Programs(unittest.TestCase):
         self.assertEqual(layers(done.stderr), ["KATRA", "KHRONOS"])
         self.assertIn(f"Library: {tree}/", re.sub(r" +", " ", done.stderr))
 
-    def test_it_needs_only_libc_and_libkatra(self):
+    def test_it_needs_only_libc(self):
         libraries = list(ktest.BUILD.glob("lib*/katra/libkatra-vulkan.so"))
         self.assertTrue(libraries)
         for library in libraries:
-            self.assertEqual(set(ktest.needed_libraries(library)), {"libc.so.6", "libkatra.so.1"})
+            self.assertEqual(ktest.needed_libraries(library), ["libc.so.6"])
             exported = ktest.run("nm", "-D", "--defined-only", "-j", library).stdout.split()
-            self.assertEqual(exported, ["vkNegotiateLoaderLayerInterfaceVersion"])
+            self.assertEqual([name for name in exported if not name.lower().startswith("katra_")],
+                             ["vkNegotiateLoaderLayerInterfaceVersion"])
 
 
 if __name__ == "__main__":

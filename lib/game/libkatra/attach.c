@@ -32,12 +32,14 @@ static bool parse_token(const char *text)
 	return true;
 }
 
-static void read_settings(void)
+void read_settings(void)
 {
 	const char *token = secure_getenv(KATRA_ENV_TOKEN);
 	const char *idle = secure_getenv(KATRA_ENV_IDLE);
 	const char *path = secure_getenv(KATRA_ENV_SHARED);
 
+	if (settings_read)
+		return;
 	if (path && path[0] && strlen(path) < sizeof(settings.shared_path))
 		memcpy(settings.shared_path, path, strlen(path));
 	else
@@ -129,8 +131,7 @@ int katra_attach(void)
 	if (!settings_read || detached) {
 		while (!lock(&mask))
 			;
-		if (!settings_read)
-			read_settings();
+		read_settings();
 		detached = false;
 		/* Before another thread's event can: this call might give up waiting for that. */
 		if (may_attach() && !up_to_date())
@@ -155,14 +156,4 @@ void katra_detach(void)
 uint32_t katra_session(void)
 {
 	return process_attached() ? process.session : 0;
-}
-
-__attribute__((constructor)) static void attach_on_load(void)
-{
-	if (settings_read)
-		return;
-	read_settings();
-	process_attached();
-	if (process.has_control)
-		ring_prepare_unmap();
 }

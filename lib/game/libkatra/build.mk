@@ -9,6 +9,11 @@ PUBLIC_HEADERS := $(B)/include/katra.h \
 # addresses), so it must outlast dlclose(); lazy binding is not safe in a signal handler.
 SHIM_LDFLAGS := -shared -Wl,-z,nodelete,-z,now,-z,defs,--as-needed
 
+# $(call spare_libkatra,FLAVOUR): a shim links these objects, and not libkatra.so.1. A container may
+# show it to the game without the rest of katra, and ld.so would then refuse to start the game.
+# The shim exports their symbols, so that a process still uses one copy (see load.c).
+spare_libkatra = $(call objects,$(1),$(EMIT_SOURCES))
+
 define emit_rules
 $(LIBDIR_$(1))/$(SONAME): $(call objects,$(1),$(EMIT_SOURCES)) lib/game/libkatra/libkatra.map
 	$$(call link,$(1),$$(SHIM_LDFLAGS) $$(EMIT_LDFLAGS))
@@ -18,7 +23,9 @@ $(LIBDIR_$(1))/libkatra.so: $(LIBDIR_$(1))/$(SONAME)
 
 ALL += $(LIBDIR_$(1))/libkatra.so
 endef
-EMIT_LDFLAGS := -Wl,-soname,$(SONAME),--version-script,lib/game/libkatra/libkatra.map,-Bsymbolic-functions
+# The library's own calls are direct. These two must reach the copy that the process uses.
+EMIT_LDFLAGS := -Wl,-soname,$(SONAME),--version-script,lib/game/libkatra/libkatra.map \
+	-Wl,-Bsymbolic,--export-dynamic-symbol=katra_control,--export-dynamic-symbol=katra_session
 $(foreach f,$(FLAVOURS),$(eval $(call emit_rules,$(f))))
 
 $(B)/include/%.h: lib/game/libkatra/%.h

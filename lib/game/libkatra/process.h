@@ -68,6 +68,7 @@ static inline uint32_t wanted_session(void)
 }
 
 /* attach.c */
+void read_settings(void);
 bool process_attached(void);
 
 /* mapping.c. The map functions return NULL or false on failure. */

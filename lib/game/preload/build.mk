@@ -2,8 +2,9 @@
 
 PRELOAD_SOURCES := $(wildcard lib/game/preload/*.[cS] lib/game/wine/unix/*.c)
 PRELOAD := libkatra-preload.so
+# ld.so puts an auxiliary library ahead of the preload's spare copy, and goes on if there is none.
 PRELOAD_LDFLAGS = $(SHIM_LDFLAGS) -Wl,--version-script,lib/game/preload/preload.map \
-	-Wl,-soname,$(PRELOAD),-rpath,'$$ORIGIN/..'
+	-Wl,-soname,$(PRELOAD),--auxiliary,$(SONAME),-rpath,'$$ORIGIN/..'
 
 # A cancelled thread unwinds through the hooks.
 CFLAGS_lib/game/preload := -fasynchronous-unwind-tables -fno-plt
@@ -11,7 +12,7 @@ CFLAGS_lib/game/wine/unix := $(CFLAGS_lib/game/preload)
 
 define preload_rules
 $(LIBDIR_$(1))/katra/$(PRELOAD): $(call objects,$(1),$(PRELOAD_SOURCES)) \
-		$(LIBDIR_$(1))/libkatra.so lib/game/preload/preload.map
+		$(call spare_libkatra,$(1)) lib/game/preload/preload.map
 	$$(call link,$(1),$$(PRELOAD_LDFLAGS))
 
 ALL += $(LIBDIR_$(1))/katra/$(PRELOAD)
@@ -32,9 +33,11 @@ $(addprefix $(LIBDIR_native)/katra/,$(PLATFORMS_i386)): | $(LIBDIR_native)/katra
 
 ALL += $(addprefix $(LIBDIR_native)/katra/,$(PLATFORMS_native) $(PLATFORMS_i386))
 
-# Without a 32-bit compiler, 32-bit programs get an empty library and no complaint.
+# Without a 32-bit compiler, 32-bit programs get an empty library and no complaint. It is dated
+# before any source, so that the real one replaces it once there is a compiler.
 ifeq ($(filter i386,$(FLAVOURS)),)
 $(LIBDIR_i386)/katra/$(PRELOAD):
 	$(call say,LD)
 	$(Q)$(CC) -m32 -shared -nostdlib -Wl,-z,noexecstack -x assembler -o $@ /dev/null
+	$(Q)touch -d @1 $@
 endif

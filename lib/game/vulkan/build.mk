@@ -5,11 +5,11 @@ VULKAN_MANIFESTS := $(B)/share/katra/vulkan/implicit_layer.d
 
 # A cross compiler does not search the host's folders, where Vulkan's portable headers are.
 CFLAGS_lib/game/vulkan := -DVK_NO_PROTOTYPES -idirafter /usr/include
-VULKAN_LDFLAGS := -Wl,-rpath,'$$ORIGIN/..'
+VULKAN_LDFLAGS := -Wl,--version-script,lib/game/vulkan/layer.map
 
 define vulkan_rules
 $(LIBDIR_$(1))/katra/libkatra-vulkan.so: $(call objects,$(1),$(VULKAN_SOURCES)) \
-		$(LIBDIR_$(1))/libkatra.so
+		$(call spare_libkatra,$(1)) lib/game/vulkan/layer.map
 	$$(call link,$(1),$$(SHIM_LDFLAGS) $$(VULKAN_LDFLAGS))
 
 $(VULKAN_MANIFESTS)/katra.$(2).json: lib/game/vulkan/manifest.json.in

@@ -46,6 +46,18 @@ static void enable_vulkan_layer(const char *prefix)
 }
 
 /*
+ * AddressSanitizer refuses to start behind a preload unless told that it may. The preload says so
+ * too, but a program's own __asan_default_options() overrides that. The user's options come last.
+ */
+static void appease_asan(void)
+{
+	const char *present = getenv("ASAN_OPTIONS");
+
+	set_variable("ASAN_OPTIONS",
+		     xasprintf("verify_asan_link_order=0%s%s", present ? ":" : "", present ?: ""));
+}
+
+/*
  * ld.so complains on stderr of a preload of the wrong class, so each program must be led to its
  * own: by $PLATFORM, for which the tree has links. LD_PRELOAD cannot hold a path with a space, but
  * the search path can, and there a wrong class is passed over in silence.
@@ -56,12 +68,28 @@ static void add_preload(const char *folder)
 	char *path = xasprintf("%s/$PLATFORM%s", folder, searched ? "" : "/" PRELOAD);
 	const char *present = getenv("LD_PRELOAD");
 
+	appease_asan();
 	if (searched)
 		append_path("LD_LIBRARY_PATH", "", path);
 	/* A second copy, under a recorder further up, would record each call twice. */
 	if (!present || !strstr(present, PRELOAD))
 		append_path("LD_PRELOAD", "", searched ? PRELOAD : path);
 	free(path);
+}
+
+/* Steam's container gets each preload and layer by itself, and all of /usr or a Flatpak's /app. */
+static void share_dlls_with_steam(const char *prefix)
+{
+	static const char *const libdirs[] = { "lib", "lib32" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(libdirs); i++) {
+		char *dll = xasprintf("%s/%s/katra/katra.dll", prefix, libdirs[i]);
+
+		if (strncmp(dll, "/usr/", 5) != 0 && strncmp(dll, "/app/", 5) != 0 &&
+		    !access(dll, R_OK))
+			append_path("PRESSURE_VESSEL_FILESYSTEMS_RO", "", dll);
+		free(dll);
+	}
 }
 
 static int enable_preload(const char *prefix, struct error *error)
@@ -101,6 +129,8 @@ int environment_prepare(const char *variable, uint32_t groups, struct error *err
 		enable_vulkan_layer(prefix);
 	if (groups & PRELOAD_GROUPS)
 		result = enable_preload(prefix, error);
+	if (groups & KATRA_GROUP_D3D12)
+		share_dlls_with_steam(prefix);
 	free(name);
 	free(prefix);
 	return result;

@@ -14,7 +14,7 @@ static uint32_t sessions_passed;
 /* The layer finds this before libkatra's. */
 uint32_t katra_session(void)
 {
-	uint32_t session = real_session();
+	uint32_t session = real_session ? real_session() : 0;
 
 	return session ? session + sessions_passed : 0;
 }
