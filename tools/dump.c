@@ -6,41 +6,34 @@
 #include "cli.h"
 #include "trace/names.h"
 #include "trace/reader.h"
+#include "util/json.h"
 #include "util/text.h"
 
 struct dump {
 	struct ktr_reader *reader;
-	bool json;
-	bool first; /* member of a JSON object */
+	struct json_writer *json; /* NULL for text */
 };
-
-static void put_name(struct dump *dump, const char *name)
-{
-	if (dump->json)
-		printf("%s\"%s\": ", dump->first ? "" : ", ", name);
-	else
-		printf(" %s=", name);
-	dump->first = false;
-}
 
 static void put_number(struct dump *dump, const char *name, uint64_t value, enum ktr_format format)
 {
-	put_name(dump, name);
-	if (format == KTR_FORMAT_SIGNED)
-		printf("%" PRId64, (int64_t)value);
-	else if (dump->json || !value || (format == KTR_FORMAT_UNSIGNED && value < 1ULL << 40))
-		printf("%" PRIu64, value);
+	if (dump->json && format == KTR_FORMAT_SIGNED)
+		json_put_int(dump->json, name, (int64_t)value);
+	else if (dump->json)
+		json_put_uint(dump->json, name, value);
+	else if (format == KTR_FORMAT_SIGNED)
+		printf(" %s=%" PRId64, name, (int64_t)value);
+	else if (!value || (format == KTR_FORMAT_UNSIGNED && value < 1ULL << 40))
+		printf(" %s=%" PRIu64, name, value);
 	else
-		printf("%#" PRIx64, value);
+		printf(" %s=%#" PRIx64, name, value);
 }
 
 static void put_text(struct dump *dump, const char *name, const char *text)
 {
-	put_name(dump, name);
 	if (dump->json) {
-		print_json_string(stdout, text);
+		json_put_text(dump->json, name, text);
 	} else {
-		putchar('"');
+		printf(" %s=\"", name);
 		print_text(stdout, text);
 		putchar('"');
 	}
@@ -76,6 +69,37 @@ static void put_payload(struct dump *dump, const struct ktr_event *event)
 		put_field(dump, &fields[i], event->payload);
 }
 
+static void put_causes(struct dump *dump, const struct ktr_event *event)
+{
+	if (dump->json) {
+		json_begin_array(dump->json, "causes");
+		json_put_uint(dump->json, NULL, event->causes[0]);
+		if (event->causes[1])
+			json_put_uint(dump->json, NULL, event->causes[1]);
+		json_end_array(dump->json);
+	} else if (event->causes[1]) {
+		printf(" causes=[%#" PRIx64 ",%#" PRIx64 "]", event->causes[0], event->causes[1]);
+	} else {
+		printf(" causes=[%#" PRIx64 "]", event->causes[0]);
+	}
+}
+
+static void put_resource(struct dump *dump, const struct ktr_event *event)
+{
+	const char *domain = ktr_domain_name(event->resource.domain);
+
+	if (dump->json) {
+		json_begin_object(dump->json, "resource");
+		JSON_PUT_MEMBER(dump->json, &event->resource, domain);
+		JSON_PUT_MEMBER(dump->json, &event->resource, id);
+		json_end_object(dump->json);
+	} else if (domain) {
+		printf(" resource=%s:%#llx", domain, event->resource.id);
+	} else {
+		printf(" resource=%u:%#llx", event->resource.domain, event->resource.id);
+	}
+}
+
 static void put_optional_fields(struct dump *dump, const struct ktr_event *event)
 {
 	bool is_vulkan = event->payload_type == KATRA_PAYLOAD_VULKAN;
@@ -88,24 +112,10 @@ static void put_optional_fields(struct dump *dump, const struct ktr_event *event
 		put_number(dump, "span", event->span, KTR_FORMAT_HEX);
 	if (event->flags & KATRA_HAS_REQUEST)
 		put_number(dump, "request", event->request, KTR_FORMAT_UNSIGNED);
-	if (event->flags & KATRA_HAS_CAUSES) {
-		put_name(dump, "causes");
-		printf(dump->json ? "[%" PRIu64 : "[%#" PRIx64, event->causes[0]);
-		if (event->causes[1])
-			printf(dump->json ? ", %" PRIu64 : ",%#" PRIx64, event->causes[1]);
-		putchar(']');
-	}
-	if (event->flags & KATRA_HAS_RESOURCE) {
-		put_name(dump, "resource");
-		if (dump->json)
-			printf("{\"domain\": %u, \"id\": %llu}", event->resource.domain,
-			       event->resource.id);
-		else if (ktr_domain_name(event->resource.domain))
-			printf("%s:%#llx", ktr_domain_name(event->resource.domain),
-			       event->resource.id);
-		else
-			printf("%u:%#llx", event->resource.domain, event->resource.id);
-	}
+	if (event->flags & KATRA_HAS_CAUSES)
+		put_causes(dump, event);
+	if (event->flags & KATRA_HAS_RESOURCE)
+		put_resource(dump, event);
 	if (event->flags & KATRA_HAS_ESTIMATE) {
 		put_number(dump, "cost_ns", event->estimate.cost_ns, KTR_FORMAT_UNSIGNED);
 		put_number(dump, "confidence", event->estimate.confidence, KTR_FORMAT_UNSIGNED);
@@ -116,21 +126,24 @@ static void print_json(struct dump *dump, const struct ktr_event *event)
 {
 	static const char *const origins[] = { "user", "kernel", "recorder" };
 	const struct ktr_thread *thread = ktr_thread(dump->reader, event->tid);
+	struct json_writer *json = dump->json;
 
-	printf("{\"ts_ns\": %" PRIu64 ", \"cpu\": %d, \"pid\": %u, \"tid\": %u, \"kind\": \"%s\", "
-	       "\"phase\": \"%s\", \"origin\": \"%s\"",
-	       event->time, event->cpu == KTR_NO_CPU ? -1 : event->cpu, event->pid, event->tid,
-	       ktr_event_name(event->kind, event->call), ktr_phase_name(event->phase),
-	       origins[event->origin]);
-	dump->first = false;
+	json_begin_document(json, stdout, JSON_SPACED);
+	json_put_uint(json, "ts_ns", event->time);
+	json_put_int(json, "cpu", event->cpu == KTR_NO_CPU ? -1 : event->cpu);
+	JSON_PUT_MEMBER(json, event, pid);
+	JSON_PUT_MEMBER(json, event, tid);
+	json_put_text(json, "kind", ktr_event_name(event->kind, event->call));
+	json_put_text(json, "phase", ktr_phase_name(event->phase));
+	json_put_text(json, "origin", origins[event->origin]);
 	if (thread)
 		put_text(dump, "thread", thread->name);
 	put_optional_fields(dump, event);
 	put_text(dump, "payload_type", ktr_payload_name(event->payload_type) ?: "unknown");
-	fputs(", \"payload\": {", stdout);
-	dump->first = true;
+	json_begin_object(json, "payload");
 	put_payload(dump, event);
-	puts("}}");
+	json_end_object(json);
+	json_end_document(json);
 }
 
 static void print_line(struct dump *dump, const struct ktr_event *event)
@@ -152,7 +165,8 @@ static void print_line(struct dump *dump, const struct ktr_event *event)
 
 static int run(int argc, char **argv)
 {
-	struct dump dump = { .json = json_option(argc, argv) };
+	struct json_writer json;
+	struct dump dump = { .json = json_option(argc, argv) ? &json : NULL };
 	const char *path = only_operand(argc, argv, "trace");
 	const struct ktr_event *event;
 	struct error error;

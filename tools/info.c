@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -7,6 +6,7 @@
 #include "cli.h"
 #include "trace/names.h"
 #include "trace/reader.h"
+#include "util/json.h"
 #include "util/macros.h"
 #include "util/text.h"
 
@@ -56,26 +56,29 @@ static void count_events(struct ktr_reader *reader, struct tally *tally)
 static void print_json(const struct ktr_reader *reader, const struct tally *tally)
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
+	struct json_writer json;
 
-	printf("{\"events\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"complete\": %s, \"kernel\": %s, "
-	       "\"version\": %u, \"bytes\": %" PRIu64 ", \"start_ns\": %" PRIu64
-	       ", \"end_ns\": %" PRIu64 ", \"realtime_ns\": %" PRIu64 ", \"chunks\": %" PRIu64
-	       ", \"damaged_chunks\": %" PRIu64 ", \"properties\": {",
-	       tally->events, tally->lost, summary->complete ? "true" : "false",
-	       ktr_has_kernel(reader) ? "true" : "false", summary->version, summary->bytes,
-	       summary->start_ns, summary->end_ns, summary->realtime_ns, summary->chunks,
-	       summary->damaged_chunks);
-	for (const char *const *at = ktr_properties(reader); *at; at += 2) {
-		print_json_string(stdout, at[0]);
-		fputs(": ", stdout);
-		print_json_string(stdout, at[1]);
-		fputs(at[2] ? ", " : "", stdout);
-	}
-	fputs("}, \"kinds\": {", stdout);
+	json_begin_document(&json, stdout, JSON_SPACED);
+	JSON_PUT_MEMBER(&json, tally, events);
+	JSON_PUT_MEMBER(&json, tally, lost);
+	json_put_bool(&json, "complete", summary->complete);
+	json_put_bool(&json, "kernel", ktr_has_kernel(reader));
+	JSON_PUT_MEMBER(&json, summary, version);
+	JSON_PUT_MEMBER(&json, summary, bytes);
+	JSON_PUT_MEMBER(&json, summary, start_ns);
+	JSON_PUT_MEMBER(&json, summary, end_ns);
+	JSON_PUT_MEMBER(&json, summary, realtime_ns);
+	JSON_PUT_MEMBER(&json, summary, chunks);
+	JSON_PUT_MEMBER(&json, summary, damaged_chunks);
+	json_begin_object(&json, "properties");
+	for (const char *const *at = ktr_properties(reader); *at; at += 2)
+		json_put_text(&json, at[0], at[1]);
+	json_end_object(&json);
+	json_begin_object(&json, "kinds");
 	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
-		printf("%s\"%s\": %" PRIu64, i ? ", " : "", tally->rows[i].name,
-		       tally->rows[i].count);
-	puts("}}");
+		json_put_uint(&json, tally->rows[i].name, tally->rows[i].count);
+	json_end_object(&json);
+	json_end_document(&json);
 }
 
 static void print_property(const struct ktr_reader *reader, const char *label, const char *name)

@@ -9,6 +9,7 @@
 
 #include "cli.h"
 #include "record/control/sessions.h"
+#include "util/json.h"
 #include "util/text.h"
 
 static const char *state_name(const struct live_session *session)
@@ -23,63 +24,72 @@ static const char *state_name(const struct live_session *session)
 	return session->vitals.state < ARRAY_SIZE(names) ? names[session->vitals.state] : "unknown";
 }
 
-static const char *json_bool(bool value)
+static void put_program(struct json_writer *json, const char *key, const struct program *program)
 {
-	return value ? "true" : "false";
+	if (!program) {
+		json_put_null(json, key);
+		return;
+	}
+	json_begin_object(json, key);
+	JSON_PUT_MEMBER(json, program, pid);
+	json_put_text(json, "name", program->name);
+	json_end_object(json);
 }
 
-static void print_json_program(const struct program *program)
+static void put_posting(struct json_writer *json, const struct posting *posting)
 {
-	printf("{\"pid\": %u, \"name\": ", program->pid);
-	print_json_string(stdout, program->name);
-	putchar('}');
+	JSON_PUT_MEMBER(json, posting, events);
+	json_put_number(json, "events_per_s", "%.0f", posting->events_per_s);
+	JSON_PUT_MEMBER(json, posting, frames);
+	json_put_number(json, "frames_per_s", "%.1f", posting->frames_per_s);
+	json_put_uint(json, "flight_ns", posting->window_ns);
+	JSON_PUT_MEMBER(json, posting, snapshots);
+	json_put_text(json, "output", posting->output.text);
 }
 
-static void print_json_posting(const struct posting *posting)
+static void put_unknown_posting(struct json_writer *json)
 {
-	printf("\"events\": %" PRIu64 ", \"events_per_s\": %.0f, \"frames\": %" PRIu64
-	       ", \"frames_per_s\": %.1f, \"flight_ns\": %" PRIu64
-	       ", \"snapshots\": %u, \"output\": ",
-	       posting->events, posting->events_per_s, posting->frames, posting->frames_per_s,
-	       posting->window_ns, posting->snapshots);
-	print_json_string(stdout, posting->output.text);
+	static const char *const keys[] = {
+		"events",    "events_per_s", "frames", "frames_per_s",
+		"flight_ns", "snapshots",    "output",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		json_put_null(json, keys[i]);
 }
 
-static void print_json_session(const struct live_session *session)
+static void put_session(struct json_writer *json, const struct live_session *session)
 {
-	const struct program *program = session_program(session);
 	const struct vitals *vitals = &session->vitals;
 
-	printf("{\"id\": %u, \"uid\": %u, \"recorder_pid\": %u, \"state\": \"%s\", \"kernel\": %s, "
-	       "\"system_wide\": %s, \"age_ns\": %" PRIu64 ", \"program\": ",
-	       vitals->id, session->uid, session->recorder, state_name(session),
-	       json_bool(vitals->kernel), json_bool(vitals->system_wide), vitals->age_ns);
-	if (program)
-		print_json_program(program);
-	printf("%s, \"targets\": [", program ? "" : "null");
-	for (size_t i = 0; i < session->nr_targets; i++) {
-		fputs(i ? ", " : "", stdout);
-		print_json_program(&session->targets[i]);
-	}
-	printf("], \"bytes_per_s\": %.0f, \"lane_fill\": %.3f, \"lost\": %" PRIu64 ", ",
-	       vitals->bytes_per_s, (double)vitals->fill / 1024, vitals->lost);
+	JSON_PUT_MEMBER(json, vitals, id);
+	JSON_PUT_MEMBER(json, session, uid);
+	json_put_uint(json, "recorder_pid", session->recorder);
+	json_put_text(json, "state", state_name(session));
+	json_put_bool(json, "kernel", vitals->kernel);
+	json_put_bool(json, "system_wide", vitals->system_wide);
+	JSON_PUT_MEMBER(json, vitals, age_ns);
+	put_program(json, "program", session_program(session));
+	json_begin_array(json, "targets");
+	for (size_t i = 0; i < session->nr_targets; i++)
+		put_program(json, NULL, &session->targets[i]);
+	json_end_array(json);
+	json_put_number(json, "bytes_per_s", "%.0f", vitals->bytes_per_s);
+	json_put_number(json, "lane_fill", "%.3f", (double)vitals->fill / 1024);
+	JSON_PUT_MEMBER(json, vitals, lost);
 	if (session->board >= 0)
-		print_json_posting(&session->posting);
+		put_posting(json, &session->posting);
 	else
-		fputs("\"events\": null, \"events_per_s\": null, \"frames\": null, \"frames_per_s\": "
-		      "null, \"flight_ns\": null, \"snapshots\": null, \"output\": null",
-		      stdout);
-	putchar('}');
+		put_unknown_posting(json);
 }
 
 static void print_json(const session_list *list)
 {
-	fputs("{\"sessions\": [", stdout);
-	for (size_t i = 0; i < list->count; i++) {
-		fputs(i ? ", " : "", stdout);
-		print_json_session(&list->items[i]);
-	}
-	puts("]}");
+	struct json_writer json;
+
+	json_begin_document(&json, stdout, JSON_SPACED);
+	JSON_PUT_OBJECTS(&json, "sessions", *list, put_session);
+	json_end_document(&json);
 }
 
 static void print_program(const struct program *program)

@@ -1,4 +1,3 @@
 # SPDX-License-Identifier: MIT
 
 TOOL_SOURCES += $(wildcard lib/analysis/*.c lib/analysis/*/*.c)
-TOOL_LDLIBS += -lyajl

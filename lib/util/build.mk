@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: MIT
 
 TOOL_SOURCES += $(wildcard lib/util/*.c)
-TOOL_LDLIBS += -lm
+TOOL_LDLIBS += -lm -lyajl

@@ -31,8 +31,7 @@ int utf8_decode(const char *text, uint32_t *code)
 	return length;
 }
 
-/* C0 and C1 controls, line separators, and the marks that reorder a line. */
-static bool is_control(uint32_t code)
+bool is_control_character(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
 	       (code >= 0x2066 && code <= 0x2069);
@@ -44,33 +43,13 @@ void print_text(FILE *out, const char *text)
 		uint32_t code;
 		int length = utf8_decode(text, &code);
 
-		if (!length || is_control(code)) {
+		if (!length || is_control_character(code)) {
 			fprintf(out, "\\x%02x", (unsigned char)*text++);
 			continue;
 		}
 		while (length--)
 			putc_unlocked(*text++, out);
 	}
-}
-
-void print_json_string(FILE *out, const char *text)
-{
-	putc_unlocked('"', out);
-	while (*text) {
-		uint32_t code;
-		int length = utf8_decode(text, &code);
-
-		if (!length || is_control(code) || code == '<') {
-			fprintf(out, "\\u%04x", length ? code : 0xfffd);
-			text += MAX(length, 1);
-			continue;
-		}
-		if (code == '"' || code == '\\')
-			putc_unlocked('\\', out);
-		while (length--)
-			putc_unlocked(*text++, out);
-	}
-	putc_unlocked('"', out);
 }
 
 struct short_text format_count(uint64_t count)

@@ -10,11 +10,11 @@
 /* The length of the valid UTF-8 sequence at @text, whose value goes to @code; else 0. */
 int utf8_decode(const char *text, uint32_t *code);
 
+/* C0 and C1 controls, line separators, and the marks that reorder a line. */
+bool is_control_character(uint32_t code);
+
 /* For a terminal: control characters and bytes that are not UTF-8 become \xNN. */
 void print_text(FILE *out, const char *text);
-
-/* With its quotes, and safe inside an HTML script element. Invalid bytes become U+FFFD. */
-void print_json_string(FILE *out, const char *text);
 
 /* Returned by value, for use among printf's arguments: format_bytes(n).text. */
 struct short_text {

@@ -4,6 +4,7 @@
 
 #include "bench.h"
 #include "../cli.h"
+#include "util/json.h"
 #include "util/text.h"
 
 static uint64_t parse_number(const char *option, uint64_t most)
@@ -18,12 +19,19 @@ static uint64_t parse_number(const char *option, uint64_t most)
 
 static void print_json(const struct bench_result *result)
 {
-	printf("{\"clock_ns\": %.3f, \"emit_ns\": %.3f, \"disabled_ns\": %.3f, \"drain_ns\": %.3f, "
-	       "\"written\": %" PRIu64 ", \"lost\": %" PRIu64 ", \"bytes\": %" PRIu64
-	       ", \"seconds\": %.3f, \"clock\": \"%s\"}\n",
-	       result->costs.clock_ns, result->costs.emit_ns, result->costs.disabled_ns,
-	       result->drain_ns, result->written, result->totals.lost, result->totals.bytes,
-	       result->seconds, result->counter ? "counter" : "monotonic");
+	struct json_writer json;
+
+	json_begin_document(&json, stdout, JSON_SPACED);
+	json_put_number(&json, "clock_ns", "%.3f", result->costs.clock_ns);
+	json_put_number(&json, "emit_ns", "%.3f", result->costs.emit_ns);
+	json_put_number(&json, "disabled_ns", "%.3f", result->costs.disabled_ns);
+	json_put_number(&json, "drain_ns", "%.3f", result->drain_ns);
+	JSON_PUT_MEMBER(&json, result, written);
+	JSON_PUT_MEMBER(&json, &result->totals, lost);
+	JSON_PUT_MEMBER(&json, &result->totals, bytes);
+	json_put_number(&json, "seconds", "%.3f", result->seconds);
+	json_put_text(&json, "clock", result->counter ? "counter" : "monotonic");
+	json_end_document(&json);
 }
 
 static void print_row(const char *what, double ns, const struct bench_result *result)

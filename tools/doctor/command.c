@@ -4,6 +4,7 @@
 
 #include "../cli.h"
 #include "doctor.h"
+#include "util/json.h"
 #include "util/text.h"
 
 static const char *const verdicts[] = {
@@ -25,21 +26,25 @@ static void print_finding(const struct finding *finding)
 
 static void print_json(const finding_vector *findings, size_t problems)
 {
-	printf("{\"problems\": %zu, \"checks\": [", problems);
+	struct json_writer json;
+
+	json_begin_document(&json, stdout, JSON_SPACED);
+	json_put_uint(&json, "problems", problems);
+	json_begin_array(&json, "checks");
 	for (size_t i = 0; i < findings->count; i++) {
 		const struct finding *finding = &findings->items[i];
 
-		printf("%s\n{\"name\": \"%s\", \"status\": \"%s\", \"text\": ", i ? "," : "",
-		       finding->check, verdicts[finding->verdict]);
-		print_json_string(stdout, finding->text);
-		fputs(", \"fix\": ", stdout);
-		if (finding->fix)
-			print_json_string(stdout, finding->fix);
-		else
-			fputs("null", stdout);
-		putchar('}');
+		json_break_line(&json);
+		json_begin_object(&json, NULL);
+		json_put_text(&json, "name", finding->check);
+		json_put_text(&json, "status", verdicts[finding->verdict]);
+		json_put_text(&json, "text", finding->text);
+		json_put_text(&json, "fix", finding->fix);
+		json_end_object(&json);
 	}
-	puts("\n]}");
+	json_break_line(&json);
+	json_end_array(&json);
+	json_end_document(&json);
 }
 
 static int run(int argc, char **argv)

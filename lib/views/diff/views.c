@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
-
 #include "views/diff/diff.h"
 #include "views/report/report.h"
+#include "util/json.h"
 #include "util/text.h"
 
 static const char *const labels[METRIC_COUNT] = {
@@ -115,50 +114,61 @@ void diff_text(FILE *out, const struct diff *diff)
 	print_verdict(out, diff);
 }
 
-static void put_run(FILE *out, const struct diff_run *run)
+static void put_figure(struct json_writer *json, const char *key, bool known, double value)
 {
-	fputs("{\"path\": ", out);
-	print_json_string(out, run->path);
-	fputs(", \"process\": ", out);
-	print_json_string(out, run->process);
-	fprintf(out,
-		", \"frames\": %" PRIu64 ", \"total_ns\": %" PRIu64 ", \"other_frames\": %" PRIu64
-		", \"lost_events\": %" PRIu64 ", \"scheduler\": %s, \"causes\": {",
-		run->stats.frames, run->stats.total_ns, run->other_frames, run->lost_events,
-		run->scheduler ? "true" : "false");
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		fprintf(out,
-			"%s\"%s\": {\"hitches_per_minute\": %.12g, \"lost_ns_per_minute\": %.0f, \"frame_ns\": %.0f}",
-			cause ? ", " : "", cause_name(cause), run->causes[cause].hitches,
-			run->causes[cause].lost_ns, run->causes[cause].frame_ns);
-	fputs("}}", out);
+	if (known)
+		json_put_number(json, key, "%.12g", value);
+	else
+		json_put_null(json, key);
 }
 
-static void put_optional(FILE *out, const char *key, bool known, double value)
+static void put_run(struct json_writer *json, const char *key, const struct diff_run *run)
 {
-	fprintf(out, ", \"%s\": ", key);
-	if (known)
-		fprintf(out, "%.12g", value);
-	else
-		fputs("null", out);
+	json_begin_object(json, key);
+	json_put_text(json, "path", run->path);
+	json_put_text(json, "process", run->process);
+	JSON_PUT_MEMBER(json, &run->stats, frames);
+	JSON_PUT_MEMBER(json, &run->stats, total_ns);
+	JSON_PUT_MEMBER(json, run, other_frames);
+	JSON_PUT_MEMBER(json, run, lost_events);
+	json_put_bool(json, "scheduler", run->scheduler);
+	json_begin_object(json, "causes");
+	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
+		json_begin_object(json, cause_name(cause));
+		put_figure(json, "hitches_per_minute", true, run->causes[cause].hitches);
+		json_put_number(json, "lost_ns_per_minute", "%.0f", run->causes[cause].lost_ns);
+		json_put_number(json, "frame_ns", "%.0f", run->causes[cause].frame_ns);
+		json_end_object(json);
+	}
+	json_end_object(json);
+	json_end_object(json);
+}
+
+static void put_metric(struct json_writer *json, const struct diff *diff, enum metric metric)
+{
+	const struct diff_threshold *threshold = &diff->thresholds[metric];
+	double a = diff->a.metrics[metric], b = diff->b.metrics[metric];
+
+	json_begin_object(json, metric_name(metric));
+	put_figure(json, "a", true, a);
+	put_figure(json, "b", true, b);
+	put_figure(json, "change_percent", a > 0 || b <= 0, a > 0 ? 100 * (b - a) / a : 0);
+	put_figure(json, "threshold_percent", threshold->set, threshold->percent);
+	json_put_bool(json, "over", diff_is_over(diff, metric));
+	json_end_object(json);
 }
 
 void diff_json(FILE *out, const struct diff *diff)
 {
-	fprintf(out, "{\"over\": %s, \"metrics\": {", diff_any_over(diff) ? "true" : "false");
-	for (int metric = 0; metric < METRIC_COUNT; metric++) {
-		double a = diff->a.metrics[metric], b = diff->b.metrics[metric];
+	struct json_writer json;
 
-		fprintf(out, "%s\"%s\": {\"a\": %.12g, \"b\": %.12g", metric ? ", " : "",
-			metric_name(metric), a, b);
-		put_optional(out, "change_percent", a > 0 || b <= 0, a > 0 ? 100 * (b - a) / a : 0);
-		put_optional(out, "threshold_percent", diff->thresholds[metric].set,
-			     diff->thresholds[metric].percent);
-		fprintf(out, ", \"over\": %s}", diff_is_over(diff, metric) ? "true" : "false");
-	}
-	fputs("}, \"a\": ", out);
-	put_run(out, &diff->a);
-	fputs(", \"b\": ", out);
-	put_run(out, &diff->b);
-	fputs("}\n", out);
+	json_begin_document(&json, out, JSON_SPACED);
+	json_put_bool(&json, "over", diff_any_over(diff));
+	json_begin_object(&json, "metrics");
+	for (int metric = 0; metric < METRIC_COUNT; metric++)
+		put_metric(&json, diff, metric);
+	json_end_object(&json);
+	put_run(&json, "a", &diff->a);
+	put_run(&json, "b", &diff->b);
+	json_end_document(&json);
 }

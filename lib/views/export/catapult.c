@@ -8,11 +8,11 @@
 
 #include "views/export/backend.h"
 #include "util/alloc.h"
-#include "util/text.h"
+#include "util/json.h"
 
 struct catapult {
 	struct viewer base;
-	bool has_events;
+	struct json_writer json;
 	FILE *ftrace;
 	int ftrace_errno;
 };
@@ -26,25 +26,38 @@ static struct catapult *catapult_of(struct viewer *viewer)
 	return (struct catapult *)viewer;
 }
 
-static void print_time(struct viewer *viewer, const char *key, uint64_t time)
+static struct json_writer *json_of(struct viewer *viewer)
+{
+	return &catapult_of(viewer)->json;
+}
+
+static void put_time(struct viewer *viewer, const char *key, uint64_t time)
 {
 	if (viewer->options.axis == VIEWER_BYTES)
-		fprintf(viewer->out, ",\"%s\":%" PRIu64, key, time);
+		json_put_uint(json_of(viewer), key, time);
 	else
-		fprintf(viewer->out, ",\"%s\":%" PRIu64 ".%03" PRIu64, key, time / 1000,
-			time % 1000);
+		json_put_thousandths(json_of(viewer), key, time);
 }
 
 /* Leaves the object open. */
-static void begin_event(struct viewer *viewer, const struct track *track, char phase,
-			const char *name)
+static struct json_writer *begin_event(struct viewer *viewer, const struct track *track,
+				       const char *phase, const char *name)
 {
-	struct catapult *catapult = catapult_of(viewer);
+	struct json_writer *json = json_of(viewer);
 
-	fprintf(viewer->out, "%s{\"ph\":\"%c\",\"pid\":%u,\"tid\":%u,\"name\":",
-		catapult->has_events ? ",\n" : "", phase, track->pid, track->tid);
-	print_json_string(viewer->out, name);
-	catapult->has_events = true;
+	json_break_line(json);
+	json_begin_object(json, NULL);
+	json_put_text(json, "ph", phase);
+	JSON_PUT_MEMBER(json, track, pid);
+	JSON_PUT_MEMBER(json, track, tid);
+	json_put_text(json, "name", name);
+	return json;
+}
+
+static void end_args_and_event(struct json_writer *json)
+{
+	json_end_object(json);
+	json_end_object(json);
 }
 
 static bool poses_as_process(const struct track *track)
@@ -55,94 +68,111 @@ static bool poses_as_process(const struct track *track)
 static void name_task(struct viewer *viewer, const struct track *track, const char *name)
 {
 	struct track named = *track;
+	struct json_writer *json;
 
 	/* Any other tid would make the importers invent a thread. */
 	if (poses_as_process(track))
 		named.tid = track->pid;
-	begin_event(viewer, &named, 'M', poses_as_process(track) ? "process_name" : "thread_name");
-	fputs(",\"args\":{\"name\":", viewer->out);
-	print_json_string(viewer->out, name);
-	fputs("}}", viewer->out);
+	json = begin_event(viewer, &named, "M",
+			   poses_as_process(track) ? "process_name" : "thread_name");
+	json_begin_object(json, "args");
+	json_put_text(json, "name", name);
+	end_args_and_event(json);
 }
 
 static void add_track(struct viewer *viewer, const struct track *track, const char *name)
 {
+	struct json_writer *json;
+
 	if (track->kind != TRACK_GROUP && track->kind != TRACK_SLICES)
 		return;
 	name_task(viewer, track, name);
-	begin_event(viewer, track, 'M',
-		    track->kind == TRACK_GROUP ? "process_sort_index" : "thread_sort_index");
-	fprintf(viewer->out, ",\"args\":{\"sort_index\":%u}}", track->id);
+	json = begin_event(viewer, track, "M",
+			   track->kind == TRACK_GROUP ? "process_sort_index" : "thread_sort_index");
+	json_begin_object(json, "args");
+	json_put_uint(json, "sort_index", track->id);
+	end_args_and_event(json);
 }
 
-static void print_argument(FILE *out, const struct argument *argument)
+static void put_number_as_text(struct json_writer *json, const struct argument *argument)
+{
+	char text[sizeof("-9223372036854775808")];
+
+	if (argument->type == ARGUMENT_HEX)
+		snprintf(text, sizeof(text), "0x%" PRIx64, argument->number);
+	else if (argument->type == ARGUMENT_SIGNED)
+		snprintf(text, sizeof(text), "%" PRId64, (int64_t)argument->number);
+	else
+		snprintf(text, sizeof(text), "%" PRIu64, argument->number);
+	json_put_text(json, argument->name, text);
+}
+
+static void put_argument(struct json_writer *json, const struct argument *argument)
 {
 	/* The viewer holds numbers as doubles, so one that it would round goes as text. */
 	const uint64_t exact = 1ULL << 53;
-	int64_t value = (int64_t)argument->number;
 
-	fprintf(out, "\"%s\":", argument->name);
 	if (argument->type == ARGUMENT_TEXT)
-		print_json_string(out, argument->text);
-	else if (argument->type == ARGUMENT_HEX)
-		fprintf(out, "\"0x%" PRIx64 "\"", argument->number);
-	else if (argument->type == ARGUMENT_SIGNED)
-		fprintf(out, argument->number + exact <= 2 * exact ? "%" PRId64 : "\"%" PRId64 "\"",
-			value);
+		json_put_text(json, argument->name, argument->text);
+	else if (argument->type == ARGUMENT_SIGNED && argument->number + exact <= 2 * exact)
+		json_put_int(json, argument->name, (int64_t)argument->number);
+	else if (argument->type != ARGUMENT_HEX && argument->number <= exact)
+		json_put_uint(json, argument->name, argument->number);
 	else
-		fprintf(out, argument->number <= exact ? "%" PRIu64 : "\"%" PRIu64 "\"",
-			argument->number);
+		put_number_as_text(json, argument);
 }
 
 /*
  * The viewers tie a flow to a slice by its time. At the very start Catapult may take the slice that
  * ends there, and much later Perfetto takes a child.
  */
-static void write_flow(struct viewer *viewer, const struct track *track, char phase,
+static void write_flow(struct viewer *viewer, const struct track *track, bool incoming,
 		       const struct slice *slice, uint64_t id)
 {
-	begin_event(viewer, track, phase, "cause");
-	print_time(viewer, "ts", slice->start + (slice->duration > 1));
-	fprintf(viewer->out, ",\"cat\":\"flow\",\"id\":%" PRIu64 "%s}", id,
-		phase == 'f' ? ",\"bp\":\"e\"" : "");
+	struct json_writer *json = begin_event(viewer, track, incoming ? "f" : "s", "cause");
+
+	put_time(viewer, "ts", slice->start + (slice->duration > 1));
+	json_put_text(json, "cat", "flow");
+	json_put_uint(json, "id", id);
+	if (incoming)
+		json_put_text(json, "bp", "e");
+	json_end_object(json);
 }
 
 static void write_slice(struct viewer *viewer, const struct track *track, const struct slice *slice)
 {
 	/* A flow needs a slice, so an instant that has one is a slice without length. */
 	bool instant = slice->instant && !slice->flows_in_count && !slice->flows_out_count;
-	FILE *out = viewer->out;
+	struct json_writer *json = begin_event(viewer, track, instant ? "i" : "X", slice->name);
 
-	begin_event(viewer, track, instant ? 'i' : 'X', slice->name);
-	print_time(viewer, "ts", slice->start);
+	put_time(viewer, "ts", slice->start);
 	if (instant)
-		fputs(",\"s\":\"t\"", out);
+		json_put_text(json, "s", "t");
 	else
-		print_time(viewer, "dur", slice->duration);
+		put_time(viewer, "dur", slice->duration);
 	if (slice->colour)
-		fprintf(out, ",\"cname\":\"%s\"", slice->colour);
-	fprintf(out, ",\"cat\":\"%s\",\"args\":{", slice->category);
-	for (size_t i = 0; slice->arguments && i < slice->arguments->count; i++) {
-		if (i)
-			fputc(',', out);
-		print_argument(out, &slice->arguments->items[i]);
-	}
-	fputs("}}", out);
+		json_put_text(json, "cname", slice->colour);
+	json_put_text(json, "cat", slice->category);
+	json_begin_object(json, "args");
+	for (size_t i = 0; slice->arguments && i < slice->arguments->count; i++)
+		put_argument(json, &slice->arguments->items[i]);
+	end_args_and_event(json);
 	for (size_t i = 0; i < slice->flows_in_count; i++)
-		write_flow(viewer, track, 'f', slice, slice->flows_in[i]);
+		write_flow(viewer, track, true, slice, slice->flows_in[i]);
 	for (size_t i = 0; i < slice->flows_out_count; i++)
-		write_flow(viewer, track, 's', slice, slice->flows_out[i]);
+		write_flow(viewer, track, false, slice, slice->flows_out[i]);
 }
 
 static void write_counter(struct viewer *viewer, const struct track *track, const char *name,
 			  uint64_t time, int64_t value)
 {
 	struct track process = { .pid = track->pid, .tid = track->pid };
+	struct json_writer *json = begin_event(viewer, &process, "C", name);
 
-	begin_event(viewer, &process, 'C', name);
-	print_time(viewer, "ts", time);
-	fprintf(viewer->out, ",\"args\":{\"%s\":%" PRId64 "}}",
-		track_unit_name(track->unit) ?: "value", value);
+	put_time(viewer, "ts", time);
+	json_begin_object(json, "args");
+	json_put_int(json, track_unit_name(track->unit) ?: "value", value);
+	end_args_and_event(json);
 }
 
 /* The importers split these lines at spaces and punctuation, and they go into JSON unescaped. */
@@ -215,7 +245,9 @@ static int append_ftrace(struct viewer *viewer, FILE *ftrace)
 
 	if (fflush(ftrace) || ferror(ftrace) || fseek(ftrace, 0, SEEK_SET))
 		return errno ?: EIO;
-	fputs(",\n\"systemTraceEvents\":\"# tracer: nop\\n", viewer->out);
+	json_break_line(json_of(viewer));
+	/* yajl takes a string only in one piece, and this one can be larger than memory. */
+	fputs("\"# tracer: nop\\n", json_put_verbatim(json_of(viewer), "systemTraceEvents"));
 	begin_line(viewer->out, &(struct sched_task){ .name = "swapper" }, 0,
 		   viewer->options.start);
 	fprintf(viewer->out,
@@ -232,12 +264,13 @@ static int finish(struct viewer *viewer, struct error *error)
 	struct catapult *catapult = catapult_of(viewer);
 	int cause = catapult->ftrace_errno;
 
-	fputs("\n]", viewer->out);
+	json_break_line(&catapult->json);
+	json_end_array(&catapult->json);
 	if (catapult->ftrace) {
 		cause = append_ftrace(viewer, catapult->ftrace);
 		fclose(catapult->ftrace);
 	}
-	fputs("}\n", viewer->out);
+	json_end_document(&catapult->json);
 	free(catapult);
 	if (cause)
 		return fail(
@@ -262,6 +295,7 @@ struct viewer *catapult_new(struct viewer base)
 
 	catapult->base = base;
 	catapult->base.ops = &ops;
-	fputs("{\"traceEvents\":[\n", base.out);
+	json_begin_document(&catapult->json, base.out, JSON_COMPACT);
+	json_begin_array(&catapult->json, "traceEvents");
 	return &catapult->base;
 }

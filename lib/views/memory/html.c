@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <inttypes.h>
 #include <stdlib.h>
 
 #include "analysis/memory/labels.h"
 #include "views/memory/views.h"
-#include "util/text.h"
 #include "views/web/page.h"
 
 WEB_ASSET(map_css, "lib/views/memory/page/map.css");
@@ -33,45 +31,55 @@ static size_t index_of(struct text_table *table, const char *text)
 	return *index;
 }
 
-static void print_block(FILE *out, const struct mem_map *map, const struct mem_cursor *at,
-			struct text_table *table)
+static void put_block(struct json_writer *json, const struct mem_map *map,
+		      const struct mem_cursor *at, struct text_table *table)
 {
 	const struct mem_block *block = at->block;
+	size_t flags = index_of(table, at->pool->flags);
 
-	fprintf(out,
-		"\n{\"heap\":%zu,\"size\":%" PRIu64 ",\"used\":%" PRIu64
-		",\"dedicated\":%d,\"rows\":%u,"
-		"\"label\":%zu,\"flags\":%zu,\"ranges\":[",
-		at->heap_at, block->size, block->sums.used_bytes, block->dedicated, block->rows,
-		index_of(table, mem_block_label(at).text), index_of(table, at->pool->flags));
+	json_break_line(json);
+	json_begin_object(json, NULL);
+	json_put_uint(json, "heap", at->heap_at);
+	JSON_PUT_MEMBER(json, block, size);
+	json_put_uint(json, "used", block->sums.used_bytes);
+	JSON_PUT_MEMBER(json, block, dedicated);
+	JSON_PUT_MEMBER(json, block, rows);
+	json_put_uint(json, "label", index_of(table, mem_block_label(at).text));
+	json_put_uint(json, "flags", flags);
+	json_begin_array(json, "ranges");
 	for (size_t i = 0; i < block->ranges.count; i++) {
 		const struct mem_range *range = &block->ranges.items[i];
+		size_t data = index_of(table, range->data);
+		size_t usage = index_of(table, mem_usage_label(map->api, range).text);
 
-		fprintf(out, "%s[%" PRIu64 ",%" PRIu64 ",%u,%u,%zu,%zu,%zu]", i ? "," : "",
-			range->offset, range->size, range->type, range->row,
-			index_of(table, range->name),
-			index_of(table, mem_usage_label(map->api, range).text),
-			index_of(table, range->data));
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, range->offset);
+		json_put_uint(json, NULL, range->size);
+		json_put_uint(json, NULL, range->type);
+		json_put_uint(json, NULL, range->row);
+		json_put_uint(json, NULL, index_of(table, range->name));
+		json_put_uint(json, NULL, usage);
+		json_put_uint(json, NULL, data);
+		json_end_array(json);
 	}
-	fputs("]}", out);
+	json_end_array(json);
+	json_end_object(json);
 }
 
-static void print_blocks(FILE *out, const struct mem_map *map)
+static void put_blocks(struct json_writer *json, const struct mem_map *map)
 {
 	struct text_table table = { .store = mem_new(NULL) };
 	struct mem_cursor at = {};
 
-	fputs(",\"blocks\":[", out);
-	for (const char *separator = ""; mem_next_block(map, &at); separator = ",") {
-		fputs(separator, out);
-		print_block(out, map, &at, &table);
-	}
-	fputs("],\"texts\":[\"\"", out);
-	for (size_t i = 0; i < table.texts.count; i++) {
-		fputc(',', out);
-		print_json_string(out, table.texts.items[i]);
-	}
-	fputc(']', out);
+	json_begin_array(json, "blocks");
+	while (mem_next_block(map, &at))
+		put_block(json, map, &at, &table);
+	json_end_array(json);
+	json_begin_array(json, "texts");
+	json_put_text(json, NULL, "");
+	for (size_t i = 0; i < table.texts.count; i++)
+		json_put_text(json, NULL, table.texts.items[i]);
+	json_end_array(json);
 	free(table.texts.items);
 	map_clear(&table.indices, free);
 	mem_free(table.store);
@@ -81,22 +89,24 @@ void mem_print_html(FILE *out, const struct mem_map *map)
 {
 	const struct web_page page = { map_css, map_body, map_script };
 	char *title = xasprintf("GPU memory: %s", map->path);
+	struct json_writer json;
 
 	web_page_begin(out, &page, title);
-	fputc('{', out);
-	mem_json_origin(out, map);
-	fputs(",\"types\":[", out);
+	json_begin_document(&json, out, JSON_COMPACT);
+	mem_json_origin(&json, map);
+	json_begin_array(&json, "types");
 	for (int type = 0; type < MEM_TYPES; type++)
-		fprintf(out, "%s\"%s\"", type ? "," : "", mem_type_name(type));
-	fputs("],\"heaps\":[", out);
+		json_put_text(&json, NULL, mem_type_name(type));
+	json_end_array(&json);
+	json_begin_array(&json, "heaps");
 	for (size_t i = 0; i < map->heaps.count; i++) {
-		fputs(i ? ",{" : "{", out);
-		mem_json_heap(out, map, map->heaps.items[i]);
-		fputc('}', out);
+		json_begin_object(&json, NULL);
+		mem_json_heap(&json, map, map->heaps.items[i]);
+		json_end_object(&json);
 	}
-	fputc(']', out);
-	print_blocks(out, map);
-	fputc('}', out);
+	json_end_array(&json);
+	put_blocks(&json, map);
+	json_end_document(&json);
 	web_page_end(out, &page);
 	free(title);
 }

@@ -5,209 +5,216 @@
 #include "views/memory/digest.h"
 #include "analysis/memory/labels.h"
 #include "views/memory/views.h"
-#include "util/text.h"
 
-static void print_member(FILE *out, const char *lead, const char *key, const char *text)
+static void begin_line_object(struct json_writer *json)
 {
-	fprintf(out, "%s\"%s\": ", lead, key);
-	if (text)
-		print_json_string(out, text);
+	json_break_line(json);
+	json_begin_object(json, NULL);
+}
+
+static void put_if_known(struct json_writer *json, const char *key, bool known, uint64_t value)
+{
+	if (known)
+		json_put_uint(json, key, value);
 	else
-		fputs("null", out);
+		json_put_null(json, key);
 }
 
-static void print_if_known(FILE *out, const char *key, uint64_t value)
+/* It can be beyond the range of int64_t. */
+static void put_change(struct json_writer *json, const char *key, uint64_t now, uint64_t before)
 {
-	if (value)
-		fprintf(out, ", \"%s\": %" PRIu64, key, value);
-	else
-		fprintf(out, ", \"%s\": null", key);
+	json_put_number(json, key, "%s%" PRIu64, now < before ? "-" : "",
+			MAX(now, before) - MIN(now, before));
 }
 
-static void print_change(FILE *out, const char *key, uint64_t now, uint64_t before)
-{
-	fprintf(out, ", \"%s\": %s%" PRIu64, key, now < before ? "-" : "",
-		MAX(now, before) - MIN(now, before));
-}
-
-static void print_figures(FILE *out, const struct mem_sums *sums)
+static void put_figures(struct json_writer *json, const struct mem_sums *sums)
 {
 	for (const struct mem_figure *figure = mem_figures; figure->key; figure++)
-		fprintf(out, "%s\"%s\": %" PRIu64, figure > mem_figures ? ", " : "", figure->key,
-			mem_figure_of(figure, sums));
+		json_put_uint(json, figure->key, mem_figure_of(figure, sums));
 }
 
-static void print_sums(FILE *out, const struct mem_sums *sums, bool summary)
+static void put_fragmentation(struct json_writer *json, const struct mem_sums *sums, bool summary)
 {
-	fputs(", \"totals\": {", out);
-	print_figures(out, sums);
-	fputs("}, \"fragmentation\": ", out);
 	if (summary)
-		fputs("null", out);
+		json_put_null(json, "fragmentation");
 	else
-		fprintf(out, "%.4f", mem_fragmentation(sums));
+		json_put_number(json, "fragmentation", "%.4f", mem_fragmentation(sums));
 }
 
-void mem_json_origin(FILE *out, const struct mem_map *map)
+static void put_sums(struct json_writer *json, const struct mem_sums *sums, bool summary)
 {
-	fprintf(out, "\"totals\": {\"heaps\": %zu, ", mem_heap_count(map));
-	print_figures(out, &map->sums);
-	print_member(out, "},\n", "source", map->source);
-	print_member(out, ", ", "gpu", map->gpu);
-	print_member(out, ", ", "moment", map->moment);
-	if (map->summary)
-		fputs(", \"summary\": true, \"fragmentation\": null", out);
-	else
-		fprintf(out, ", \"summary\": false, \"fragmentation\": %.4f",
-			mem_fragmentation(&map->sums));
-	fputs(", \"warnings\": [", out);
-	for (size_t i = 0; i < map->warnings.count; i++) {
-		fputs(i ? ", " : "", out);
-		print_json_string(out, map->warnings.items[i]);
-	}
-	fputc(']', out);
+	json_begin_object(json, "totals");
+	put_figures(json, sums);
+	json_end_object(json);
+	put_fragmentation(json, sums, summary);
 }
 
-void mem_json_heap(FILE *out, const struct mem_map *map, const struct mem_heap *heap)
+void mem_json_origin(struct json_writer *json, const struct mem_map *map)
 {
-	print_member(out, "", "name", heap->name);
-	print_member(out, ", ", "flags", heap->flags);
-	print_if_known(out, "size_bytes", heap->size);
-	print_if_known(out, "budget_bytes", heap->budget);
-	print_if_known(out, "usage_bytes", heap->usage);
-	print_sums(out, &heap->sums, map->summary);
+	json_begin_object(json, "totals");
+	json_put_uint(json, "heaps", mem_heap_count(map));
+	put_figures(json, &map->sums);
+	json_end_object(json);
+	json_break_line(json);
+	json_put_text(json, "source", map->source);
+	json_put_text(json, "gpu", map->gpu);
+	json_put_text(json, "moment", map->moment);
+	json_put_bool(json, "summary", map->summary);
+	put_fragmentation(json, &map->sums, map->summary);
+	json_begin_array(json, "warnings");
+	for (size_t i = 0; i < map->warnings.count; i++)
+		json_put_text(json, NULL, map->warnings.items[i]);
+	json_end_array(json);
 }
 
-/* Leaves the object open. */
-static void print_range(FILE *out, const struct mem_block *block, const struct mem_range *range)
+void mem_json_heap(struct json_writer *json, const struct mem_map *map, const struct mem_heap *heap)
 {
-	print_member(out, "\n{", "name", range->name);
-	print_member(out, ", ", "type", mem_type_name(range->type));
-	if (block->dedicated)
-		fputs(", \"offset\": null", out);
-	else
-		fprintf(out, ", \"offset\": %" PRIu64, range->offset);
-	fprintf(out, ", \"size\": %" PRIu64 ", \"usage\": %" PRIu64 ", \"aliased\": %s",
-		range->size, range->usage, range->row ? "true" : "false");
+	json_put_text(json, "name", heap->name);
+	json_put_text(json, "flags", heap->flags);
+	put_if_known(json, "size_bytes", heap->size, heap->size);
+	put_if_known(json, "budget_bytes", heap->budget, heap->budget);
+	put_if_known(json, "usage_bytes", heap->usage, heap->usage);
+	put_sums(json, &heap->sums, map->summary);
+}
+
+static void put_range_members(struct json_writer *json, const struct mem_block *block,
+			      const struct mem_range *range)
+{
+	json_put_text(json, "name", range->name);
+	json_put_text(json, "type", mem_type_name(range->type));
+	put_if_known(json, "offset", !block->dedicated, range->offset);
+	JSON_PUT_MEMBER(json, range, size);
+	JSON_PUT_MEMBER(json, range, usage);
+	json_put_bool(json, "aliased", range->row);
 	if (range->data)
-		print_member(out, ", ", "data", range->data);
+		json_put_text(json, "data", range->data);
 }
 
-static void print_ranges(FILE *out, const char *key, const struct mem_block *block)
+static void put_ranges(struct json_writer *json, const char *key, const struct mem_block *block)
 {
-	fprintf(out, ", \"%s\": [", key);
+	json_begin_array(json, key);
 	for (size_t i = 0; block && i < block->ranges.count; i++) {
-		fputs(i ? "," : "", out);
-		print_range(out, block, &block->ranges.items[i]);
-		fputc('}', out);
+		begin_line_object(json);
+		put_range_members(json, block, &block->ranges.items[i]);
+		json_end_object(json);
 	}
-	fputc(']', out);
+	json_end_array(json);
 }
 
-static void print_pool(FILE *out, const struct mem_pool *pool)
+static void put_pool(struct json_writer *json, const struct mem_pool *pool)
 {
-	print_member(out, "\n{", "memory_type", pool->memory_type);
-	print_member(out, ", ", "name", pool->name);
-	print_member(out, ", ", "flags", pool->flags);
-	print_sums(out, &pool->sums, false);
-	fputs(", \"blocks\": [", out);
+	begin_line_object(json);
+	json_put_text(json, "memory_type", pool->memory_type);
+	json_put_text(json, "name", pool->name);
+	json_put_text(json, "flags", pool->flags);
+	put_sums(json, &pool->sums, false);
+	json_begin_array(json, "blocks");
 	for (size_t i = 0; i < pool->sums.blocks; i++) {
 		const struct mem_block *block = pool->blocks.items[i];
 
-		print_member(out, i ? ",\n{" : "\n{", "id", block->id);
-		fprintf(out, ", \"size\": %" PRIu64, block->size);
-		print_sums(out, &block->sums, false);
-		print_ranges(out, "ranges", block);
-		fputc('}', out);
+		begin_line_object(json);
+		json_put_text(json, "id", block->id);
+		JSON_PUT_MEMBER(json, block, size);
+		put_sums(json, &block->sums, false);
+		put_ranges(json, "ranges", block);
+		json_end_object(json);
 	}
-	fputc(']', out);
-	print_ranges(out, "dedicated", pool->dedicated);
-	fputc('}', out);
+	json_end_array(json);
+	put_ranges(json, "dedicated", pool->dedicated);
+	json_end_object(json);
 }
 
-static void print_heaps(FILE *out, const struct mem_map *map)
+static void put_heaps(struct json_writer *json, const struct mem_map *map)
 {
-	fputs(",\n\"heaps\": [", out);
+	json_break_line(json);
+	json_begin_array(json, "heaps");
 	for (size_t i = 0; i < map->heaps.count; i++) {
 		const struct mem_heap *heap = map->heaps.items[i];
-		const char *separator = "";
 
-		fputs(i ? ",\n{" : "\n{", out);
-		mem_json_heap(out, map, heap);
-		fputs(", \"pools\": [", out);
+		begin_line_object(json);
+		mem_json_heap(json, map, heap);
+		json_begin_array(json, "pools");
 		for (size_t at = 0; at < heap->pools.count; at++) {
 			const struct mem_pool *pool = heap->pools.items[at];
 
-			if (!pool->name && !pool->blocks.count)
-				continue;
-			fputs(separator, out);
-			print_pool(out, pool);
-			separator = ",";
+			if (pool->name || pool->blocks.count)
+				put_pool(json, pool);
 		}
-		fputs("]}", out);
+		json_end_array(json);
+		json_end_object(json);
 	}
-	fputc(']', out);
+	json_end_array(json);
 }
 
-static void print_largest(FILE *out, const struct mem_map *map, size_t top)
+static void put_largest(struct json_writer *json, const struct mem_map *map, size_t top)
 {
 	mem_entries entries = mem_largest(map, false, top);
 
-	fputs(",\n\"largest\": [", out);
+	json_break_line(json);
+	json_begin_array(json, "largest");
 	for (size_t i = 0; i < entries.count; i++) {
 		const struct mem_entry *entry = &entries.items[i];
 
-		fputs(i ? "," : "", out);
-		print_range(out, entry->at.block, entry->range);
-		print_member(out, ", ", "block", mem_block_label(&entry->at).text);
-		fputc('}', out);
+		begin_line_object(json);
+		put_range_members(json, entry->at.block, entry->range);
+		json_put_text(json, "block", mem_block_label(&entry->at).text);
+		json_end_object(json);
 	}
-	fputc(']', out);
+	json_end_array(json);
 	free(entries.items);
 }
 
-static void print_groups(FILE *out, const char *key, mem_groups groups)
+static void put_groups(struct json_writer *json, const char *key, mem_groups groups)
 {
-	fprintf(out, ",\n\"%s\": [", key);
+	json_break_line(json);
+	json_begin_array(json, key);
 	for (size_t i = 0; i < groups.count; i++) {
 		const struct mem_group *group = &groups.items[i];
 
-		print_member(out, i ? ",\n{" : "\n{", "name", group->name);
-		print_change(out, "allocations", group->now.allocations, group->before.allocations);
-		print_change(out, "bytes", group->now.bytes, group->before.bytes);
-		fputc('}', out);
+		begin_line_object(json);
+		json_put_text(json, "name", group->name);
+		put_change(json, "allocations", group->now.allocations, group->before.allocations);
+		put_change(json, "bytes", group->now.bytes, group->before.bytes);
+		json_end_object(json);
 	}
-	fputc(']', out);
+	json_end_array(json);
 	free(groups.items);
 }
 
-static void print_growth(FILE *out, const struct mem_map *map, const struct mem_map *before)
+static void put_growth(struct json_writer *json, const struct mem_map *map,
+		       const struct mem_map *before)
 {
-	fputs(",\n\"before\": {", out);
-	mem_json_origin(out, before);
-	fprintf(out, "},\n\"growth\": {\"totals\": {\"heaps\": %zd",
-		(ssize_t)(mem_heap_count(map) - mem_heap_count(before)));
+	json_break_line(json);
+	json_begin_object(json, "before");
+	mem_json_origin(json, before);
+	json_end_object(json);
+	json_break_line(json);
+	json_begin_object(json, "growth");
+	json_begin_object(json, "totals");
+	put_change(json, "heaps", mem_heap_count(map), mem_heap_count(before));
 	for (const struct mem_figure *figure = mem_figures; figure->key; figure++)
-		print_change(out, figure->key, mem_figure_of(figure, &map->sums),
-			     mem_figure_of(figure, &before->sums));
-	fputc('}', out);
-	print_groups(out, "by_heap", mem_group(map, before, MEM_BY_HEAP));
+		put_change(json, figure->key, mem_figure_of(figure, &map->sums),
+			   mem_figure_of(figure, &before->sums));
+	json_end_object(json);
+	put_groups(json, "by_heap", mem_group(map, before, MEM_BY_HEAP));
 	if (!map->summary && !before->summary) {
-		print_groups(out, "by_type", mem_group(map, before, MEM_BY_TYPE));
-		print_groups(out, "by_name", mem_group(map, before, MEM_BY_NAME));
+		put_groups(json, "by_type", mem_group(map, before, MEM_BY_TYPE));
+		put_groups(json, "by_name", mem_group(map, before, MEM_BY_NAME));
 	}
-	fputc('}', out);
+	json_end_object(json);
 }
 
 void mem_print_json(FILE *out, const struct mem_map *map, const struct mem_map *before, size_t top)
 {
-	fputc('{', out);
-	mem_json_origin(out, map);
+	struct json_writer json;
+
+	json_begin_document(&json, out, JSON_SPACED);
+	mem_json_origin(&json, map);
 	if (before)
-		print_growth(out, map, before);
-	print_groups(out, "by_type", mem_group(map, NULL, MEM_BY_TYPE));
-	print_groups(out, "by_name", mem_group(map, NULL, MEM_BY_NAME));
-	print_largest(out, map, top);
-	print_heaps(out, map);
-	fputs("}\n", out);
+		put_growth(&json, map, before);
+	put_groups(&json, "by_type", mem_group(map, NULL, MEM_BY_TYPE));
+	put_groups(&json, "by_name", mem_group(map, NULL, MEM_BY_NAME));
+	put_largest(&json, map, top);
+	put_heaps(&json, map);
+	json_end_document(&json);
 }

@@ -6,6 +6,7 @@
 
 #include "views/export/viewer.h"
 #include "analysis/memory/model.h"
+#include "util/json.h"
 
 /* @top bounds each ranking. The JSON also says what grew, unless @before is NULL. */
 void mem_print_text(FILE *out, const struct mem_map *map, size_t top);
@@ -19,8 +20,9 @@ void mem_print_html(FILE *out, const struct mem_map *map);
 int mem_print_tracks(FILE *out, const struct mem_map *map, enum viewer_format format,
 		     struct error *error);
 
-/* Parts of the JSON, which the page's data has too. Each is members without their braces. */
-void mem_json_origin(FILE *out, const struct mem_map *map);
-void mem_json_heap(FILE *out, const struct mem_map *map, const struct mem_heap *heap);
+/* Parts of the JSON, which the page's data has too. Each adds members to the open object. */
+void mem_json_origin(struct json_writer *json, const struct mem_map *map);
+void mem_json_heap(struct json_writer *json, const struct mem_map *map,
+		   const struct mem_heap *heap);
 
 #endif

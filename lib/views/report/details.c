@@ -5,131 +5,155 @@
 #include <string.h>
 
 #include "util/map.h"
-#include "util/text.h"
 
 #define WORDS_BYTES (3U << 20)
 #define THREADS_BYTES (6U << 20)
 
-/* Members of a JSON object. */
-struct part {
-	char *text;
-	size_t size;
-};
-
+/*
+ * A frame's JSON object. Its first members say in words what happened. The rest, which draw its
+ * threads, are much larger and are dropped first.
+ */
 struct detail {
 	uint64_t weight;
 	uint64_t start_ns;
-	struct part words, threads;
+	char *text;
+	size_t words_size, threads_size;
 };
 
-static const char *comma(size_t index)
+static void write_causes(struct json_writer *json, const char *key, const uint64_t *cause_ns)
 {
-	return index ? "," : "";
-}
-
-static void write_causes(FILE *out, const char *key, const uint64_t *cause_ns)
-{
-	fprintf(out, ",\"%s\":[", key);
+	json_begin_array(json, key);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		fprintf(out, "%s%" PRIu64, comma(cause), cause_ns[cause]);
-	fputc(']', out);
+		json_put_uint(json, NULL, cause_ns[cause]);
+	json_end_array(json);
 }
 
-static void write_words(FILE *out, struct ktr_reader *reader, const struct hitch *hitch)
+static void write_words(struct json_writer *json, const struct hitch *hitch)
 {
 	const struct frame *frame = &hitch->frame;
 
-	fprintf(out,
-		"\"swapchain\":%" PRIu32 ",\"frame\":%" PRIu64 ",\"duration\":%" PRIu64
-		",\"normal\":%" PRIu64 ",\"growth\":%" PRIu64
-		",\"late\":%d,\"cause\":%d,\"certainty\":\"%s\",\"doubts\":%" PRIu32,
-		frame->swapchain, frame->number, frame->duration_ns, frame->normal_ns,
-		hitch->growth_ns, frame->late, hitch->cause, certainty_name(hitch->certainty),
-		hitch->doubts);
-	write_causes(out, "causes", frame->cause_ns);
-	write_causes(out, "normalCauses", hitch->normal_cause_ns);
-	fputs(",\"culprit\":", out);
-	print_json_string(out, hitch->culprit);
-	fputs(",\"chain\":[", out);
+	json_put_uint(json, "swapchain", frame->swapchain);
+	json_put_uint(json, "frame", frame->number);
+	json_put_uint(json, "duration", frame->duration_ns);
+	json_put_uint(json, "normal", frame->normal_ns);
+	json_put_uint(json, "growth", hitch->growth_ns);
+	json_put_uint(json, "late", frame->late);
+	json_put_uint(json, "cause", hitch->cause);
+	json_put_text(json, "certainty", certainty_name(hitch->certainty));
+	json_put_uint(json, "doubts", hitch->doubts);
+	write_causes(json, "causes", frame->cause_ns);
+	write_causes(json, "normalCauses", hitch->normal_cause_ns);
+	json_put_text(json, "culprit", hitch->culprit);
+	json_begin_array(json, "chain");
 	for (size_t i = 0; i < hitch->chain.count; i++) {
-		fprintf(out, "%s[%" PRIu32 ",", comma(i), hitch->chain.items[i].tid);
-		print_json_string(out, hitch->chain.items[i].name);
-		fputc(',', out);
-		print_json_string(out, hitch->chain.items[i].text);
-		fputc(']', out);
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, hitch->chain.items[i].tid);
+		json_put_text(json, NULL, hitch->chain.items[i].name);
+		json_put_text(json, NULL, hitch->chain.items[i].text);
+		json_end_array(json);
 	}
-	fputc(']', out);
+	json_end_array(json);
 }
 
-static void write_name(FILE *out, struct ktr_reader *reader, struct map *named, uint32_t tid)
+static void write_name(struct json_writer *json, struct ktr_reader *reader, struct map *named,
+		       uint32_t tid)
 {
 	const struct ktr_thread *thread = ktr_thread(reader, tid);
+	char key[sizeof("4294967295")];
 
 	if (!thread || map_put(named, tid, named))
 		return;
-	fprintf(out, "%s\"%" PRIu32 "\":", comma(named->count - 1), tid);
-	print_json_string(out, thread->name);
+	snprintf(key, sizeof(key), "%" PRIu32, tid);
+	json_put_text(json, key, thread->name);
+}
+
+static void write_names(struct json_writer *json, struct ktr_reader *reader,
+			const struct hitch *hitch)
+{
+	struct map named = { 0 };
+
+	json_begin_object(json, "names");
+	for (size_t i = 0; i < hitch->segments.count; i++)
+		write_name(json, reader, &named, hitch->segments.items[i].tid);
+	for (size_t i = 0; i < hitch->activities.count; i++)
+		write_name(json, reader, &named, hitch->activities.items[i].tid);
+	json_end_object(json);
+	map_clear(&named, NULL);
+}
+
+static void write_segments(struct json_writer *json, const struct hitch *hitch)
+{
+	json_begin_array(json, "segments");
+	for (size_t i = 0; i < hitch->segments.count; i++) {
+		const struct segment *segment = &hitch->segments.items[i];
+
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, segment->tid);
+		json_put_uint(json, NULL, segment->duration_ns);
+		json_put_uint(json, NULL, segment->state);
+		json_put_uint(json, NULL, segment->cause);
+		json_end_array(json);
+	}
+	json_end_array(json);
 }
 
 /* A label is spelt out once; after that, it is the index of the activity that has it. */
-static void write_activities(FILE *out, const struct hitch *hitch)
+static void write_activities(struct json_writer *json, const struct hitch *hitch)
 {
 	struct activity *activities = hitch->activities.items;
 	struct map labels = { 0 };
 
+	json_begin_array(json, "activities");
 	for (size_t i = 0; i < hitch->activities.count; i++) {
 		struct activity *activity = &activities[i];
 		uint64_t key = katra_hash(activity->label, strlen(activity->label));
 		const struct activity *first = map_get(&labels, key);
 
-		fprintf(out, "%s[%" PRIu32 ",%" PRIu64 ",%" PRIu64 ",%d,", comma(i), activity->tid,
-			activity->start_ns - hitch->frame.start_ns, activity->duration_ns,
-			activity->state);
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, activity->tid);
+		json_put_uint(json, NULL, activity->start_ns - hitch->frame.start_ns);
+		json_put_uint(json, NULL, activity->duration_ns);
+		json_put_uint(json, NULL, activity->state);
 		if (first) {
-			fprintf(out, "%td", first - activities);
+			json_put_int(json, NULL, first - activities);
 		} else {
-			print_json_string(out, activity->label);
+			json_put_text(json, NULL, activity->label);
 			map_put(&labels, key, activity);
 		}
-		fputc(']', out);
+		json_end_array(json);
 	}
+	json_end_array(json);
 	map_clear(&labels, NULL);
 }
 
-static void write_threads(FILE *out, struct ktr_reader *reader, const struct hitch *hitch)
+static void write_threads(struct json_writer *json, struct ktr_reader *reader,
+			  const struct hitch *hitch)
 {
-	struct map named = { 0 };
-
-	fprintf(out, ",\"tid\":%" PRIu32 ",\"summed\":%d,\"names\":{", hitch->frame.tid,
-		hitch->summed);
-	for (size_t i = 0; i < hitch->segments.count; i++)
-		write_name(out, reader, &named, hitch->segments.items[i].tid);
-	for (size_t i = 0; i < hitch->activities.count; i++)
-		write_name(out, reader, &named, hitch->activities.items[i].tid);
-	map_clear(&named, NULL);
-	fputs("},\"segments\":[", out);
-	for (size_t i = 0; i < hitch->segments.count; i++) {
-		const struct segment *segment = &hitch->segments.items[i];
-
-		fprintf(out, "%s[%" PRIu32 ",%" PRIu64 ",%d,%d]", comma(i), segment->tid,
-			segment->duration_ns, segment->state, segment->cause);
-	}
-	fputs("],\"activities\":[", out);
-	write_activities(out, hitch);
-	fputc(']', out);
+	json_put_uint(json, "tid", hitch->frame.tid);
+	json_put_uint(json, "summed", hitch->summed);
+	write_names(json, reader, hitch);
+	write_segments(json, hitch);
+	write_activities(json, hitch);
 }
 
-static void capture(struct details *details, struct part *part, const struct hitch *hitch,
-		    void (*writer)(FILE *, struct ktr_reader *, const struct hitch *))
+static void capture(struct details *details, struct detail *detail, const struct hitch *hitch)
 {
-	FILE *out = open_memstream(&part->text, &part->size);
+	struct json_writer json;
+	size_t size;
+	FILE *out = open_memstream(&detail->text, &size);
 
 	if (!out)
 		out_of_memory();
-	writer(out, details->reader, hitch);
+	json_begin_document(&json, out, JSON_COMPACT);
+	write_words(&json, hitch);
+	detail->words_size = ftell(out);
+	if (detail->weight > details->threads_floor_ns)
+		write_threads(&json, details->reader, hitch);
+	detail->threads_size = ftell(out) - detail->words_size;
+	json_end_document(&json);
 	if (fclose(out))
 		out_of_memory();
-	details->bytes += part->size;
+	details->bytes += detail->words_size + detail->threads_size;
 }
 
 static int by_weight(const void *left, const void *right)
@@ -139,11 +163,16 @@ static int by_weight(const void *left, const void *right)
 	return ORDER(b->weight, a->weight) ?: ORDER(a->start_ns, b->start_ns);
 }
 
-static void drop(struct details *details, struct part *part)
+static void drop_threads(struct details *details, struct detail *detail)
 {
-	details->bytes -= part->size;
-	free(part->text);
-	*part = (struct part){ 0 };
+	char *whole = detail->text;
+
+	if (!detail->threads_size)
+		return;
+	detail->text = xasprintf("%.*s}\n", (int)detail->words_size, whole);
+	free(whole);
+	details->bytes -= detail->threads_size;
+	detail->threads_size = 0;
 }
 
 static void trim(struct details *details)
@@ -154,15 +183,17 @@ static void trim(struct details *details)
 	for (size_t i = 0; i < details->kept.count; i++) {
 		struct detail *detail = &details->kept.items[i];
 
-		words += detail->words.size;
-		threads += detail->threads.size;
+		words += detail->words_size;
+		threads += detail->threads_size;
 		if (threads > THREADS_BYTES || words > WORDS_BYTES) {
 			details->threads_floor_ns = MAX(details->threads_floor_ns, detail->weight);
-			drop(details, &detail->threads);
+			drop_threads(details, detail);
 		}
 		if (words > WORDS_BYTES) {
 			details->words_floor_ns = MAX(details->words_floor_ns, detail->weight);
-			drop(details, &detail->words);
+			details->bytes -= detail->words_size;
+			free(detail->text);
+			detail->text = NULL;
 		} else {
 			count++;
 		}
@@ -176,26 +207,20 @@ void details_add(struct details *details, const struct hitch *hitch, bool chosen
 
 	if (detail.weight <= details->words_floor_ns)
 		return;
-	capture(details, &detail.words, hitch, write_words);
-	if (detail.weight > details->threads_floor_ns)
-		capture(details, &detail.threads, hitch, write_threads);
+	capture(details, &detail, hitch);
 	*vector_add(&details->kept) = detail;
 	if (details->bytes > 2 * (size_t)(WORDS_BYTES + THREADS_BYTES))
 		trim(details);
 }
 
-void details_finish(struct details *details, FILE *out)
+void details_finish(struct details *details, struct json_writer *json, const char *key)
 {
 	trim(details);
-	fputc('[', out);
+	json_begin_array(json, key);
 	for (size_t i = 0; i < details->kept.count; i++) {
-		struct detail *detail = &details->kept.items[i];
-
-		fprintf(out, "%s{%s%s}\n", comma(i), detail->words.text,
-			detail->threads.text ?: "");
-		free(detail->words.text);
-		free(detail->threads.text);
+		fputs(details->kept.items[i].text, json_put_verbatim(json, NULL));
+		free(details->kept.items[i].text);
 	}
-	fputc(']', out);
+	json_end_array(json);
 	free(details->kept.items);
 }

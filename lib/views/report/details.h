@@ -3,9 +3,8 @@
 #ifndef KATRA_REPORT_DETAILS_H
 #define KATRA_REPORT_DETAILS_H
 
-#include <stdio.h>
-
 #include "analysis/analysis.h"
+#include "util/json.h"
 
 #define DETAIL_ACTIVITIES 2000
 
@@ -21,6 +20,6 @@ struct details {
 void details_add(struct details *details, const struct hitch *hitch, bool chosen);
 
 /* Writes a JSON array, worst first, and frees everything. */
-void details_finish(struct details *details, FILE *out);
+void details_finish(struct details *details, struct json_writer *json, const char *key);
 
 #endif

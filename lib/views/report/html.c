@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The report as one page. Frames go out in runs while the analysis is still reading. */
-#include <inttypes.h>
-
 #include "views/report/details.h"
 #include "views/report/report.h"
-#include "util/text.h"
 #include "views/web/page.h"
 
 WEB_ASSET(report_css, "lib/views/report/page/report.css");
@@ -27,10 +24,9 @@ struct run {
 };
 
 struct page {
-	FILE *out;
+	struct json_writer json;
 	const struct analysis_options *options;
 	uint64_t origin_ns;
-	bool any_run;
 	VECTOR(struct run) runs; /* by swapchain */
 	struct details details;
 };
@@ -39,25 +35,31 @@ static void flush_run(struct page *page, size_t swapchain)
 {
 	struct run *run = &page->runs.items[swapchain];
 	const struct run_frame *frames = run->frames.items;
-	const char *separator = "";
+	struct json_writer *json = &page->json;
 
 	if (!run->frames.count)
 		return;
-	fprintf(page->out,
-		"%s{\"swapchain\":%zu,\"number\":%" PRIu64 ",\"start\":%" PRIu64 ",\"durations\":[",
-		page->any_run ? "," : "", swapchain, run->number, run->start);
+	json_begin_object(json, NULL);
+	json_put_uint(json, "swapchain", swapchain);
+	JSON_PUT_MEMBER(json, run, number);
+	JSON_PUT_MEMBER(json, run, start);
+	json_begin_array(json, "durations");
 	for (size_t i = 0; i < run->frames.count; i++)
-		fprintf(page->out, "%s%" PRIu64, i ? "," : "", frames[i].duration);
-	fputs("],\"late\":[", page->out);
+		json_put_uint(json, NULL, frames[i].duration);
+	json_end_array(json);
+	json_begin_array(json, "late");
 	for (size_t i = 0; i < run->frames.count; i++) {
 		if (frames[i].cause < 0)
 			continue;
-		fprintf(page->out, "%s[%zu,%d,%" PRIu64 "]", separator, i, frames[i].cause,
-			frames[i].normal);
-		separator = ",";
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, i);
+		json_put_int(json, NULL, frames[i].cause);
+		json_put_uint(json, NULL, frames[i].normal);
+		json_end_array(json);
 	}
-	fputs("]}\n", page->out);
-	page->any_run = true;
+	json_end_array(json);
+	json_end_object(json);
+	json_break_line(json);
 	run->frames.count = 0;
 }
 
@@ -86,30 +88,26 @@ static void add_frame(void *context, const struct frame *frame, const struct hit
 		details_add(&page->details, hitch, false);
 }
 
-static void write_vocabulary(FILE *out)
+static void write_vocabulary(struct json_writer *json)
 {
-	fputs("\"causes\":[", out);
+	json_begin_array(json, "causes");
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		fprintf(out, "%s{\"name\":\"%s\",\"label\":\"%s\",\"advice\":", cause ? "," : "",
-			cause_name(cause), cause_label(cause));
-		print_json_string(out, cause_advice(cause));
-		fputc('}', out);
+		json_begin_object(json, NULL);
+		json_put_text(json, "name", cause_name(cause));
+		json_put_text(json, "label", cause_label(cause));
+		json_put_text(json, "advice", cause_advice(cause));
+		json_end_object(json);
 	}
-	fputs("],\"doubts\":[", out);
-	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++) {
-		fputs(doubt ? "," : "", out);
-		print_json_string(out, doubt_text(doubt));
-	}
-	fputs("],\"states\":[", out);
+	json_end_array(json);
+	json_begin_array(json, "doubts");
+	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		json_put_text(json, NULL, doubt_text(doubt));
+	json_end_array(json);
+	json_begin_array(json, "states");
 	for (int state = 0; state <= THREAD_BLOCKED; state++)
-		fprintf(out, "%s\"%s\"", state ? "," : "", thread_state_name(state));
-	fprintf(out, "],\"maxActivities\":%d", DETAIL_ACTIVITIES);
-}
-
-static void write_member(FILE *out, const char *key, const char *text)
-{
-	fprintf(out, ",\"%s\":", key);
-	print_json_string(out, text ?: "");
+		json_put_text(json, NULL, thread_state_name(state));
+	json_end_array(json);
+	json_put_uint(json, "maxActivities", DETAIL_ACTIVITIES);
 }
 
 static void write_rest(struct page *page, const struct analysis *analysis)
@@ -123,13 +121,13 @@ static void write_rest(struct page *page, const struct analysis *analysis)
 	free(page->runs.items);
 	for (size_t i = 0; i < analysis->chosen.count; i++)
 		details_add(&page->details, &analysis->chosen.items[i], true);
-	fputs("],\"details\":", page->out);
-	details_finish(&page->details, page->out);
-	fputs(",\"report\":", page->out);
+	json_end_array(&page->json);
+	details_finish(&page->details, &page->json, "details");
 	summary.hitches.count = 0;
 	summary.chosen.count = 0;
-	report_json(page->out, &summary);
-	fputc('}', page->out);
+	json_begin_object(&page->json, "report");
+	report_json_members(&page->json, &summary);
+	json_end_object(&page->json);
 }
 
 struct analysis *report_html(FILE *out, struct ktr_reader *reader,
@@ -137,7 +135,8 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 {
 	char *script = xasprintf("%s%s%s", graph_script, threads_script, report_script);
 	const struct web_page assets = { report_css, report_body, script };
-	struct page page = { out, options, ktr_summary(reader)->start_ns,
+	struct page page = { .options = options,
+			     .origin_ns = ktr_summary(reader)->start_ns,
 			     .details.reader = reader };
 	struct analysis_options hooked = *options;
 	struct analysis *analysis;
@@ -146,13 +145,14 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 	hooked.on_frame = add_frame;
 	hooked.context = &page;
 	web_page_begin(out, &assets, title);
-	fputc('{', out);
-	write_vocabulary(out);
-	write_member(out, "command", ktr_property(reader, "command"));
-	write_member(out, "machine", ktr_property(reader, "machine"));
-	fputs(",\"runs\":[", out);
+	json_begin_document(&page.json, out, JSON_COMPACT);
+	write_vocabulary(&page.json);
+	json_put_text(&page.json, "command", ktr_property(reader, "command") ?: "");
+	json_put_text(&page.json, "machine", ktr_property(reader, "machine") ?: "");
+	json_begin_array(&page.json, "runs");
 	analysis = analyse(reader, &hooked);
 	write_rest(&page, analysis);
+	json_end_document(&page.json);
 	web_page_end(out, &assets);
 	free(script);
 	return analysis;

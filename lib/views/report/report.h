@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/analysis.h"
+#include "util/json.h"
 
 /* Shows the @top worst hitches. */
 void report_text(FILE *out, const struct analysis *analysis, size_t top);
@@ -15,6 +16,9 @@ void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_r
 
 /* One object, safe inside an HTML script element. docs/report.md lists its fields. */
 void report_json(FILE *out, const struct analysis *analysis);
+
+/* The members of that object, for the page. */
+void report_json_members(struct json_writer *json, const struct analysis *analysis);
 
 /*
  * Analyses the trace and writes the page as it goes, since the analysis keeps no frames. It takes

@@ -23,7 +23,7 @@ struct web_page {
 	const char *script;
 };
 
-/* Between these two, write one JSON value, with print_json_string() for every text in it. */
+/* Between these two, write one document with util/json.h. */
 void web_page_begin(FILE *out, const struct web_page *page, const char *title);
 void web_page_end(FILE *out, const struct web_page *page);
 
