@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-PRELOAD_SOURCES := $(wildcard lib/game/preload/*.[cS] lib/game/wine/unix/*.c)
+PRELOAD_SOURCES := $(wildcard lib/game/preload/*.[cS] lib/game/wine/unix/*.c lib/game/opengl/*.[cS])
 PRELOAD := libkatra-preload.so
 # ld.so puts an auxiliary library ahead of the preload's spare copy, and goes on if there is none.
 PRELOAD_LDFLAGS = $(SHIM_LDFLAGS) -Wl,--version-script,lib/game/preload/preload.map \
@@ -9,6 +9,7 @@ PRELOAD_LDFLAGS = $(SHIM_LDFLAGS) -Wl,--version-script,lib/game/preload/preload.
 # A cancelled thread unwinds through the hooks.
 CFLAGS_lib/game/preload := -fasynchronous-unwind-tables -fno-plt
 CFLAGS_lib/game/wine/unix := $(CFLAGS_lib/game/preload)
+CFLAGS_lib/game/opengl := $(CFLAGS_lib/game/preload)
 
 define preload_rules
 $(LIBDIR_$(1))/katra/$(PRELOAD): $(call objects,$(1),$(PRELOAD_SOURCES)) \

@@ -48,10 +48,27 @@ static const struct revision {
 	{ NULL }
 };
 
+#if defined(__x86_64__)
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#elif defined(__i386__)
+#define FIRST_GLIBC "GLIBC_2.0"
+#else
+#define FIRST_GLIBC "GLIBC_2.17"
+#endif
+
+void *libc_dlsym(void *handle, const char *name)
+{
+	static void *(*function)(void *handle, const char *name);
+
+	if (!load_acquire(&function))
+		store_release(&function, dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC));
+	return function(handle, name);
+}
+
 /* Before glibc 2.36, RTLD_NEXT finds the first version. dlvsym() alone skips other preloads. */
 static void *find_next(const char *name)
 {
-	void *function = dlsym(RTLD_NEXT, name);
+	void *function = libc_dlsym(RTLD_NEXT, name);
 
 	for (const struct revision *revision = revisions; revision->name; revision++)
 		if (!strcmp(name, revision->name) &&

@@ -25,6 +25,9 @@ struct real {
 	const char *name;
 };
 
+/* Past every hook, ours too. An overlay's dlsym() takes RTLD_NEXT to mean the next after itself. */
+void *libc_dlsym(void *handle, const char *name);
+
 void *real_resolve(struct real *real);
 
 static inline void *real_function(struct real *real)

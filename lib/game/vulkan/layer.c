@@ -116,6 +116,11 @@ static VkResult create_next(struct instance *instance, const VkInstanceCreateInf
 	return result;
 }
 
+static bool is_opengl_driver(const char *engine)
+{
+	return engine && (!strcmp(engine, "mesa zink") || !strcmp(engine, "ANGLE"));
+}
+
 static VkResult create_instance(const VkInstanceCreateInfo *info,
 				const VkAllocationCallbacks *allocator, VkInstance *out)
 {
@@ -128,8 +133,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 	if (!instance->slot)
 		goto free_instance;
 	instance->groups = wanted_groups();
-	if (info->pApplicationInfo)
+	if (info->pApplicationInfo) {
 		instance->api_version = info->pApplicationInfo->apiVersion;
+		instance->serves_opengl = is_opengl_driver(info->pApplicationInfo->pEngineName);
+	}
 	result = create_next(instance, info, allocator, out);
 	if (result != VK_SUCCESS)
 		goto release_slot;

@@ -25,6 +25,7 @@ struct instance {
 	struct registry_slot *slot;
 	uint32_t api_version;
 	uint32_t groups; /* that may be recorded; calls for the others are not intercepted */
+	bool serves_opengl; /* its presents come from the program's OpenGL swaps */
 };
 
 struct queue {

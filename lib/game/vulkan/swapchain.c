@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Swapchains and frames. */
+#include "game/opengl/frames.h"
 #include "gpu.h"
 #include "layer.h"
 
@@ -120,6 +121,12 @@ static VkResult acquire2(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
 	return end_acquire(&call, device->next.AcquireNextImage2KHR(handle, info, index), index);
 }
 
+static bool counted_as_opengl(const struct device *device)
+{
+	return device->instance->serves_opengl && preload_counts_opengl_frames &&
+	       preload_counts_opengl_frames();
+}
+
 /* Returns the id of the first swapchain. The program synchronises presents to each. */
 static uint64_t count_frames(struct device *device, const VkPresentInfoKHR *info)
 {
@@ -135,7 +142,7 @@ static uint64_t count_frames(struct device *device, const VkPresentInfoKHR *info
 		if (modes)
 			swapchain->next_present.present_mode =
 				present_mode(modes->pPresentModes[i]);
-		if (recording())
+		if (recording() && !counted_as_opengl(device))
 			emit_payload(KIND(VK_PRESENT), RESOURCE(SWAPCHAIN, swapchain->id), 0,
 				     KATRA_PAYLOAD_PRESENT, &swapchain->next_present);
 		swapchain->next_present.frame++;

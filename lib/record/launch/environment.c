@@ -13,9 +13,6 @@
 #include "util/files.h"
 
 #define PRELOAD "libkatra-preload.so"
-#define PRELOAD_GROUPS                                                                \
-	(KATRA_GROUP_FILE | KATRA_GROUP_SYNC | KATRA_GROUP_ALLOC | KATRA_GROUP_WINE | \
-	 KATRA_GROUP_D3D12)
 #define WITHOUT_PRELOAD "record without it, with --events -file,-sync,-wine"
 
 static void set_variable(const char *name, char *value)
@@ -127,7 +124,7 @@ int environment_prepare(const char *variable, uint32_t groups, struct error *err
 	set_variable(KATRA_ENV_GROUPS, groups_format(groups));
 	if (groups & (KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_COMMANDS))
 		enable_vulkan_layer(prefix);
-	if (groups & PRELOAD_GROUPS)
+	if (groups & GROUPS_OF_PRELOAD)
 		result = enable_preload(prefix, error);
 	if (groups & KATRA_GROUP_D3D12)
 		share_dlls_with_steam(prefix);

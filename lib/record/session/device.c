@@ -165,21 +165,28 @@ static const char *why_no_session(int cause)
 	}
 }
 
-/* A module refuses a group that is newer than itself. Returns the groups that are left. */
+/*
+ * A module refuses a group that is newer than itself. Returns the groups that it can be given.
+ * `opengl` is recorded all the same: the preload then turns it on together with `app`.
+ */
 static uint32_t drop_unknown_groups(struct session *session)
 {
 	uint32_t *groups = &session->options.groups;
 	struct katra_hello hello;
+	uint32_t unknown;
 	char *names;
 
-	if (greet(session->fd, &hello) || !(*groups & ~hello.groups))
+	if (greet(session->fd, &hello))
 		return *groups;
-	names = groups_format(*groups & ~hello.groups);
+	unknown = *groups & ~hello.groups & ~KATRA_GROUP_OPENGL;
+	if (!unknown)
+		return *groups & hello.groups;
+	names = groups_format(unknown);
 	snprintf(session->missing_sources, sizeof(session->missing_sources),
 		 "%s (its module, %s, is too old: upgrade the module)", names, hello.release);
 	free(names);
-	*groups &= hello.groups;
-	return *groups;
+	*groups &= ~unknown;
+	return *groups & hello.groups;
 }
 
 int session_open_device(struct session *session, int fd, const struct session_options *options,

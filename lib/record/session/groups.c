@@ -20,6 +20,9 @@ static uint32_t group_named(const char *name, size_t length)
 
 int groups_parse(const char *list, uint32_t *groups, struct error *error)
 {
+	const uint32_t others = GROUPS_OF_PRELOAD & ~KATRA_GROUP_OPENGL;
+	uint32_t before = *groups, named = 0;
+
 	if (*list != '+' && *list != '-')
 		*groups = KATRA_GROUP_APP;
 	do {
@@ -36,8 +39,11 @@ int groups_parse(const char *list, uint32_t *groups, struct error *error)
 			return -1;
 		}
 		*groups = *list == '-' ? *groups & ~group : *groups | group;
+		named |= group;
 		list = name + length;
 	} while (*list++);
+	if (before & others && !(*groups & others) && !(named & KATRA_GROUP_OPENGL))
+		*groups &= ~KATRA_GROUP_OPENGL;
 	return 0;
 }
 

@@ -13,14 +13,22 @@
 #define GROUPS_DEFAULT                                                                   \
 	(KATRA_GROUP_APP | KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_BLOCK |   \
 	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE | \
-	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE)
+	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE | KATRA_GROUP_OPENGL)
 
 /* Those that only the module fills. */
 #define GROUPS_OF_MODULE                                                                       \
 	(KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT | KATRA_GROUP_BLOCK | \
 	 KATRA_GROUP_RECLAIM | KATRA_GROUP_SYSCALL | KATRA_GROUP_IO_URING)
 
-/* Applies "+a,-b" to *@groups. A list that starts with a bare name replaces all but `app`. */
+/* Those that the preload fills. */
+#define GROUPS_OF_PRELOAD                                                             \
+	(KATRA_GROUP_FILE | KATRA_GROUP_SYNC | KATRA_GROUP_ALLOC | KATRA_GROUP_WINE | \
+	 KATRA_GROUP_D3D12 | KATRA_GROUP_OPENGL)
+
+/*
+ * Applies "+a,-b" to *@groups. A list that starts with a bare name replaces all but `app`.
+ * "-file,-sync,-wine" is how users turn the preload off, so `opengl` then goes too unless named.
+ */
 int groups_parse(const char *list, uint32_t *groups, struct error *error);
 
 /* Their names, parted by commas. The caller frees it. */
