@@ -44,7 +44,7 @@ write_settings() {
 	# shellcheck disable=SC2034
 	local name word workdir=${share:-$(pwd -P)} modules=$kernel_dir/lib/modules/$release
 
-	for name in ROOT CACHE workdir share transport foreign release modules; do
+	for name in ROOT CACHE workdir share transport foreign release modules qemu_module; do
 		echo "$name=$(quote "${!name}")"
 	done
 	for name in HOME XDG_CACHE_HOME "${!KATRA_@}"; do

@@ -42,6 +42,9 @@ add_machine() {
 		qemu+=(-machine "q35,sata=off,smbus=off")
 		cpu=Nehalem,+rdtscp
 		cmdline+=' console=ttyS0 no_timer_check reboot=triple'
+		# QEMU may mistranslate kernel code that another CPU is patching, and a boot patches a lot.
+		# So supervise starts the other CPUs, once it has loaded the cure in kmod/tests/qemu.c.
+		cmdline+=' maxcpus=1'
 	else
 		qemu+=(-machine "virt,gic-version=max")
 		cpu=cortex-a72

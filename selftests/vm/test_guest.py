@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: MIT
 """A guest has what the other tests count on."""
 
+import os
+import platform
 import time
 import unittest
 from pathlib import Path
@@ -16,6 +18,17 @@ class Guest(unittest.TestCase):
         self.assertFalse(Path("/sys/module/katra").exists())
         ktest.run("modprobe", "katra")
         self.assertTrue(Path("/sys/module/katra").exists())
+
+    def test_every_cpu_is_there(self):
+        self.assertEqual(os.sched_getaffinity(0), {0, 1})
+
+    def test_no_second_cpu_without_the_cure_for_qemu(self):
+        """With two CPUs, any patch of the kernel's code may leave a fatal int3 behind."""
+        if platform.machine() != "x86_64":
+            self.skipTest("only QEMU's x86-64 has this fault")
+        log = ktest.run("dmesg").stdout
+        self.assertIn("smp: Brought up 1 node, 1 CPU\n", log)
+        self.assertLess(log.index("katra_qemu: "), log.index("Booting Node 0 Processor 1"))
 
     def test_slow_disk(self):
         with ktest.slow_disk(100) as folder:

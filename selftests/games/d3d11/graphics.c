@@ -19,13 +19,14 @@ static const char triangle[] = "float4 main(uint i : SV_VertexID) : SV_Position 
 static const char plain[] = "float4 main() : SV_Target { return 1; }";
 
 /*
- * The HLSL compiler keeps every sine. The driver works through them, which takes long, and is left
- * with a constant, which costs nothing to draw.
+ * The HLSL compiler keeps all of this. The driver's optimiser needs a pass for each branch, which
+ * takes long, and is left with a constant, which costs nothing to draw.
  */
 static const char costly[] = "#define X4(a) a a a a\n"
+			     "#define STEP [branch] if (x > -2) { X4(X4(x = sin(x);)) }\n"
 			     "float4 main() : SV_Target {"
-			     "	float4 x = float4(1, 2, 3, 4);"
-			     "	X4(X4(X4(X4(X4(x = sin(x);)))))"
+			     "	float x = 1;"
+			     "	X4(X4(X4(STEP) STEP STEP))"
 			     "	return x;"
 			     "}";
 
