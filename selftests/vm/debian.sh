@@ -19,7 +19,7 @@ apt_sources() {
 
 	main=$(mirror '')
 	security=$(mirror -security)
-	[[ $main ]] || die "cannot download kernels: apt has no Debian mirror; use Debian 12"
+	[[ $main ]] || die "cannot download packages: apt has no Debian mirror; use Debian 12"
 	echo "deb $key $main $suite main"
 	if [[ $suite == "$NEWEST" ]]; then
 		echo "deb $key $main $suite-backports main"

@@ -7,7 +7,7 @@ const SPELL_FRAMES = 20
 const SPELL_SHARE = 1.0 / 6
 const READ_BYTES = 4 << 20
 const SHADER_DEPTH = 10
-# Before the scene's first frame, Godot shows its background colour and then its logo.
+# Before the scene's first frame, Godot shows its logo.
 const BOOT_PRESENTS = 1
 
 var stall_us = int(OS.get_environment("GAME_STALL_MS")) * 1000
