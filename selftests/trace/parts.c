@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The small parts under the recorder: its hash table, its clock and its reading of a lane. */
+#include <dlfcn.h>
 #include <kselftest_harness.h>
+#include <linux/audit.h>
 
 #include "record/drain/lane.h"
 #include "record/drain/timebase.h"
 #include "trace/strings.h"
+#include "trace/syscalls.h"
 #include "util/map.h"
 
 TEST(a_map_agrees_with_an_array)
@@ -41,6 +44,40 @@ TEST(texts_in_use_outlast_the_budget)
 	EXPECT_EQ(NULL, string_table_get(&table, 2));
 	EXPECT_GT(100, table.young.count + table.old.count);
 	string_table_clear(&table);
+}
+
+/* libseccomp keeps tables of its own. Either side may know the newest calls alone. */
+TEST(syscalls_have_the_names_that_libseccomp_gives)
+{
+	static const struct {
+		const char *arch;
+		bool compat;
+		uint32_t token;
+	} abis[] = {
+		{ "x86_64", false, AUDIT_ARCH_X86_64 },
+		{ "x86_64", true, AUDIT_ARCH_I386 },
+		{ "aarch64", false, AUDIT_ARCH_AARCH64 },
+	};
+	const int last_in_linux_6_1 = 450;
+	void *library = dlopen("libseccomp.so.2", RTLD_NOW);
+	char *(*resolve)(uint32_t token, int number);
+
+	ASSERT_NE(NULL, library);
+	resolve = dlsym(library, "seccomp_syscall_resolve_num_arch");
+	for (size_t i = 0; i < ARRAY_SIZE(abis); i++) {
+		enum ktr_syscall_abi abi = ktr_syscall_abi(abis[i].arch, abis[i].compat);
+
+		for (int number = 0; number <= last_in_linux_6_1; number++) {
+			char *name = resolve(abis[i].token, number);
+
+			EXPECT_STREQ(name ?: "", ktr_syscall_name(abi, number) ?: "");
+			free(name);
+		}
+		EXPECT_EQ(NULL, ktr_syscall_name(abi, -1));
+		EXPECT_EQ(NULL, ktr_syscall_name(abi, KTR_SYSCALL_NUMBERS));
+	}
+	EXPECT_EQ(NULL, ktr_syscall_name(ktr_syscall_abi("aarch64", true), 0));
+	EXPECT_EQ(NULL, ktr_syscall_name(ktr_syscall_abi("riscv64", false), 0));
 }
 
 /* A 2.6 GHz counter, whose pairs are off by up to a microsecond. */
