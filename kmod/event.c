@@ -178,7 +178,7 @@ void katra_name_targets(struct katra_session *session)
 }
 
 static void write_span(struct katra_session *session, enum katra_span span, enum katra_phase phase,
-		       const struct katra_raw_payload *payload)
+		       const union katra_raw_view *view)
 {
 	static const u8 kinds[] = {
 		[KATRA_SPAN_SYSCALL] = KATRA_KIND_SYSCALL,
@@ -200,19 +200,19 @@ static void write_span(struct katra_session *session, enum katra_span span, enum
 		entry->open_spans |= BIT(span);
 
 	body.span = BIT_ULL(62) | (u64)span << 32 | entry->tid;
-	body.raw = *payload;
+	body.raw = view->payload;
 	katra_write(session, KATRA_BODY_WORD(kinds[span], phase, KATRA_PAYLOAD_RAW, KATRA_HAS_SPAN,
 					     sizeof(body)), entry->tid, &body);
 }
 
 void katra_write_span(struct katra_session *session, enum katra_span span, enum katra_phase phase,
-		      const struct katra_raw_payload *payload)
+		      const union katra_raw_view *view)
 {
 	unsigned long flags;
 
 	if (!READ_ONCE(session->recording) || !in_task())
 		return;
 	local_irq_save(flags);
-	write_span(session, span, phase, payload);
+	write_span(session, span, phase, view);
 	local_irq_restore(flags);
 }

@@ -12,6 +12,8 @@
 #include <linux/percpu.h>
 #include <linux/timekeeping.h>
 
+#include <katra/views.h>
+
 #include "compat.h"
 #include "session.h"
 
@@ -90,7 +92,7 @@ enum katra_span {
 
 /* In any context. Begins or ends a span of the current task, if that is recorded. */
 void katra_write_span(struct katra_session *session, enum katra_span span, enum katra_phase phase,
-		      const struct katra_raw_payload *payload);
+		      const union katra_raw_view *view);
 
 static __always_inline bool katra_permitted(const struct katra_session *session,
 					    const struct katra_task *entry)

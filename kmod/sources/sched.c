@@ -188,7 +188,7 @@ static void probe_waking(void *data, struct task_struct *task)
 
 static void probe_frequency(void *data, unsigned int khz, unsigned int cpu)
 {
-	struct katra_raw_payload payload = { .a = khz, .b = cpu };
+	struct katra_raw_frequency payload = { .khz = khz, .cpu = cpu };
 	struct katra_session *session = data;
 	unsigned long flags;
 

@@ -8,23 +8,27 @@
 
 static void probe_enter(void *data, struct pt_regs *regs, long number)
 {
-	struct katra_raw_payload payload = { .a = number, .b = in_compat_syscall() };
+	union katra_raw_view view = {
+		.syscall = { .number = number, .compat = in_compat_syscall() },
+	};
 	unsigned long arguments[6];
 
 	syscall_get_arguments(current, regs, arguments);
-	payload.c = arguments[0];
-	katra_write_span(data, KATRA_SPAN_SYSCALL, KATRA_PHASE_BEGIN, &payload);
+	view.syscall.argument = arguments[0];
+	katra_write_span(data, KATRA_SPAN_SYSCALL, KATRA_PHASE_BEGIN, &view);
 }
 
 static void probe_exit(void *data, struct pt_regs *regs, long result)
 {
-	struct katra_raw_payload payload = {
-		.a = syscall_get_nr(current, regs),
-		.b = in_compat_syscall(),
-		.d = result,
+	union katra_raw_view view = {
+		.syscall = {
+			.number = syscall_get_nr(current, regs),
+			.compat = in_compat_syscall(),
+			.result = result,
+		},
 	};
 
-	katra_write_span(data, KATRA_SPAN_SYSCALL, KATRA_PHASE_END, &payload);
+	katra_write_span(data, KATRA_SPAN_SYSCALL, KATRA_PHASE_END, &view);
 }
 
 KATRA_PROBE(on_enter, sys_enter, probe_enter);

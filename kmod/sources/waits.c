@@ -13,19 +13,18 @@ struct compact_control;
 #include "event.h"
 #include "probes.h"
 
-static void edge(void *session, enum katra_span span, enum katra_phase phase, u64 a, u64 b)
-{
-	katra_write_span(session, span, phase, &(struct katra_raw_payload) { a, b });
-}
+#define EDGE(session, span, phase, name, ...) \
+	katra_write_span(session, KATRA_SPAN_##span, KATRA_PHASE_##phase, \
+			 &(union katra_raw_view) { .name = { __VA_ARGS__ } })
 
 static void probe_reclaim_begin(void *data, KATRA_RECLAIM_BEGIN_PARAMS)
 {
-	edge(data, KATRA_SPAN_RECLAIM, KATRA_PHASE_BEGIN, order, false);
+	EDGE(data, RECLAIM, BEGIN, reclaim, .order = order);
 }
 
 static void probe_reclaim_end(void *data, KATRA_RECLAIM_END_PARAMS)
 {
-	edge(data, KATRA_SPAN_RECLAIM, KATRA_PHASE_END, pages, 0);
+	EDGE(data, RECLAIM, END, reclaim_end, .pages = pages);
 }
 
 KATRA_PROBE(on_reclaim_begin, mm_vmscan_direct_reclaim_begin, probe_reclaim_begin);
@@ -40,7 +39,7 @@ const struct katra_source katra_reclaim_source = {
 #ifdef CONFIG_MEMCG
 static void probe_memcg_begin(void *data, KATRA_RECLAIM_BEGIN_PARAMS)
 {
-	edge(data, KATRA_SPAN_RECLAIM, KATRA_PHASE_BEGIN, order, true);
+	EDGE(data, RECLAIM, BEGIN, reclaim, .order = order, .cgroup = true);
 }
 
 KATRA_PROBE(on_memcg_begin, mm_vmscan_memcg_reclaim_begin, probe_memcg_begin);
@@ -59,13 +58,13 @@ const struct katra_source katra_memcg_source = {
 static void probe_compaction_begin(void *data, struct compact_control *control, unsigned long start,
 				   unsigned long end, bool sync)
 {
-	edge(data, KATRA_SPAN_COMPACTION, KATRA_PHASE_BEGIN, sync, 0);
+	EDGE(data, COMPACTION, BEGIN, compaction, .synchronous = sync);
 }
 
 static void probe_compaction_end(void *data, struct compact_control *control, unsigned long start,
 				 unsigned long end, bool sync, int status)
 {
-	edge(data, KATRA_SPAN_COMPACTION, KATRA_PHASE_END, sync, status);
+	EDGE(data, COMPACTION, END, compaction, .synchronous = sync, .status = status);
 }
 
 KATRA_PROBE(on_compaction_begin, mm_compaction_begin, probe_compaction_begin);
@@ -83,12 +82,12 @@ const struct katra_source katra_compaction_source = {
 /* Only these two fields are safe: a fence's driver may be gone once it has signalled. */
 static void probe_fence_begin(void *data, struct dma_fence *fence)
 {
-	edge(data, KATRA_SPAN_FENCE, KATRA_PHASE_BEGIN, fence->context, fence->seqno);
+	EDGE(data, FENCE, BEGIN, dma_fence, .context = fence->context, .seqno = fence->seqno);
 }
 
 static void probe_fence_end(void *data, struct dma_fence *fence)
 {
-	edge(data, KATRA_SPAN_FENCE, KATRA_PHASE_END, fence->context, fence->seqno);
+	EDGE(data, FENCE, END, dma_fence, .context = fence->context, .seqno = fence->seqno);
 }
 
 KATRA_PROBE(on_fence_begin, dma_fence_wait_start, probe_fence_begin);

@@ -8,6 +8,7 @@
 
 #include <katra/payloads.h>
 #include <katra/record.h>
+#include <katra/views.h>
 #include <katra/vocabulary.h>
 
 /* A program can write any kind with any payload. Only the origin cannot be forged. */
@@ -24,6 +25,10 @@ union ktr_payload {
 #define MEMBER(index, id, name, size) struct katra_##name##_payload as_##name;
 	KATRA_PAYLOADS(MEMBER)
 #undef MEMBER
+	/* The same bytes as as_raw, as_vulkan and as_d3d12, by name. */
+	union katra_raw_view raw;
+	union katra_vulkan_view vulkan;
+	union katra_d3d12_view d3d12;
 };
 
 /* Optional fields that the record lacks are zero. */
@@ -57,6 +62,10 @@ static inline uint32_t ktr_process(const struct ktr_event *event)
 /* The event's payload if it has this type, else NULL: KTR_PAYLOAD(event, SWITCH, switch). */
 #define KTR_PAYLOAD(event, id, name) \
 	((event)->payload_type == KATRA_PAYLOAD_##id ? &(event)->payload->as_##name : NULL)
+
+/* Likewise for a view of it: KTR_VIEW(event, VULKAN, vulkan.gpu_work). */
+#define KTR_VIEW(event, id, view) \
+	((event)->payload_type == KATRA_PAYLOAD_##id ? &(event)->payload->view : NULL)
 
 /* Room for any record. */
 union ktr_record {

@@ -89,6 +89,20 @@ class Vocabulary(unittest.TestCase):
                   input='#include <katra.h>\nint main() { KATRA_ZONE("z"); katra_mark("C++"); }')
         self.assertEqual(marks(play("", program=program)[0]), ["C++"])
 
+    def test_views_lie_over_the_payload_in_c_and_cxx(self):
+        source = """#include <katra/views.h>
+            int main(void) {
+                struct katra_vulkan_payload old = { 1, 2, 3ULL << 32, 4 };
+                union katra_vulkan_view view = { .payload = old };
+                union katra_raw_view raw = { .frequency = { .khz = 5, .cpu = 6, .unused = {} } };
+                return !(view.object.usage == 2 && view.object.format == 3 && raw.payload.b == 6);
+            }"""
+        program = ktest.scratch() / "program"
+        for compiler in (["cc", "-xc"], ["c++", "-std=c++20", "-xc++"]):
+            ktest.run(*compiler, "-Wall", "-Wextra", "-Werror", "-I", ktest.BUILD / "include", "-",
+                      "-o", program, input=source)
+            ktest.run(program)
+
     def test_the_library_needs_libc_alone(self):
         dynamic = ktest.run("readelf", "-d", ktest.BUILD / "lib/libkatra.so").stdout
         needed = [line.split("[")[1] for line in dynamic.splitlines() if "NEEDED" in line]

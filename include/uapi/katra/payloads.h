@@ -97,7 +97,7 @@ struct katra_thread_payload {
 	__aligned_u64 extra;	/* the other thread */
 };
 
-/* What the four values of these three mean depends on the kind and the call. */
+/* What the four values of these three mean depends on the event. <katra/views.h> names them. */
 struct katra_d3d12_payload {
 	__aligned_u64 a, b, c, d;
 };

@@ -128,42 +128,41 @@ static void destroy(struct replay *replay, const struct katra_resource *resource
 	}
 }
 
-static void add_memory(struct replay *replay, uint64_t id,
-		       const struct katra_vulkan_payload *fields)
+static void add_memory(struct replay *replay, uint64_t id, const struct katra_vulkan_memory *fields)
 {
 	struct replay_memory *memory = find_or_add(&replay->memories, id, sizeof(*memory));
 
 	if (!memory->device) {
 		memory->serial = ++replay->serial;
-		memory->device = device_of(replay, fields->c);
+		memory->device = device_of(replay, fields->device);
 		map_put(&memory->device->memories, id, memory);
 	}
-	replay->held_bytes += fields->a - memory->size;
-	memory->size = fields->a;
-	memory->type = fields->b;
-	memory->flags = fields->d;
+	replay->held_bytes += fields->size - memory->size;
+	memory->size = fields->size;
+	memory->type = fields->type;
+	memory->flags = fields->flags;
 }
 
 static void add_object(struct replay *replay, const struct katra_resource *resource,
-		       const struct katra_vulkan_payload *fields)
+		       const struct katra_vulkan_object *fields)
 {
 	struct replay_object *object = object_of(replay, resource);
-	uint32_t tiling = (uint32_t)fields->c;
+	uint32_t tiling = fields->tiling;
 
-	object->usage = fields->b;
+	object->usage = fields->usage;
 	if (resource->domain == KATRA_DOMAIN_IMAGE && tiling <= TILING_LINEAR)
 		object->type = tiling == TILING_LINEAR ? MEM_IMAGE_LINEAR : MEM_IMAGE_OPTIMAL;
 }
 
 static void add_binding(struct replay *replay, const struct katra_resource *resource,
-			const struct katra_vulkan_payload *fields)
+			const struct katra_vulkan_bind *fields)
 {
-	struct replay_memory *memory = map_get(&replay->memories, fields->a);
+	struct replay_memory *memory = map_get(&replay->memories, fields->memory);
 	struct replay_object *object = object_of(replay, resource);
 	size_t at = 0;
 
-	while (at < object->binding_count && (object->bindings[at].memory != fields->a ||
-					      object->bindings[at].offset != fields->b))
+	while (at < object->binding_count && (object->bindings[at].memory != fields->memory ||
+					      object->bindings[at].offset != fields->offset))
 		at++;
 	if (!memory || at == REPLAY_PLANES) {
 		replay->strays++;
@@ -174,9 +173,9 @@ static void add_binding(struct replay *replay, const struct katra_resource *reso
 	else
 		object->binding_count++;
 	object->bindings[at] =
-		(struct replay_binding){ memory->id, memory->serial, fields->b, fields->c };
-	memory->bound_bytes += fields->c;
-	replay->bound_bytes += fields->c;
+		(struct replay_binding){ memory->id, memory->serial, fields->offset, fields->size };
+	memory->bound_bytes += fields->size;
+	replay->bound_bytes += fields->size;
 }
 
 static void rename_to(char **name, const char *text)
@@ -196,19 +195,21 @@ static void set_name(struct replay *replay, const struct katra_resource *resourc
 }
 
 static void describe_device(struct replay_device *device, unsigned int kind,
-			    const struct katra_vulkan_payload *fields)
+			    const union katra_vulkan_view *view)
 {
-	struct replay_heap *heap = fields->a < REPLAY_HEAPS ? &device->heaps[fields->a] : NULL;
+	const struct katra_vulkan_memory_type *type = &view->memory_type;
+	const struct katra_vulkan_heap_usage *use = &view->heap_usage;
+	const struct katra_vulkan_heap *heap = &view->heap;
 
-	if (kind == KATRA_KIND_VK_MEMORY_TYPE && fields->a < REPLAY_TYPES) {
-		device->types[fields->a] = (struct replay_type){ true, fields->b, fields->c };
-	} else if (kind == KATRA_KIND_VK_HEAP && heap) {
-		heap->known = true;
-		heap->size = fields->b;
-		heap->flags = fields->c;
-	} else if (kind == KATRA_KIND_VK_HEAP_USAGE && heap) {
-		heap->usage = fields->b;
-		heap->budget = fields->c;
+	if (kind == KATRA_KIND_VK_MEMORY_TYPE && type->index < REPLAY_TYPES) {
+		device->types[type->index] = (struct replay_type){ true, type->heap, type->flags };
+	} else if (kind == KATRA_KIND_VK_HEAP && heap->index < REPLAY_HEAPS) {
+		device->heaps[heap->index].known = true;
+		device->heaps[heap->index].size = heap->size;
+		device->heaps[heap->index].flags = heap->flags;
+	} else if (kind == KATRA_KIND_VK_HEAP_USAGE && use->index < REPLAY_HEAPS) {
+		device->heaps[use->index].usage = use->usage;
+		device->heaps[use->index].budget = use->budget;
 	}
 }
 
@@ -228,13 +229,13 @@ void replay_event(struct replay *replay, struct ktr_reader *reader, const struct
 			  ktr_string(reader, payload->as_named.key));
 		break;
 	case KATRA_KIND_VK_MEMORY:
-		add_memory(replay, resource->id, &payload->as_vulkan);
+		add_memory(replay, resource->id, &payload->vulkan.memory);
 		break;
 	case KATRA_KIND_VK_OBJECT:
-		add_object(replay, resource, &payload->as_vulkan);
+		add_object(replay, resource, &payload->vulkan.object);
 		break;
 	case KATRA_KIND_VK_BIND:
-		add_binding(replay, resource, &payload->as_vulkan);
+		add_binding(replay, resource, &payload->vulkan.bind);
 		break;
 	case KATRA_KIND_VK_NAME:
 		set_name(replay, resource, ktr_string(reader, payload->as_named.key));
@@ -243,6 +244,6 @@ void replay_event(struct replay *replay, struct ktr_reader *reader, const struct
 		destroy(replay, resource);
 		break;
 	default:
-		describe_device(device_of(replay, resource->id), event->kind, &payload->as_vulkan);
+		describe_device(device_of(replay, resource->id), event->kind, &payload->vulkan);
 	}
 }

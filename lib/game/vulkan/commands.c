@@ -10,7 +10,7 @@ static VkResult begin_command_buffer(VkCommandBuffer commands, const VkCommandBu
 	labels_close(device, commands);
 	if (recording_commands())
 		emit_values(CALL(VK_COMMAND_BUFFER, COMMAND_BUFFER_BEGIN), COMMANDS(commands), 0,
-			    VALUES(info->flags));
+			    VIEW(command_buffer, .usage = info->flags));
 	return device->next.BeginCommandBuffer(commands, info);
 }
 
@@ -23,30 +23,34 @@ static VkResult end_command_buffer(VkCommandBuffer commands)
 	result = device->next.EndCommandBuffer(commands);
 	if (recording_commands())
 		emit_values(CALL(VK_COMMAND_BUFFER, COMMAND_BUFFER_END), COMMANDS(commands), 0,
-			    VALUES((uint32_t)result));
+			    VIEW(end, .result = result));
 	return result;
 }
 
 static void send_barrier(struct device *device, enum object_type type, uint64_t handle,
-			 const struct katra_vulkan_payload *values)
+			 const union katra_vulkan_view *values)
 {
 	emit_values(CALL(BARRIER, CMD_PIPELINE_BARRIER), object_resource(device, type, handle), 0,
 		    values);
 }
 
 /* Both versions of the barrier structures name their fields alike. */
-#define SEND_BARRIERS(device, commands, memory_count, buffer_count, buffers, image_count, images) \
-	do {                                                                                      \
-		emit_values(CALL(VK_BARRIER, CMD_PIPELINE_BARRIER), COMMANDS(commands), 0,        \
-			    VALUES(memory_count, buffer_count, image_count));                     \
-		for (uint32_t i = 0; i < (buffer_count); i++)                                     \
-			send_barrier(                                                             \
-				device, OBJECT_BUFFER, HANDLE((buffers)[i].buffer),               \
-				VALUES((buffers)[i].srcAccessMask, (buffers)[i].dstAccessMask));  \
-		for (uint32_t i = 0; i < (image_count); i++)                                      \
-			send_barrier(device, OBJECT_IMAGE, HANDLE((images)[i].image),             \
-				     VALUES((images)[i].srcAccessMask, (images)[i].dstAccessMask, \
-					    (images)[i].oldLayout, (images)[i].newLayout));       \
+#define SEND_BARRIERS(device, commands, memory_count, buffer_count, of_buffers, image_count,       \
+		      of_images)                                                                   \
+	do {                                                                                       \
+		emit_values(CALL(VK_BARRIER, CMD_PIPELINE_BARRIER), COMMANDS(commands), 0,         \
+			    VIEW(barriers, .memory = (memory_count), .buffers = (buffer_count),    \
+				 .images = (image_count)));                                        \
+		for (uint32_t i = 0; i < (buffer_count); i++)                                      \
+			send_barrier(device, OBJECT_BUFFER, HANDLE((of_buffers)[i].buffer),        \
+				     VIEW(barrier, .source_access = (of_buffers)[i].srcAccessMask, \
+					  .destination_access = (of_buffers)[i].dstAccessMask));   \
+		for (uint32_t i = 0; i < (image_count); i++)                                       \
+			send_barrier(device, OBJECT_IMAGE, HANDLE((of_images)[i].image),           \
+				     VIEW(barrier, .source_access = (of_images)[i].srcAccessMask,  \
+					  .destination_access = (of_images)[i].dstAccessMask,      \
+					  .old_layout = (of_images)[i].oldLayout,                  \
+					  .new_layout = (of_images)[i].newLayout));                \
 	} while (0)
 
 static void pipeline_barrier(VkCommandBuffer commands, VkPipelineStageFlags from,
@@ -86,7 +90,8 @@ static void send_update(struct katra_resource resource, uint32_t write_count,
 	for (uint32_t i = 0; i < copy_count; i++)
 		descriptors += copies[i].descriptorCount;
 	emit_values(CALL(DESCRIPTOR_OP, DESCRIPTOR_UPDATE), resource, 0,
-		    VALUES(write_count, copy_count, descriptors));
+		    VIEW(descriptors, .writes = write_count, .copies = copy_count,
+			 .count = descriptors));
 }
 
 static void update_descriptor_sets(VkDevice handle, uint32_t write_count,
@@ -107,7 +112,7 @@ static void update_with_template(VkDevice handle, VkDescriptorSet set,
 
 	if (recording_commands())
 		emit_values(CALL(DESCRIPTOR_OP, DESCRIPTOR_UPDATE), RESOURCE(DEVICE, device->id), 0,
-			    VALUES(.d = 1));
+			    VIEW(descriptors, .by_template = true));
 	device->next.UpdateDescriptorSetWithTemplate(handle, set, template, data);
 }
 

@@ -45,10 +45,12 @@ static void send_copy(VkCommandBuffer commands, struct side from, struct side to
 		into_image ? KATRA_VULKAN_CMD_COPY_BUFFER_TO_IMAGE : KATRA_VULKAN_CMD_COPY;
 
 	emit_values(KATRA_CALL(KIND(VK_COPY), call), COMMANDS(commands), 0,
-		    VALUES(source ? source->id : 0, destination.id, regions, amount));
+		    VIEW(copy, .source = source ? source->id : 0, .destination = destination.id,
+			 .regions = regions, .amount = amount));
 	if (source && from.type == OBJECT_BUFFER && source->host_visible)
 		emit_values(KATRA_CALL(KIND(RESOURCE_UPLOAD), call), destination, 0,
-			    VALUES(into_image ? 0 : amount, into_image ? amount : 0));
+			    VIEW(upload, .bytes = into_image ? 0 : amount,
+				 .texels = into_image ? amount : 0));
 }
 
 static void copy_buffer(VkCommandBuffer commands, VkBuffer from, VkBuffer to, uint32_t count,
@@ -118,7 +120,7 @@ static void update_buffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSiz
 	if (recording_commands())
 		emit_values(CALL(RESOURCE_UPLOAD, OTHER),
 			    object_resource(device, OBJECT_BUFFER, HANDLE(buffer)), 0,
-			    VALUES(size));
+			    VIEW(upload, .bytes = size));
 	device->next.CmdUpdateBuffer(commands, buffer, offset, size, data);
 }
 

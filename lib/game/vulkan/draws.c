@@ -12,7 +12,8 @@ static void note_draw(VkCommandBuffer commands, uint32_t vertices, uint32_t inst
 {
 	if (recording_commands())
 		emit_values(CALL(GPU_DRAW, OTHER), COMMANDS(commands), 0,
-			    VALUES(vertices, instances, draws, flags));
+			    VIEW(draw, .vertices = vertices, .instances = instances, .draws = draws,
+				 .flags = flags));
 }
 
 static void note_dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z,
@@ -20,7 +21,7 @@ static void note_dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint
 {
 	if (recording_commands())
 		emit_values(CALL(GPU_COMPUTE_DISPATCH, OTHER), COMMANDS(commands), 0,
-			    VALUES(x, y, z, flags));
+			    VIEW(dispatch, .x = x, .y = y, .z = z, .flags = flags));
 }
 
 static void draw(VkCommandBuffer commands, uint32_t vertices, uint32_t instances, uint32_t first,

@@ -39,7 +39,7 @@ void emit_named(unsigned int kind, enum katra_phase phase, uint64_t span,
 }
 
 void call_write(const struct call *call, enum katra_phase phase,
-		const struct katra_vulkan_payload *values)
+		const union katra_vulkan_view *values)
 {
 	katra_write_event(&(struct katra_event){
 		.kind = call->kind,

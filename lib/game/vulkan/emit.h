@@ -4,6 +4,7 @@
 #define KATRA_VULKAN_EMIT_H
 
 #include <katra.h>
+#include <katra/views.h>
 #include <vulkan/vulkan.h>
 
 #define KIND(kind) KATRA_KIND_##kind
@@ -11,8 +12,7 @@
 #define RESOURCE(in, number) \
 	((struct katra_resource){ .id = (number), .domain = KATRA_DOMAIN_##in })
 #define NO_RESOURCE RESOURCE(NONE, 0)
-#define VALUES(...) (&(struct katra_vulkan_payload){ __VA_ARGS__ })
-#define PAIR(low, high) ((uint32_t)(low) | (uint64_t)(high) << 32)
+#define VIEW(name, ...) (&(union katra_vulkan_view){ .name = { __VA_ARGS__ } })
 
 static inline bool recording(void)
 {
@@ -31,7 +31,7 @@ void emit_named(unsigned int kind, enum katra_phase phase, uint64_t span,
 		struct katra_resource resource, const char *name, int64_t value);
 
 static inline void emit_values(unsigned int kind, struct katra_resource resource, uint64_t cause,
-			       const struct katra_vulkan_payload *values)
+			       const union katra_vulkan_view *values)
 {
 	emit_payload(kind, resource, cause, KATRA_PAYLOAD_VULKAN, values);
 }
@@ -44,10 +44,10 @@ struct call {
 };
 
 void call_write(const struct call *call, enum katra_phase phase,
-		const struct katra_vulkan_payload *values);
+		const union katra_vulkan_view *values);
 
 static inline struct call call_begin(unsigned int kind, struct katra_resource resource,
-				     const struct katra_vulkan_payload *arguments)
+				     const union katra_vulkan_view *arguments)
 {
 	struct call call = { .kind = kind, .resource = resource };
 
@@ -58,12 +58,12 @@ static inline struct call call_begin(unsigned int kind, struct katra_resource re
 	return call;
 }
 
-/* Returns @result, which it puts in the first of @values. */
+/* Returns @result, which it also puts in @values. */
 static inline VkResult call_end_with(const struct call *call, VkResult result,
-				     struct katra_vulkan_payload *values)
+				     union katra_vulkan_view *values)
 {
 	if (call->span && recording()) {
-		values->a = (uint32_t)result;
+		values->end.result = result;
 		call_write(call, KATRA_PHASE_END, values);
 	}
 	return result;
@@ -71,7 +71,7 @@ static inline VkResult call_end_with(const struct call *call, VkResult result,
 
 static inline VkResult call_end(const struct call *call, VkResult result)
 {
-	return call_end_with(call, result, VALUES(0));
+	return call_end_with(call, result, VIEW(end, 0));
 }
 
 #endif

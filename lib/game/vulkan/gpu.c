@@ -125,7 +125,9 @@ static void send_work(struct gpu_timer *timer, const struct bracket *bracket, ui
 	start = MAX(start, timer->idle_since);
 	end = MAX(end, start);
 	emit_values(CALL(VK_GPU_WORK, OTHER), RESOURCE(QUEUE, timer->queue->id), span,
-		    VALUES(start, end - start, bracket->submit_ns, PAIR(flags, bracket->untimed)));
+		    VIEW(gpu_work, .start_ns = start, .duration_ns = end - start,
+			 .submit_ns = bracket->submit_ns, .flags = flags,
+			 .untimed = bracket->untimed));
 	send_counter(timer, KIND(GPU_TIMESTAMP), span, KATRA_GPU_TIMESTAMP, end);
 
 	/* After work that was not timed, nobody knows whether the queue was idle. */

@@ -42,12 +42,14 @@ static void send_usage(struct device *device, bool unchanged_too)
 
 	for (uint32_t i = 0; i < device->memory.memoryHeapCount; i++) {
 		struct heap *heap = &device->heaps[i];
+		const struct katra_vulkan_heap_usage *sent = &heap->sent.heap_usage;
 		uint64_t usage = MAX((int64_t)(heap->allocated + heap->others), 0);
 
-		if (!unchanged_too && heap->sent.b == usage && heap->sent.c == heap->budget &&
-		    heap->sent.d == heap->allocated)
+		if (!unchanged_too && sent->usage == usage && sent->budget == heap->budget &&
+		    sent->allocated == heap->allocated)
 			continue;
-		heap->sent = *VALUES(i, usage, heap->budget, heap->allocated);
+		heap->sent = *VIEW(heap_usage, .index = i, .usage = usage, .budget = heap->budget,
+				   .allocated = heap->allocated);
 		call_write(&counter, KATRA_PHASE_COUNTER, &heap->sent);
 	}
 }
@@ -59,11 +61,12 @@ void heaps_describe(struct device *device)
 
 	for (uint32_t i = 0; i < memory->memoryHeapCount; i++)
 		emit_values(CALL(VK_HEAP, OTHER), resource, 0,
-			    VALUES(i, memory->memoryHeaps[i].size, memory->memoryHeaps[i].flags));
+			    VIEW(heap, .index = i, .size = memory->memoryHeaps[i].size,
+				 .flags = memory->memoryHeaps[i].flags));
 	for (uint32_t i = 0; i < memory->memoryTypeCount; i++)
 		emit_values(CALL(VK_MEMORY_TYPE, OTHER), resource, 0,
-			    VALUES(i, memory->memoryTypes[i].heapIndex,
-				   memory->memoryTypes[i].propertyFlags));
+			    VIEW(memory_type, .index = i, .heap = memory->memoryTypes[i].heapIndex,
+				 .flags = memory->memoryTypes[i].propertyFlags));
 
 	pthread_mutex_lock(&device->heap_lock);
 	if (device->has_budget)

@@ -41,7 +41,7 @@ struct heap {
 	uint64_t allocated;
 	uint64_t others; /* the driver's usage less allocated, when last asked; it may wrap */
 	uint64_t budget;
-	struct katra_vulkan_payload sent;
+	union katra_vulkan_view sent;
 };
 
 struct device {

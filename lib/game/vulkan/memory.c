@@ -34,11 +34,13 @@ static VkResult allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *inf
 		return device->next.AllocateMemory(handle, info, allocator, out);
 	objects_catch_up(device);
 	call = call_begin(CALL(VK_MEMORY_ALLOC, MEMORY_ALLOCATE), RESOURCE(MEMORY, id),
-			  VALUES(size, type, device->memory.memoryTypes[type].heapIndex, flags));
+			  VIEW(allocation, .size = size, .type = type,
+			       .heap = device->memory.memoryTypes[type].heapIndex, .flags = flags));
 	result = call_end(&call, device->next.AllocateMemory(handle, info, allocator, out));
 	memory = result == VK_SUCCESS ? object_new(OBJECT_MEMORY, id, 0) : NULL;
 	if (memory) {
-		memory->description = *VALUES(size, type, device->id, flags);
+		memory->description = *VIEW(memory, .size = size, .type = type,
+					    .device = device->id, .flags = flags);
 		object_add(device, memory, HANDLE(*out));
 	}
 	heaps_account(device, type, memory ? size : 0);
@@ -58,10 +60,11 @@ static void free_memory(VkDevice handle, VkDeviceMemory freed,
 		return;
 	}
 	id = memory->id;
-	size = memory->description.a;
-	type = memory->description.b;
+	size = memory->description.memory.size;
+	type = memory->description.memory.type;
 	object_remove(device, OBJECT_MEMORY, HANDLE(freed));
-	call = call_begin(CALL(VK_MEMORY_FREE, OTHER), RESOURCE(MEMORY, id), VALUES(size, type));
+	call = call_begin(CALL(VK_MEMORY_FREE, OTHER), RESOURCE(MEMORY, id),
+			  VIEW(allocation, .size = size, .type = type));
 	device->next.FreeMemory(handle, freed, allocator);
 	call_end(&call, VK_SUCCESS);
 	heaps_account(device, type, -size);
@@ -77,9 +80,9 @@ static struct call begin_map(struct device *device, VkDeviceMemory mapped, uint6
 		return (struct call){ 0 };
 	objects_catch_up(device);
 	if (size == VK_WHOLE_SIZE)
-		size = memory->description.a - offset;
+		size = memory->description.memory.size - offset;
 	return call_begin(CALL(VK_MEMORY_MAP, MEMORY_MAP), RESOURCE(MEMORY, memory->id),
-			  VALUES(offset, size));
+			  VIEW(map, .offset = offset, .size = size));
 }
 
 static VkResult map_memory(VkDevice handle, VkDeviceMemory memory, VkDeviceSize offset,

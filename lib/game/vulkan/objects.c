@@ -71,7 +71,8 @@ static void send_binding(struct device *device, const struct object *object,
 		if (!is_current(memory, session))
 			send_description(memory, session);
 		emit_values(CALL(VK_BIND, OTHER), resource_of(object), 0,
-			    VALUES(memory->id, binding->offset, binding->size));
+			    VIEW(bind, .memory = memory->id, .offset = binding->offset,
+				 .size = binding->size));
 	}
 	pthread_mutex_unlock(&table->lock);
 }
@@ -128,7 +129,7 @@ static void start_over(struct device *device, uint32_t session)
 
 	if (objects->session != session)
 		emit_named(KIND(VK_DEVICE), KATRA_PHASE_INSTANT, 0, RESOURCE(DEVICE, device->id),
-			   gpu->deviceName, PAIR(gpu->deviceID, gpu->vendorID));
+			   gpu->deviceName, (uint64_t)gpu->vendorID << 32 | gpu->deviceID);
 	heaps_describe(device);
 	flush_destroyed(objects, session);
 	objects->session = session;

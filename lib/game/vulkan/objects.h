@@ -37,7 +37,7 @@ struct object {
 	struct entry entry;
 	enum object_type type;
 	uint64_t id;
-	struct katra_vulkan_payload description;
+	union katra_vulkan_view description;
 	union {
 		struct katra_present_payload next_present; /* swapchain */
 		uint64_t hash; /* pipeline */

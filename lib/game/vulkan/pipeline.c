@@ -25,14 +25,14 @@ struct creation {
 	uint32_t count;
 	struct pipeline *pipelines; /* NULL when out of memory */
 	void *copies; /* of the create infos, with requests for feedback */
-	struct katra_vulkan_payload arguments;
+	union katra_vulkan_view arguments;
 	struct call call;
 };
 
 /* A creation that the driver has left to the threads which join the operation. */
 struct deferred {
 	struct entry entry;
-	struct katra_vulkan_payload arguments;
+	union katra_vulkan_view arguments;
 };
 
 static const size_t info_sizes[] = {
@@ -148,8 +148,8 @@ static void read_infos(struct creation *creation, const char *infos)
 		hash_pipeline(creation->device, pipeline);
 		shared_flags &= pipeline->flags;
 	}
-	creation->arguments.c = shared_flags;
-	creation->arguments.d = creation->pipelines[0].hash;
+	creation->arguments.compile.flags = shared_flags;
+	creation->arguments.compile.first_hash = creation->pipelines[0].hash;
 }
 
 /* Returns the create infos to pass on. @may_copy is false if they must outlive the call. */
@@ -160,7 +160,8 @@ static const void *begin_creation(struct creation *creation, VkDevice handle,
 	struct device *device = device_of(handle);
 	size_t size = info_sizes[type];
 
-	*creation = (struct creation){ device, type, count, .arguments = { type, count } };
+	*creation = (struct creation){ device, type, count,
+				       .arguments.compile = { .type = type, .pipelines = count } };
 	creation->pipelines = count ? calloc(count, sizeof(struct pipeline)) : NULL;
 	if (creation->pipelines) {
 		read_infos(creation, infos);
@@ -179,26 +180,26 @@ static const void *begin_creation(struct creation *creation, VkDevice handle,
 }
 
 static void send_lookup(const struct creation *creation, const struct pipeline *pipeline,
-			uint64_t id, bool hit, struct katra_vulkan_payload *totals)
+			uint64_t id, bool hit, union katra_vulkan_view *totals)
 {
 	struct katra_cache_payload lookup = { KATRA_CACHE_PIPELINE, hit, .key = pipeline->hash };
 
 	emit_payload(hit ? KIND(CACHE_HIT) : KIND(CACHE_MISS), RESOURCE(PIPELINE, id),
 		     creation->call.span, KATRA_PAYLOAD_CACHE, &lookup);
-	totals->b += hit;
-	totals->c += !hit;
+	totals->compile_end.cache_hits += hit;
+	totals->compile_end.cache_misses += !hit;
 }
 
 static void send_pipeline(const struct creation *creation, const struct pipeline *pipeline,
-			  uint64_t id, struct katra_vulkan_payload *totals)
+			  uint64_t id, union katra_vulkan_view *totals)
 {
 	const VkPipelineCreationFeedback *feedback = pipeline->feedback;
 	bool valid = feedback && feedback->flags & VK_PIPELINE_CREATION_FEEDBACK_VALID_BIT;
 
 	emit_values(CALL(PIPELINE_CREATE, PIPELINE_CREATE), RESOURCE(PIPELINE, id),
 		    creation->call.span,
-		    VALUES(creation->type, pipeline->hash, valid ? feedback->duration : 0,
-			   pipeline->flags));
+		    VIEW(pipeline, .type = creation->type, .hash = pipeline->hash,
+			 .duration_ns = valid ? feedback->duration : 0, .flags = pipeline->flags));
 	for (uint32_t i = 0; pipeline->hashes && i < pipeline->stage_count; i++)
 		emit_payload(KIND(VK_PIPELINE_STAGE), RESOURCE(PIPELINE, id), creation->call.span,
 			     KATRA_PAYLOAD_SHADER,
@@ -212,7 +213,7 @@ static void send_pipeline(const struct creation *creation, const struct pipeline
 			feedback->flags &
 				VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT,
 			totals);
-	totals->d++;
+	totals->compile_end.pipelines++;
 }
 
 static uint64_t add_pipeline(struct device *device, VkPipeline handle, uint64_t hash)
@@ -227,7 +228,7 @@ static uint64_t add_pipeline(struct device *device, VkPipeline handle, uint64_t 
 }
 
 static void note_results(const struct creation *creation, VkResult result, const VkPipeline *made,
-			 struct katra_vulkan_payload *totals)
+			 union katra_vulkan_view *totals)
 {
 	bool send = creation->call.span && recording();
 
@@ -250,7 +251,7 @@ static void note_results(const struct creation *creation, VkResult result, const
 
 static VkResult end_creation(struct creation *creation, VkResult result, const VkPipeline *made)
 {
-	struct katra_vulkan_payload totals = { 0 };
+	union katra_vulkan_view totals = { 0 };
 
 	if (creation->pipelines && result != VK_OPERATION_DEFERRED_KHR)
 		note_results(creation, result, made, &totals);

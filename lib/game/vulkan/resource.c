@@ -13,7 +13,8 @@ static VkResult create_buffer(VkDevice handle, const VkBufferCreateInfo *info,
 
 	buffer = result == VK_SUCCESS ? object_new(OBJECT_BUFFER, object_new_id(), 1) : NULL;
 	if (buffer) {
-		buffer->description = *VALUES(info->size, wide ? wide->usage : info->usage);
+		buffer->description = *VIEW(object, .size = info->size,
+					    .usage = wide ? wide->usage : info->usage);
 		object_add(device, buffer, HANDLE(*out));
 	}
 	return result;
@@ -36,8 +37,9 @@ static VkResult create_image(VkDevice handle, const VkImageCreateInfo *info,
 	/* A disjoint image has a size only plane by plane. */
 	if (!disjoint)
 		device->next.GetImageMemoryRequirements(handle, *out, &needs);
-	image->description = *VALUES(needs.size, info->usage, PAIR(info->tiling, info->format),
-				     PAIR(info->extent.width, info->extent.height));
+	image->description = *VIEW(object, .size = needs.size, .usage = info->usage,
+				   .tiling = info->tiling, .format = info->format,
+				   .width = info->extent.width, .height = info->extent.height);
 	object_add(device, image, HANDLE(*out));
 	return result;
 }
@@ -67,8 +69,9 @@ static void note_buffer(struct device *device, const VkBindBufferMemoryInfo *inf
 	if (!buffer || !memory)
 		return;
 	device->next.GetBufferMemoryRequirements(device->handle, info->buffer, &needs);
-	buffer->host_visible = device->memory.memoryTypes[memory->description.b].propertyFlags &
-			       VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
+	buffer->host_visible =
+		device->memory.memoryTypes[memory->description.memory.type].propertyFlags &
+		VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT;
 	object_bind(device, buffer, 0,
 		    (struct binding){ HANDLE(info->memory), memory->id, info->memoryOffset,
 				      needs.size });
@@ -111,7 +114,7 @@ static void note_image(struct device *device, const VkBindImageMemoryInfo *info)
 	if (!image || !memory)
 		return;
 	binding.memory_id = memory->id;
-	binding.size = image->description.a;
+	binding.size = image->description.object.size;
 	if (plane && image->planes > 1) {
 		index = plane_index(plane->planeAspect);
 		binding.size = plane_size(device, info->image, plane->planeAspect);

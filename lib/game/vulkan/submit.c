@@ -11,7 +11,7 @@ struct submit {
 };
 
 static void begin_submit(struct submit *submit, VkQueue handle, VkFence fence,
-			 const struct katra_vulkan_payload *arguments)
+			 const union katra_vulkan_view *arguments)
 {
 	struct katra_sync_payload signal = { KATRA_SYNC_FENCE, .value = KATRA_VK_FENCE_SUBMIT };
 
@@ -36,9 +36,10 @@ static VkResult end_submit(struct submit *submit, VkResult result)
 static void note_signal(const struct submit *submit, VkSemaphore semaphore, uint64_t value)
 {
 	if (value)
-		emit_values(CALL(VK_TIMELINE_SYNC, TIMELINE_SIGNAL),
-			    RESOURCE(SEMAPHORE, HANDLE(semaphore)), submit->call.span,
-			    VALUES(value, submit->call.resource.id));
+		emit_values(
+			CALL(VK_TIMELINE_SYNC, TIMELINE_SIGNAL),
+			RESOURCE(SEMAPHORE, HANDLE(semaphore)), submit->call.span,
+			VIEW(timeline_signal, .value = value, .queue = submit->call.resource.id));
 }
 
 static void note_signals(const struct submit *submit, const VkSubmitInfo *batch)
@@ -101,7 +102,9 @@ static VkResult queue_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *
 
 	for (uint32_t i = 0; i < count; i++)
 		buffers += batches[i].commandBufferCount;
-	begin_submit(&submit, queue, fence, VALUES(count, buffers, HANDLE(fence), 1));
+	begin_submit(&submit, queue, fence,
+		     VIEW(submit, .batches = count, .command_buffers = buffers,
+			  .fence = HANDLE(fence), .version = 1));
 	for (uint32_t i = 0; submit.call.span && i < count; i++)
 		note_signals(&submit, &batches[i]);
 	batches = add_brackets(&submit, batches, count, buffers);
@@ -155,7 +158,9 @@ static VkResult queue_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2
 
 	for (uint32_t i = 0; i < count; i++)
 		buffers += batches[i].commandBufferInfoCount;
-	begin_submit(&submit, queue, fence, VALUES(count, buffers, HANDLE(fence), 2));
+	begin_submit(&submit, queue, fence,
+		     VIEW(submit, .batches = count, .command_buffers = buffers,
+			  .fence = HANDLE(fence), .version = 2));
 	for (uint32_t i = 0; submit.call.span && i < count; i++)
 		for (uint32_t j = 0; j < batches[i].signalSemaphoreInfoCount; j++)
 			note_signal(&submit, batches[i].pSignalSemaphoreInfos[j].semaphore,

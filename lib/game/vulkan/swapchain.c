@@ -20,8 +20,9 @@ static struct call begin_create(struct device *device, const VkSwapchainCreateIn
 {
 	objects_catch_up(device);
 	return call_begin(CALL(VK_SWAPCHAIN_CREATE, OTHER), NO_RESOURCE,
-			  VALUES(PAIR(info->imageExtent.width, info->imageExtent.height),
-				 swapchain_resource(device, info->oldSwapchain).id));
+			  VIEW(swapchain_create, .width = info->imageExtent.width,
+			       .height = info->imageExtent.height,
+			       .old_swapchain = swapchain_resource(device, info->oldSwapchain).id));
 }
 
 static uint64_t add_swapchain(struct device *device, const VkSwapchainCreateInfoKHR *info,
@@ -31,9 +32,11 @@ static uint64_t add_swapchain(struct device *device, const VkSwapchainCreateInfo
 
 	if (!swapchain)
 		return 0;
-	swapchain->description = *VALUES(PAIR(info->imageExtent.width, info->imageExtent.height),
-					 PAIR(info->presentMode, info->imageFormat), device->id,
-					 swapchain_resource(device, info->oldSwapchain).id);
+	swapchain->description =
+		*VIEW(swapchain, .width = info->imageExtent.width,
+		      .height = info->imageExtent.height, .present_mode = info->presentMode,
+		      .format = info->imageFormat, .device = device->id,
+		      .old_swapchain = swapchain_resource(device, info->oldSwapchain).id);
 	swapchain->next_present.present_mode = present_mode(info->presentMode);
 	object_add(device, swapchain, HANDLE(handle));
 	return swapchain->id;
@@ -50,7 +53,7 @@ static VkResult end_create(struct device *device, const struct call *call, VkRes
 
 		first = first ?: id;
 	}
-	return call_end_with(call, result, VALUES(.b = first));
+	return call_end_with(call, result, VIEW(swapchain_create_end, .swapchain = first));
 }
 
 static VkResult create_swapchain(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
@@ -91,14 +94,14 @@ static struct call begin_acquire(struct device *device, VkSwapchainKHR swapchain
 		return (struct call){ 0 };
 	objects_catch_up(device);
 	return call_begin(CALL(VK_ACQUIRE, OTHER), swapchain_resource(device, swapchain),
-			  VALUES(timeout));
+			  VIEW(acquire, .timeout_ns = timeout));
 }
 
 static VkResult end_acquire(const struct call *call, VkResult result, const uint32_t *index)
 {
 	bool acquired = result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR;
 
-	return call_end_with(call, result, VALUES(.b = acquired ? *index : 0));
+	return call_end_with(call, result, VIEW(acquire_end, .image = acquired ? *index : 0));
 }
 
 static VkResult acquire(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout,
@@ -161,8 +164,10 @@ static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info)
 	objects_catch_up(device);
 	first = count_frames(device, info);
 	call = call_begin(CALL(VK_QUEUE_PRESENT, QUEUE_PRESENT), RESOURCE(SWAPCHAIN, first),
-			  VALUES(info->swapchainCount, info->waitSemaphoreCount,
-				 queue_id(device, queue), first ? info->pImageIndices[0] : 0));
+			  VIEW(present, .swapchains = info->swapchainCount,
+			       .semaphores = info->waitSemaphoreCount,
+			       .queue = queue_id(device, queue),
+			       .first_image = first ? info->pImageIndices[0] : 0));
 	result = call_end(&call, device->next.QueuePresentKHR(queue, info));
 	gpu_collect(device);
 	heaps_poll(device);
@@ -175,7 +180,8 @@ static struct call begin_wait(struct device *device, VkSwapchainKHR swapchain, u
 	if (!timeout || !recording())
 		return (struct call){ 0 };
 	return call_begin(CALL(VK_WAIT, OTHER), swapchain_resource(device, swapchain),
-			  VALUES(KATRA_VK_WAIT_PRESENT, id, timeout));
+			  VIEW(present_wait, .what = KATRA_VK_WAIT_PRESENT, .present_id = id,
+			       .timeout_ns = timeout));
 }
 
 static VkResult wait_for_present(VkDevice handle, VkSwapchainKHR swapchain, uint64_t id,

@@ -19,7 +19,8 @@ static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *
 	if (!timeout || !count)
 		return device->next.WaitForFences(handle, count, fences, all, timeout);
 	call = call_begin(CALL(VK_WAIT, OTHER), RESOURCE(FENCE, HANDLE(fences[0])),
-			  VALUES(KATRA_VK_WAIT_FENCES, count, timeout, !!all));
+			  VIEW(wait, .what = KATRA_VK_WAIT_FENCES, .count = count,
+			       .timeout_ns = timeout, .all = !!all));
 	return end_wait(device, &call,
 			device->next.WaitForFences(handle, count, fences, all, timeout));
 }
@@ -33,8 +34,9 @@ static VkResult wait_semaphores(VkDevice handle, const VkSemaphoreWaitInfo *info
 		return device->next.WaitSemaphores(handle, info, timeout);
 	call = call_begin(CALL(VK_TIMELINE_SYNC, TIMELINE_WAIT),
 			  RESOURCE(SEMAPHORE, HANDLE(info->pSemaphores[0])),
-			  VALUES(info->pValues[0], info->semaphoreCount, timeout,
-				 !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT)));
+			  VIEW(timeline_wait, .value = info->pValues[0],
+			       .semaphores = info->semaphoreCount, .timeout_ns = timeout,
+			       .all = !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT)));
 	return end_wait(device, &call, device->next.WaitSemaphores(handle, info, timeout));
 }
 
@@ -47,7 +49,7 @@ static VkResult get_query_pool_results(VkDevice handle, VkQueryPool pool, uint32
 
 	if (flags & VK_QUERY_RESULT_WAIT_BIT)
 		call = call_begin(CALL(VK_WAIT, OTHER), RESOURCE(DEVICE, device->id),
-				  VALUES(KATRA_VK_WAIT_QUERY, count));
+				  VIEW(wait, .what = KATRA_VK_WAIT_QUERY, .count = count));
 	return call_end(&call, device->next.GetQueryPoolResults(handle, pool, first, count, size,
 								data, stride, flags));
 }
@@ -57,7 +59,7 @@ static VkResult queue_wait_idle(VkQueue queue)
 	struct device *device = device_of(queue);
 	struct call call =
 		call_begin(CALL(VK_WAIT, OTHER), RESOURCE(QUEUE, queue_id(device, queue)),
-			   VALUES(KATRA_VK_WAIT_QUEUE_IDLE));
+			   VIEW(wait, .what = KATRA_VK_WAIT_QUEUE_IDLE));
 
 	return end_wait(device, &call, device->next.QueueWaitIdle(queue));
 }
@@ -66,7 +68,7 @@ static VkResult device_wait_idle(VkDevice handle)
 {
 	struct device *device = device_of(handle);
 	struct call call = call_begin(CALL(VK_WAIT, OTHER), RESOURCE(DEVICE, device->id),
-				      VALUES(KATRA_VK_WAIT_DEVICE_IDLE));
+				      VIEW(wait, .what = KATRA_VK_WAIT_DEVICE_IDLE));
 
 	return end_wait(device, &call, device->next.DeviceWaitIdle(handle));
 }
@@ -76,7 +78,8 @@ static VkResult signal_semaphore(VkDevice handle, const VkSemaphoreSignalInfo *i
 {
 	if (recording())
 		emit_values(CALL(VK_TIMELINE_SYNC, TIMELINE_SIGNAL),
-			    RESOURCE(SEMAPHORE, HANDLE(info->semaphore)), 0, VALUES(info->value));
+			    RESOURCE(SEMAPHORE, HANDLE(info->semaphore)), 0,
+			    VIEW(timeline_signal, .value = info->value));
 	return device_of(handle)->next.SignalSemaphore(handle, info);
 }
 
@@ -87,7 +90,7 @@ static VkResult create_fence(VkDevice handle, const VkFenceCreateInfo *info,
 
 	if (result == VK_SUCCESS && recording())
 		emit_values(CALL(FENCE_OPERATION, FENCE_CREATE), RESOURCE(FENCE, HANDLE(*out)), 0,
-			    VALUES(info->flags));
+			    VIEW(fence_create, .flags = info->flags));
 	return result;
 }
 

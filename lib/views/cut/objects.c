@@ -38,14 +38,16 @@ static void free_process(void *value)
 
 static bool replaces(const struct ktr_event *event, const struct saved *old)
 {
-	const struct katra_vulkan_payload *now = &event->payload->as_vulkan;
+	const union katra_vulkan_view *now = &event->payload->vulkan, *then = &old->payload.vulkan;
 
 	if (event->kind != old->event.kind)
 		return false;
 	if (event->kind == KATRA_KIND_VK_BIND)
-		return now->a == old->payload.as_vulkan.a && now->b == old->payload.as_vulkan.b;
+		return now->bind.memory == then->bind.memory &&
+		       now->bind.offset == then->bind.offset;
+	/* A device has several heaps and memory types. Each of their views begins with an index. */
 	return event->resource.domain != KATRA_DOMAIN_DEVICE ||
-	       event->payload_type != KATRA_PAYLOAD_VULKAN || now->a == old->payload.as_vulkan.a;
+	       event->payload_type != KATRA_PAYLOAD_VULKAN || now->heap.index == then->heap.index;
 }
 
 static void add_fact(struct object *object, struct saved fact, const struct ktr_event *event)
@@ -105,7 +107,8 @@ static void list_facts(const struct process *process, struct object *object, fac
 		struct saved *fact = &object->facts.items[i];
 
 		if (fact->event.kind != KATRA_KIND_VK_BIND ||
-		    map_get(&process->objects[KATRA_DOMAIN_MEMORY], fact->payload.as_vulkan.a))
+		    map_get(&process->objects[KATRA_DOMAIN_MEMORY],
+			    fact->payload.vulkan.bind.memory))
 			*vector_add(list) = fact;
 	}
 }

@@ -87,14 +87,15 @@ static bool add_fault(struct exporter *exporter, const struct ktr_event *event)
 
 static bool add_gpu_work(struct exporter *exporter, const struct ktr_event *event)
 {
-	const struct katra_vulkan_payload *work = KTR_PAYLOAD(event, VULKAN, vulkan);
+	const struct katra_vulkan_gpu_work *work = KTR_VIEW(event, VULKAN, vulkan.gpu_work);
 	char queue[48];
 
-	if (!work || !work->a || work->a > LATEST_TIME || work->b > LATEST_TIME)
+	if (!work || !work->start_ns || work->start_ns > LATEST_TIME ||
+	    work->duration_ns > LATEST_TIME)
 		return false;
 	snprintf(queue, sizeof(queue), "GPU queue %llu", event->resource.id);
 	add_slice(exporter, event, process_track(exporter, event), queue,
-		  (struct slice){ .start = work->a, .duration = work->b });
+		  (struct slice){ .start = work->start_ns, .duration = work->duration_ns });
 	return true;
 }
 
@@ -136,16 +137,16 @@ static void add_value(struct exporter *exporter, const struct ktr_event *event, 
 
 static void add_heap_usage(struct exporter *exporter, const struct ktr_event *event)
 {
-	const struct katra_vulkan_payload *heap = &event->payload->as_vulkan;
+	const struct katra_vulkan_heap_usage *heap = &event->payload->vulkan.heap_usage;
 	const char *const names[] = { "usage", "budget", "allocated" };
-	const uint64_t values[] = { heap->b, heap->c, heap->d };
+	const uint64_t values[] = { heap->usage, heap->budget, heap->allocated };
 	char name[96];
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		bool no_budget = i == 1 && !heap->c;
+		bool no_budget = i == 1 && !heap->budget;
 
-		snprintf(name, sizeof(name), "GPU %llu heap %llu %s", event->resource.id, heap->a,
-			 names[i]);
+		snprintf(name, sizeof(name), "GPU %llu heap %llu %s", event->resource.id,
+			 heap->index, names[i]);
 		if (!no_budget)
 			add_value(exporter, event, name, UNIT_BYTES, MIN(values[i], INT64_MAX));
 	}
@@ -166,14 +167,14 @@ static void add_gpu_counter(struct exporter *exporter, const struct ktr_event *e
 
 static bool add_frequency(struct exporter *exporter, const struct ktr_event *event)
 {
-	const struct katra_raw_payload *raw = KTR_PAYLOAD(event, RAW, raw);
+	const struct katra_raw_frequency *frequency = KTR_VIEW(event, RAW, raw.frequency);
 	char name[48];
 
-	if (!raw)
+	if (!frequency)
 		return false;
-	snprintf(name, sizeof(name), "CPU %llu frequency", raw->b);
+	snprintf(name, sizeof(name), "CPU %llu frequency", frequency->cpu);
 	tracks_add_value(&exporter->tracks, tracks_group(&exporter->tracks, "CPU frequency"), name,
-			 UNIT_KHZ, event->time, (int64_t)raw->a);
+			 UNIT_KHZ, event->time, (int64_t)frequency->khz);
 	return true;
 }
 

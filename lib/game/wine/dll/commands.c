@@ -10,7 +10,7 @@
 
 METHOD(void, execute_lists, QUEUE(ExecuteCommandLists), void *self, UINT count, void *lists)
 {
-	struct call call = CALL(QUEUE_SUBMIT, ID(self), count, 0);
+	struct call call = CALL(QUEUE_SUBMIT, submit, .queue = ID(self), .lists = count);
 
 	NEXT(execute_lists)(self, count, lists);
 	call_end(&call, S_OK);
@@ -18,7 +18,8 @@ METHOD(void, execute_lists, QUEUE(ExecuteCommandLists), void *self, UINT count, 
 
 METHOD(HRESULT, queue_signal, QUEUE(Signal), void *self, void *fence, UINT64 value)
 {
-	struct call call = CALL(SIGNAL, ID(self), ID(fence), value);
+	struct call call =
+		CALL(SIGNAL, fence, .queue = ID(self), .fence = ID(fence), .value = value);
 
 	note_fence_signal(fence, value);
 	return call_end(&call, NEXT(queue_signal)(self, fence, value));
@@ -26,7 +27,7 @@ METHOD(HRESULT, queue_signal, QUEUE(Signal), void *self, void *fence, UINT64 val
 
 METHOD(HRESULT, queue_wait, QUEUE(Wait), void *self, void *fence, UINT64 value)
 {
-	struct call call = CALL(WAIT, ID(self), ID(fence), value);
+	struct call call = CALL(WAIT, fence, .queue = ID(self), .fence = ID(fence), .value = value);
 
 	return call_end(&call, NEXT(queue_wait)(self, fence, value));
 }
@@ -41,14 +42,14 @@ void patch_queue(void *object)
 
 METHOD(HRESULT, close_list, LIST(Close), void *self)
 {
-	struct call call = FREQUENT_CALL(CMDLIST_CLOSE, ID(self), 0, 0);
+	struct call call = FREQUENT_CALL(CMDLIST_CLOSE, list, .list = ID(self));
 
 	return call_end(&call, NEXT(close_list)(self));
 }
 
 METHOD(HRESULT, reset_list, LIST(Reset), void *self, void *allocator, void *pipeline)
 {
-	struct call call = FREQUENT_CALL(CMDLIST_RESET, ID(self), 0, 0);
+	struct call call = FREQUENT_CALL(CMDLIST_RESET, list, .list = ID(self));
 
 	return call_end(&call, NEXT(reset_list)(self, allocator, pipeline));
 }
@@ -56,7 +57,8 @@ METHOD(HRESULT, reset_list, LIST(Reset), void *self, void *allocator, void *pipe
 METHOD(void, copy_buffer, LIST(CopyBufferRegion), void *self, void *to, UINT64 to_offset,
        void *from, UINT64 from_offset, UINT64 bytes)
 {
-	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, ID(to), ID(from), bytes);
+	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, upload, .destination = ID(to),
+					 .source = ID(from), .bytes = bytes);
 
 	NEXT(copy_buffer)(self, to, to_offset, from, from_offset, bytes);
 	call_end(&call, S_OK);
@@ -66,8 +68,8 @@ METHOD(void, copy_texture, LIST(CopyTextureRegion), void *self,
        const D3D12_TEXTURE_COPY_LOCATION *to, UINT x, UINT y, UINT z,
        const D3D12_TEXTURE_COPY_LOCATION *from, const D3D12_BOX *box)
 {
-	struct call call =
-		FREQUENT_CALL(RESOURCE_UPLOAD, ID(to->pResource), ID(from->pResource), 0);
+	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, upload, .destination = ID(to->pResource),
+					 .source = ID(from->pResource));
 
 	NEXT(copy_texture)(self, to, x, y, z, from, box);
 	call_end(&call, S_OK);
@@ -75,7 +77,8 @@ METHOD(void, copy_texture, LIST(CopyTextureRegion), void *self,
 
 METHOD(void, copy_resource, LIST(CopyResource), void *self, void *to, void *from)
 {
-	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, ID(to), ID(from), 0);
+	struct call call =
+		FREQUENT_CALL(RESOURCE_UPLOAD, upload, .destination = ID(to), .source = ID(from));
 
 	NEXT(copy_resource)(self, to, from);
 	call_end(&call, S_OK);
@@ -83,7 +86,7 @@ METHOD(void, copy_resource, LIST(CopyResource), void *self, void *to, void *from
 
 METHOD(void, barrier, LIST(ResourceBarrier), void *self, UINT count, const void *barriers)
 {
-	struct call call = FREQUENT_CALL(RESOURCE_BARRIER, ID(self), count, 0);
+	struct call call = FREQUENT_CALL(RESOURCE_BARRIER, list, .list = ID(self), .count = count);
 
 	NEXT(barrier)(self, count, barriers);
 	call_end(&call, S_OK);
@@ -92,7 +95,7 @@ METHOD(void, barrier, LIST(ResourceBarrier), void *self, UINT count, const void 
 METHOD(void, execute_indirect, LIST(ExecuteIndirect), void *self, void *signature, UINT most,
        void *arguments, UINT64 arguments_offset, void *counts, UINT64 counts_offset)
 {
-	struct call call = FREQUENT_CALL(CMDLIST_EXECUTE, ID(self), most, 0);
+	struct call call = FREQUENT_CALL(CMDLIST_EXECUTE, list, .list = ID(self), .count = most);
 
 	NEXT(execute_indirect)
 	(self, signature, most, arguments, arguments_offset, counts, counts_offset);
@@ -111,14 +114,16 @@ void patch_list(void *object)
 
 METHOD(HRESULT, map, RESOURCE(Map), void *self, UINT subresource, const void *range, void **data)
 {
-	struct call call = FREQUENT_CALL(MAP, ID(self), subresource, 0);
+	struct call call =
+		FREQUENT_CALL(MAP, map, .resource = ID(self), .subresource = subresource);
 
 	return call_end(&call, NEXT(map)(self, subresource, range, data));
 }
 
 METHOD(void, unmap, RESOURCE(Unmap), void *self, UINT subresource, const void *range)
 {
-	struct call call = FREQUENT_CALL(UNMAP, ID(self), subresource, 0);
+	struct call call =
+		FREQUENT_CALL(UNMAP, map, .resource = ID(self), .subresource = subresource);
 
 	NEXT(unmap)(self, subresource, range);
 	call_end(&call, S_OK);
@@ -127,7 +132,7 @@ METHOD(void, unmap, RESOURCE(Unmap), void *self, UINT subresource, const void *r
 METHOD(HRESULT, write_subresource, RESOURCE(WriteToSubresource), void *self, UINT subresource,
        const void *box, const void *data, UINT row_pitch, UINT slice_pitch)
 {
-	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, ID(self), 0, 0);
+	struct call call = FREQUENT_CALL(RESOURCE_UPLOAD, upload, .destination = ID(self));
 
 	return call_end(&call, NEXT(write_subresource)(self, subresource, box, data, row_pitch,
 						       slice_pitch));

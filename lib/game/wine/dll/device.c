@@ -24,7 +24,7 @@ enum pipeline_type {
 
 static HRESULT creation_end(struct call *call, HRESULT result, void **out)
 {
-	call->payload.a = ID(created(result, out));
+	call->view.end.created = ID(created(result, out));
 	return call_end(call, result);
 }
 
@@ -57,7 +57,7 @@ METHOD(HRESULT, create_fence, DEVICE(CreateFence), void *self, UINT64 value, UIN
 
 static struct call list_begin(UINT type)
 {
-	return call_begin_if(true, KATRA_KIND_COMMAND_LIST_CREATE, 0, type, 0);
+	return call_begin_if(true, KATRA_KIND_COMMAND_LIST_CREATE, VIEW(create, .type = type));
 }
 
 static HRESULT list_end(struct call *call, HRESULT result, void **out)
@@ -93,7 +93,7 @@ struct pipeline_call {
 static struct pipeline_call pipeline_begin(enum pipeline_type type,
 					   const D3D12_SHADER_BYTECODE *code)
 {
-	struct pipeline_call pipeline = { CALL(PSO_CREATE, 0, type, 0) };
+	struct pipeline_call pipeline = { CALL(PSO_CREATE, create, .type = type) };
 
 	if (!pipeline.call.span)
 		return pipeline;
@@ -132,7 +132,7 @@ PIPELINE_METHOD(create_from_stream, 47, void, PIPELINE_STREAM, NULL)
 METHOD(HRESULT, create_root_signature, DEVICE(CreateRootSignature), void *self, UINT nodes,
        const void *blob, SIZE_T size, REFIID iid, void **out)
 {
-	struct call call = CALL(ROOT_SIGNATURE_CREATE, 0, size, 0);
+	struct call call = CALL(ROOT_SIGNATURE_CREATE, root_signature, .bytes = size);
 
 	return creation_end(&call, NEXT(create_root_signature)(self, nodes, blob, size, iid, out),
 			    out);
@@ -141,16 +141,17 @@ METHOD(HRESULT, create_root_signature, DEVICE(CreateRootSignature), void *self, 
 #define LIST(...) __VA_ARGS__
 
 /* D3D12_RESOURCE_DESC1 begins as D3D12_RESOURCE_DESC does. */
-#define RESOURCE_METHOD(name, slot, parameters, arguments)                                         \
-	METHOD(HRESULT, name, slot, void *self, LIST parameters, REFIID iid, void **out)           \
-	{                                                                                          \
-		struct call call =                                                                 \
-			CALL(RESOURCE_CREATE, 0, desc ? desc->Width : 0, desc ? desc->Height : 0); \
-		HRESULT result =                                                                   \
-			creation_end(&call, NEXT(name)(self, LIST arguments, iid, out), out);      \
-                                                                                                   \
-		patch_resource(created(result, out));                                              \
-		return result;                                                                     \
+#define RESOURCE_METHOD(name, slot, parameters, arguments)                                    \
+	METHOD(HRESULT, name, slot, void *self, LIST parameters, REFIID iid, void **out)      \
+	{                                                                                     \
+		struct call call =                                                            \
+			CALL(RESOURCE_CREATE, resource, .width = desc ? desc->Width : 0,      \
+			     .height = desc ? desc->Height : 0);                              \
+		HRESULT result =                                                              \
+			creation_end(&call, NEXT(name)(self, LIST arguments, iid, out), out); \
+                                                                                              \
+		patch_resource(created(result, out));                                         \
+		return result;                                                                \
 	}
 
 #define DESCRIPTION const D3D12_RESOURCE_DESC *desc, UINT state, const void *clear
@@ -176,7 +177,9 @@ RESOURCE_METHOD(create_reserved, DEVICE(CreateReservedResource), (DESCRIPTION),
 METHOD(void, copy_descriptors, DEVICE(CopyDescriptors), void *self, UINT to_ranges, const void *to,
        const UINT *to_sizes, UINT from_ranges, const void *from, const UINT *from_sizes, UINT type)
 {
-	struct call call = FREQUENT_CALL(DESCRIPTOR_COPY, to_ranges, from_ranges, type);
+	struct call call =
+		FREQUENT_CALL(DESCRIPTOR_COPY, descriptor_copy, .destination_ranges = to_ranges,
+			      .source_ranges = from_ranges, .heap_type = type);
 
 	NEXT(copy_descriptors)(self, to_ranges, to, to_sizes, from_ranges, from, from_sizes, type);
 	call_end(&call, S_OK);
@@ -185,7 +188,8 @@ METHOD(void, copy_descriptors, DEVICE(CopyDescriptors), void *self, UINT to_rang
 METHOD(void, copy_simple, DEVICE(CopyDescriptorsSimple), void *self, UINT count,
        D3D12_CPU_DESCRIPTOR_HANDLE to, D3D12_CPU_DESCRIPTOR_HANDLE from, UINT type)
 {
-	struct call call = FREQUENT_CALL(DESCRIPTOR_WRITE, count, 0, type);
+	struct call call = FREQUENT_CALL(DESCRIPTOR_WRITE, descriptor_write, .count = count,
+					 .heap_type = type);
 
 	NEXT(copy_simple)(self, count, to, from, type);
 	call_end(&call, S_OK);
@@ -193,14 +197,14 @@ METHOD(void, copy_simple, DEVICE(CopyDescriptorsSimple), void *self, UINT count,
 
 METHOD(HRESULT, make_resident, DEVICE(MakeResident), void *self, UINT count, void *objects)
 {
-	struct call call = CALL(MAKE_RESIDENT, count, 0, 0);
+	struct call call = CALL(MAKE_RESIDENT, residency, .objects = count);
 
 	return call_end(&call, NEXT(make_resident)(self, count, objects));
 }
 
 METHOD(HRESULT, evict, DEVICE(Evict), void *self, UINT count, void *objects)
 {
-	struct call call = CALL(EVICT, count, 0, 0);
+	struct call call = CALL(EVICT, residency, .objects = count);
 
 	return call_end(&call, NEXT(evict)(self, count, objects));
 }
@@ -208,10 +212,11 @@ METHOD(HRESULT, evict, DEVICE(Evict), void *self, UINT count, void *objects)
 METHOD(void, footprints, DEVICE(GetCopyableFootprints), void *self, const void *desc, UINT first,
        UINT count, UINT64 offset, void *layouts, UINT *rows, UINT64 *row_sizes, UINT64 *total)
 {
-	struct call call = FREQUENT_CALL(COPYABLE_FOOTPRINTS, first, count, 0);
+	struct call call = FREQUENT_CALL(COPYABLE_FOOTPRINTS, footprints,
+					 .first_subresource = first, .subresources = count);
 
 	NEXT(footprints)(self, desc, first, count, offset, layouts, rows, row_sizes, total);
-	call.payload.c = total ? *total : 0;
+	call.view.footprints.total_bytes = total ? *total : 0;
 	call_end(&call, S_OK);
 }
 

@@ -4,6 +4,7 @@
 #define KATRA_WINE_DLL_H
 
 #define COBJMACROS
+#include <katra/views.h>
 #include <katra_windows.h>
 #include <unknwn.h>
 #include <winternl.h>
@@ -79,7 +80,7 @@ void patch_fence(void *object);
 struct call {
 	uint64_t span; /* 0 if it is not recorded */
 	unsigned int kind;
-	struct katra_d3d12_payload payload;
+	union katra_d3d12_view view;
 };
 
 static inline bool recording(void)
@@ -87,28 +88,28 @@ static inline bool recording(void)
 	return katra_group_enabled(KATRA_GROUP_D3D12);
 }
 
-static inline struct call call_begin_if(bool wanted, unsigned int kind, uint64_t a, uint64_t b,
-					uint64_t c)
+static inline struct call call_begin_if(bool wanted, unsigned int kind, union katra_d3d12_view view)
 {
-	struct call call = { 0, kind, { a, b, c } };
+	struct call call = { 0, kind, view };
 
 	if (wanted && recording()) {
 		call.span = katra_span_id();
-		katra_write_d3d12(kind, KATRA_PHASE_BEGIN, call.span, &call.payload);
+		katra_write_d3d12(kind, KATRA_PHASE_BEGIN, call.span, &call.view.payload);
 	}
 	return call;
 }
 
-#define CALL(name, a, b, c) call_begin_if(true, KATRA_D3D12(KATRA_D3D12_##name), a, b, c)
-#define FREQUENT_CALL(name, a, b, c)                                                              \
+#define VIEW(name, ...) ((union katra_d3d12_view){ .name = { __VA_ARGS__ } })
+#define CALL(name, ...) call_begin_if(true, KATRA_D3D12(KATRA_D3D12_##name), VIEW(__VA_ARGS__))
+#define FREQUENT_CALL(name, ...)                                                                  \
 	call_begin_if(katra_group_enabled(KATRA_GROUP_COMMANDS), KATRA_D3D12(KATRA_D3D12_##name), \
-		      a, b, c)
+		      VIEW(__VA_ARGS__))
 
 static inline HRESULT call_end(struct call *call, HRESULT result)
 {
-	call->payload.d = (uint32_t)result;
+	call->view.end.result = result;
 	if (call->span)
-		katra_write_d3d12(call->kind, KATRA_PHASE_END, call->span, &call->payload);
+		katra_write_d3d12(call->kind, KATRA_PHASE_END, call->span, &call->view.payload);
 	return result;
 }
 

@@ -10,18 +10,20 @@
 static HRESULT present_end(struct call *call, HRESULT result)
 {
 	static uint32_t frames;
+	const struct katra_d3d12_present *asked = &call->view.present;
 	struct katra_present_payload present = {
-		.present_mode = call->payload.b ? KATRA_PRESENT_VSYNC : KATRA_PRESENT_IMMEDIATE,
+		.present_mode =
+			asked->sync_interval ? KATRA_PRESENT_VSYNC : KATRA_PRESENT_IMMEDIATE,
 	};
 
 	call_end(call, result);
-	if (FAILED(result) || call->payload.c & DXGI_PRESENT_TEST)
+	if (FAILED(result) || asked->flags & DXGI_PRESENT_TEST)
 		return result;
 	present.frame = __atomic_fetch_add(&frames, 1, __ATOMIC_RELAXED);
 	if (call->span)
 		katra_write_event(&(struct katra_event){
 			.kind = KATRA_KIND_PRESENT,
-			.resource = { call->payload.a, KATRA_DOMAIN_SWAPCHAIN },
+			.resource = { asked->swapchain, KATRA_DOMAIN_SWAPCHAIN },
 			.payload_type = KATRA_PAYLOAD_PRESENT,
 			.payload = &present,
 		});
@@ -51,7 +53,8 @@ METHOD(HRESULT, present, SLOT(IDXGISwapChain, Present), void *self, UINT interva
 
 	if (!enter_present())
 		return NEXT(present)(self, interval, flags);
-	call = CALL(PRESENT, ID(self), interval, flags);
+	call = CALL(PRESENT, present, .swapchain = ID(self), .sync_interval = interval,
+		    .flags = flags);
 	return leave_present(&call, NEXT(present)(self, interval, flags));
 }
 
@@ -62,7 +65,8 @@ METHOD(HRESULT, present1, SLOT(IDXGISwapChain1, Present1), void *self, UINT inte
 
 	if (!enter_present())
 		return NEXT(present1)(self, interval, flags, parameters);
-	call = CALL(PRESENT, ID(self), interval, flags);
+	call = CALL(PRESENT, present, .swapchain = ID(self), .sync_interval = interval,
+		    .flags = flags);
 	return leave_present(&call, NEXT(present1)(self, interval, flags, parameters));
 }
 
