@@ -27,22 +27,12 @@ def names(dump):
 def saved_forms(text):
     windows = text.replace("\n", "\r\n")
     forms = {f"{codec}{' with a mark' * bool(mark)}": (mark + windows).encode(codec)
-             for codec in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+             for codec in ("utf-8", "utf-16-le")
              for mark in ("", "\ufeff")}
-    narrow = text.encode("cp1252")
     return forms | {
-        "ANSI": narrow,
-        "mark narrowed to a byte": b"\xff" + narrow,
-        "mark left as it was": b"\xff\xfe" + narrow,
-        "mark as a question mark": b"?" + narrow,
-        "mark replaced": ("\ufffd" + text).encode(),
-        "mark converted twice": ("\ufeff".encode().decode("cp1252") + text).encode(),
-        "two marks": ("\ufeff" + text).encode("utf-16"),
-        "UTF-16 in text mode": text.encode("utf-16").replace(b"\n", b"\r\n"),
-        "the same without a mark": text.encode("utf-16-le").replace(b"\n", b"\r\n"),
+        "big-endian": ("\ufeff" + text).encode("utf-16-be"),
         "with its terminator": (text + "\0").encode("utf-16"),
         "with a comment": ("// before the fix\n" + text).encode(),
-        "Ctrl-Z": text.encode() + b"\x1a",
         "old Mac lines": text.replace("\n", "\r").encode(),
         "minified and sorted": json.dumps(json.loads(text), sort_keys=True).encode(),
     }
@@ -87,9 +77,21 @@ class Shapes(unittest.TestCase):
         self.assertEqual(names(json.dumps(dump).replace("/", "\\/").encode("utf-16")), expected)
         self.assertEqual(names(json.dumps(dump, ensure_ascii=False).encode("utf-16")), expected)
 
-    def test_name_that_is_not_utf8(self):
-        text = json.dumps(vma3(pool([block(KIB, entry(0, 16, "NAME"))]))).encode()
-        self.assertEqual(names(text.replace(b"NAME", b"\xc3\xa9\xff\xe2\x82")), ["éÿâ‚"])
+    def test_names_that_are_not_utf8_keep_their_bytes(self):
+        # In CP1251 the first two letters happen to be valid UTF-8.
+        given = {"A": "Её 2 щита".encode("cp1251"), "B": b"caf\xe9", "C": "щит".encode()}
+        text = json.dumps(vma3(pool([block(KIB, *(entry(16 * i, 16, f"<{key}>")
+                                                  for i, key in enumerate(given)))]))).encode()
+        for key, name in given.items():
+            text = text.replace(f"<{key}>".encode(), name)
+        done = ktest.katra("mem", "--json", save(text))
+        self.assertEqual([each["name"] for each in allocations(json.loads(done.stdout))],
+                         [r"\xc5\xb8 2 \xf9\xe8\xf2\xe0", r"caf\xe9", "щит"])
+        self.assertRegex(done.stderr, r"^katra: warning: .*not UTF-8 \(2\).*\n$")
+
+    def test_a_long_key_is_cut_between_characters(self):
+        done = ktest.katra("mem", save(json.dumps(scene() | {"a" + "щ" * 200: 1})))
+        self.assertEqual(done.stderr, "")
 
     def test_block_count_includes_dedicated_and_pool_names_repeat(self):
         custom = pool([block(KIB, entry(0, 24))], [entry(None, 100, "own")], Name="0")
@@ -239,6 +241,17 @@ class BadInput(unittest.TestCase):
                 self.assertIn(expected, self.refusal(data))
         self.assertIn("Is a directory", self.refusal(ktest.scratch()))
         self.assertIn("No such file", self.refusal(ktest.scratch() / "none"))
+
+    def test_other_encodings_are_refused(self):
+        text = json.dumps(scene(), indent=1)
+        for data, expected in [(text.encode("utf-32"), "in UTF-8 or UTF-16"),
+                               (b"\xff" + text.encode(), "in UTF-8 or UTF-16"),
+                               (text.encode("utf-16").replace(b"\n", b"\r\n"), "text mode"),
+                               ('{\n"\ud800"'.encode("utf-16", "surrogatepass"),
+                                "line 2, column 2: not valid UTF-16"),
+                               (text.encode("utf-16")[:-1], "cut short")]:
+            with self.subTest(expected):
+                self.assertIn(expected, self.refusal(data))
 
     def test_writers_that_broke_their_json(self):
         text = json.dumps(vma3(pool(), pool([block(8, entry(0, 8, "NAME"))], Name="POOL")))

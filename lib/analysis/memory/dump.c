@@ -424,6 +424,12 @@ static int read_dump(struct reader *reader, FILE *file, const char *path)
 		reader->map->sums = stated_sums(reader->total);
 	else
 		check_stated(reader->map, reader->total);
+	if (reader->document.escaped_texts)
+		mem_warn(reader->map,
+			 "%s: names that are not UTF-8 (%zu) are shown with their bytes as \\xNN; "
+			 "if you know their code page, convert the file, as with "
+			 "`iconv -f CP1251 -t UTF-8`",
+			 path, reader->document.escaped_texts);
 	if (reader->untiled_blocks && !reader->map->sums.aliased)
 		mem_warn(reader->map,
 			 "%s: in %" PRIu64 " of its blocks the entries do not add up to the size; "

@@ -14,6 +14,9 @@
 #define TEXT_PAGE (64U << 10)
 #define LONGEST_KEY 200 /* a key becomes a label, which is repeated for all that is under it */
 #define SPACE " \t\r\n"
+#define UTF8_MARK "\xef\xbb\xbf"
+/* In text mode, Windows puts one byte before each line feed, which shifts all that follows. */
+#define UTF16_ADVICE "if a program wrote this UTF-16 in text mode, have it open the file as binary"
 
 struct parser {
 	struct json_document *document;
@@ -31,7 +34,7 @@ struct parser {
 static const char *keep_text(struct parser *parser, const void *text, size_t length)
 {
 	parser->scratch.count = 0;
-	append_as_utf8(&parser->scratch, text, length);
+	parser->document->escaped_texts += !append_name(&parser->scratch, text, length);
 	length = parser->scratch.count;
 	if (length > parser->page_left) {
 		parser->page_left = MAX(length, TEXT_PAGE);
@@ -95,7 +98,11 @@ static int on_key(void *context, const unsigned char *text, size_t length)
 {
 	struct parser *parser = context;
 
-	parser->key = keep_text(parser, text, MIN(length, LONGEST_KEY));
+	if (length > LONGEST_KEY) {
+		for (length = LONGEST_KEY; length && (text[length] & 0xc0) == 0x80;)
+			length--;
+	}
+	parser->key = keep_text(parser, text, length);
 	return true;
 }
 
@@ -171,6 +178,12 @@ int json_fail(const struct json_document *document, const struct json *value, st
 		    complaint);
 }
 
+static int fail_at_end(const struct json_document *document, struct error *error, const char *why)
+{
+	return json_fail(document, &(struct json){ .position = document->source.count }, error,
+			 "%s", why);
+}
+
 static const char *advice_for(const struct parser *parser, const char *complaint)
 {
 	const char *start = parser->document->source.items;
@@ -178,8 +191,10 @@ static const char *advice_for(const struct parser *parser, const char *complaint
 	if (!strncmp(start, "\x1f\x8b", 2) || !strncmp(start, "PK\3\4", 4) ||
 	    !strncmp(start, "\x28\xb5\x2f\xfd", 4))
 		return "the file is compressed, so unpack it first";
+	if (parser->document->values.count == 1 && parser->document->was_utf16)
+		return UTF16_ADVICE;
 	if (parser->document->values.count < 2)
-		return "give a JSON dump of VMA or D3D12MA, or a .ktr trace";
+		return "give a JSON dump of VMA or D3D12MA in UTF-8 or UTF-16, or a .ktr trace";
 	if (strstr(complaint, "'\\'") || strstr(complaint, "'\\u'"))
 		return "VMA before 2.1 does not escape a backslash in a name, so double it";
 	if (!strcmp(parser->document->values.items[parser->document->values.count - 1].key, "Name"))
@@ -236,11 +251,37 @@ static int parse(struct parser *parser, struct error *error)
 		feed(parser, "}", 1);
 	if (yajl_complete_parse(parser->handle) != yajl_status_ok ||
 	    parser->depth > parser->bare_pairs)
-		return json_fail(
-			parser->document, &(struct json){ .position = source->count }, error,
+		return fail_at_end(
+			parser->document, error,
 			"the file ends too early; it was cut short, so write or copy it again");
 	if (parser->bare_pairs)
 		on_close(parser);
+	return 0;
+}
+
+static int decode_source(struct json_document *document, struct error *error)
+{
+	char_vector *source = &document->source;
+	const char *form = utf16_form(source);
+	int cause = form ? convert_to_utf8(source, form) : 0;
+
+	document->was_utf16 = form;
+	/* A program may write the string's terminator too. */
+	while (source->count && !source->items[source->count - 1])
+		source->count--;
+	vector_reserve(source, source->count + 1);
+	source->items[source->count] = '\0';
+	if (!strncmp(source->items, UTF8_MARK, strlen(UTF8_MARK))) {
+		source->count -= strlen(UTF8_MARK);
+		memmove(source->items, source->items + strlen(UTF8_MARK), source->count + 1);
+	}
+	if (cause == EILSEQ)
+		return fail_at_end(document, error, "not valid UTF-16; " UTF16_ADVICE);
+	/* Half a character at the end is no fault in itself: the parser will tell what is missing.
+	 */
+	if (cause && cause != EINVAL)
+		return fail(error, "cannot convert %s from UTF-16: %s", document->path,
+			    strerror(cause));
 	return 0;
 }
 
@@ -266,7 +307,8 @@ static int read_source(struct json_document *document, FILE *file, struct error 
 			"cannot read %s: it is larger than %u MiB, which is the limit for a dump; "
 			"write one without the detailed map",
 			document->path, JSON_MAX_BYTES >> 20);
-	decode_document(source);
+	if (decode_source(document, error))
+		return -1;
 	if (strspn(source->items, SPACE) == source->count)
 		return fail(error, "cannot read %s: the file is empty", document->path);
 	return 0;

@@ -39,7 +39,9 @@ struct json {
 
 struct json_document {
 	const char *path;
-	char_vector source;
+	char_vector source; /* in UTF-8, with a NUL after it */
+	bool was_utf16;
+	size_t escaped_texts; /* those that were not UTF-8 */
 	VECTOR(struct json) values; /* the first is the root */
 	VECTOR(char *) text_pages;
 };
