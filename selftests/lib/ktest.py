@@ -167,16 +167,18 @@ def is_cached(fd: int) -> bool:
         return any(pages.raw)
 
 
-def evict(path: Path) -> None:
+def evict(path: Path, patience_s: float = 60) -> None:
     """Drops a file from the page cache, so that the next read goes to the disk."""
     with open(path, "rb") as file:
         os.fsync(file)
-        # The end of writeback may hold on to a page for a moment after fsync has returned.
-        for _ in range(100):
+
+        def dropped() -> bool:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-            if not path.stat().st_size or not is_cached(file.fileno()):
-                return
-            time.sleep(0.02)
+            return not path.stat().st_size or not is_cached(file.fileno())
+
+        # The end of writeback may hold on to a page for a moment after fsync has returned.
+        until(dropped, lambda: f"{path} stays in the page cache: is it mapped, or on tmpfs?",
+              patience_s)
 
 
 class TapResult(unittest.TestResult):

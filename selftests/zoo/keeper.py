@@ -7,7 +7,7 @@ import os
 import random
 import statistics
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,7 @@ CAUSES = {
     "touch": "cpu_work",
 }
 CALLS = {"gpu": "vkWaitForFences", "free": "vkFreeMemory"}
+STAGINGS = 3
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Game:
     work_ms: int = 3
     period_ms: int = 20
     report_flags: Sequence[str] = ()
+    # A frame this many times the usual one is late beyond doubt.
+    late_ratio: float = 2.1
 
 
 @dataclass
@@ -57,6 +60,7 @@ class Outcome:
     hitch: Any = None
     fault: str = ""
     decoy_blamed: bool = False
+    no_stall: str = ""
 
 
 @dataclass
@@ -92,12 +96,59 @@ def judge(scene: Scene, start: int, end: int, pid: int, tid: int, hitches: list[
     return Outcome(scene, hitch, "" if right else f"on thread {tid}, but katra said {said}")
 
 
-def was_steady(hitch: Any, presents: list[int]) -> bool:
+def frame_times(presents: list[int]) -> list[int]:
     """By the game's own clock, which it reads just after each present call."""
+    return [b - a for a, b in zip(presents, presents[1:])]
+
+
+def usual_time(times: list[int], frame: int) -> float:
+    return statistics.median(times[max(frame - 15, 0):frame + 16])
+
+
+def was_steady(hitch: Any, presents: list[int]) -> bool:
     first = bisect.bisect(presents, hitch["start_ns"])
-    times = [b - a for a, b in zip(presents, presents[1:])]
-    around = times[max(first - 15, 0):first + 16]
-    return first > 0 and max(times[first - 1:first + 1]) < 1.3 * statistics.median(around)
+    times = frame_times(presents)
+    return first > 0 and max(times[first - 1:first + 1]) < 1.3 * usual_time(times, first)
+
+
+def why_no_stall(game: Game, start: int, end: int, presents: list[int]) -> str:
+    """Empty if the stall made its frame late. It asks the game's own clock, and never katra."""
+    times = frame_times(presents)
+    frame = max(range(len(times)),
+                key=lambda i: min(end, presents[i + 1]) - max(start, presents[i]))
+    usual = usual_time(times, frame)
+    figures = (f"a stall of {(end - start) / 1e6:.0f} ms in a frame of {times[frame] / 1e6:.0f} ms,"
+               f" among frames of {usual / 1e6:.0f} ms")
+    if times[frame] < game.late_ratio * usual:
+        return f"the frame was not late: {figures}"
+    # One usual frame is the game's work, and another may be its wait for the next refresh.
+    if times[frame] - 2 * usual > 2 * (end - start):
+        return f"something else held the frame up for longer: {figures}"
+    return ""
+
+
+def insist(play: Callable[[Sequence[Scene]], Result], scenes: Sequence[Scene]) -> None:
+    """Fails on the first wrong answer about a stall that happened.
+
+    On a busy host a stall may fail to happen. Only such a scene is staged again.
+    """
+    for _ in range(STAGINGS):
+        result = play(scenes)
+        for outcome in result.outcomes:
+            said = outcome.hitch["detail"] if outcome.hitch else "no hitch"
+            print(f"# {outcome.scene}: {outcome.fault or said} {outcome.no_stall}".rstrip())
+        missed = [outcome for outcome in result.outcomes if outcome.fault]
+        wrong = [f"{outcome.scene}: {outcome.fault}" for outcome in missed if not outcome.no_stall]
+        wrong += [f"{outcome.scene}: the decoy was blamed"
+                  for outcome in result.outcomes if outcome.decoy_blamed]
+        wrong += [f"frame {hitch['frame']} was steady, but katra said {hitch['detail']}"
+                  for hitch in result.invented]
+        assert not wrong, "\n".join(wrong)
+        if not missed:
+            return
+        scenes = [outcome.scene for outcome in missed]
+    raise AssertionError(f"these stalls did not happen in {STAGINGS} runs: " +
+                         "; ".join(f"{outcome.scene}: {outcome.no_stall}" for outcome in missed))
 
 
 class Keeper:
@@ -149,6 +200,8 @@ class Keeper:
         for scene, (start, end, pid, tid) in zip(scenes, stalls, strict=True):
             outcome = judge(scene, start, end, pid, tid, hitches)
             outcome.decoy_blamed = any(blames_decoy(scene, hitch) for hitch in hitches)
+            if scene.stall != "none":
+                outcome.no_stall = why_no_stall(game, start, end, presents)
             result.outcomes.append(outcome)
         others = [hitch for hitch in hitches
                   if not any(hitch is outcome.hitch for outcome in result.outcomes)]

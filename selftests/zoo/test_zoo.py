@@ -5,16 +5,20 @@
 import json
 import os
 import random
+import tempfile
 import unittest
 from collections import Counter
+from itertools import accumulate
+from pathlib import Path
+from unittest import mock
 
 import ktest
-from keeper import ZOO, Game, Scene, open_zoo
+from keeper import ZOO, Game, Outcome, Result, Scene, insist, open_zoo, why_no_stall
 
 HOPS = ("mutex", "condvar", "timed", "futex", "pipe", "eventfd", "join", "pool")
 PLAIN = ("work", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop", "pressure")
 # A wait for the next refresh grows by more than the work that missed this one.
-VSYNC = Game("marks", "vsync", 140, 200, ("--ratio", "1.7"))
+VSYNC = Game("marks", "vsync", 140, 200, ("--ratio", "1.7"), late_ratio=1.8)
 
 
 class Zoo(unittest.TestCase):
@@ -27,19 +31,7 @@ class Zoo(unittest.TestCase):
 @ktest.needs_guest
 class Once(Zoo):
     def check(self, game, *scenes):
-        """A busy host can stall the guest for longer than a scene does, so a miss is retried."""
-        for _ in range(2):
-            result = self.keeper.play(game, scenes)
-            self.assertEqual(result.invented, [])
-            self.assertEqual([str(o.scene) for o in result.outcomes if o.decoy_blamed], [])
-            missed = [outcome for outcome in result.outcomes if outcome.fault]
-            for outcome in result.outcomes:
-                said = outcome.hitch["detail"] if outcome.hitch else "no hitch"
-                print(f"# {outcome.scene}: {outcome.fault or said}")
-            scenes = [outcome.scene for outcome in missed]
-            if not missed:
-                return
-        self.fail([f"{outcome.scene}: {outcome.fault}" for outcome in missed])
+        insist(lambda left: self.keeper.play(game, left), scenes)
 
     def test_on_the_render_thread(self):
         self.check(Game(), *map(Scene, PLAIN), Scene("touch"))
@@ -76,6 +68,41 @@ class Once(Zoo):
 
     def test_missed_vsync(self):
         self.check(VSYNC, Scene("work", ms=70))
+
+
+class Fairness(unittest.TestCase):
+    """The zoo itself."""
+
+    def test_only_a_stall_that_did_not_happen_is_staged_again(self):
+        work, sleep = Scene("work"), Scene("sleep")
+        absent = Outcome(work, fault="no hitch", no_stall="too short")
+        play = mock.Mock(side_effect=[Result([absent, Outcome(sleep)]), Result([Outcome(work)])])
+        insist(play, [work, sleep])
+        play.assert_called_with([work])
+        with self.assertRaisesRegex(AssertionError, "did not happen"):
+            insist(lambda scenes: Result([absent]), [work])
+
+    def test_a_wrong_answer_gets_no_second_chance(self):
+        work = Scene("work")
+        play = mock.Mock(side_effect=[Result([Outcome(work, fault="said sleep")]),
+                                      Result([Outcome(work)])])
+        with self.assertRaisesRegex(AssertionError, "said sleep"):
+            insist(play, [work])
+
+    def test_the_games_clock_says_whether_a_stall_happened(self):
+        def verdict(stall, frame):
+            presents = list(accumulate([0] + [20] * 10 + [frame] + [20] * 10))
+            return why_no_stall(Game(), 203, 203 + stall, presents)
+
+        self.assertEqual(verdict(400, 405), "")
+        self.assertIn("not late", verdict(10, 25))
+        self.assertIn("something else", verdict(100, 900))
+
+    def test_a_file_that_stays_cached_is_an_error(self):
+        with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
+            Path(file.name).write_bytes(b"asset")
+            with self.assertRaisesRegex(AssertionError, "stays in the page cache"):
+                ktest.evict(Path(file.name), patience_s=0)
 
 
 class Native(unittest.TestCase):
