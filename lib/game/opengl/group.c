@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/syscall.h>
 
 #include <katra/ioctl.h>
@@ -40,7 +41,7 @@ void opengl_choose_groups(void)
 		return;
 	fd = plain_syscall(SYS_openat, AT_FDCWD, (long)KATRA_DEVICE, O_RDWR | O_CLOEXEC, 0);
 	if (fd >= 0) {
-		if (!plain_syscall(SYS_ioctl, fd, KATRA_IOC_HELLO, (long)&hello, 0) &&
+		if (!ioctl((int)fd, KATRA_IOC_HELLO, &hello) &&
 		    !(hello.groups & KATRA_GROUP_OPENGL))
 			opengl_groups = KATRA_GROUP_APP;
 		plain_syscall(SYS_close, fd, 0, 0, 0);
