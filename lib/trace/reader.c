@@ -14,9 +14,7 @@
 
 #define KATRA3D_MAGIC "KATRATRC"
 #define STRING_BUDGET (32U << 20)
-#define THREADS_MAX (1U << 20)
-#define PROPERTIES_MAX 256
-#define PROPERTY_MAX 4096
+#define PROPERTY_CHUNKS_MAX 256
 
 struct ktr_reader {
 	/* The chunk in hand. */
@@ -36,9 +34,7 @@ struct ktr_reader {
 	ZSTD_DCtx *zstd;
 	struct ktr_index index;
 	struct ktr_summary summary;
-	VECTOR(char *) properties;
-	struct string_table strings;
-	struct map threads;
+	struct dictionary dictionary;
 };
 
 bool ktr_has_magic(const void *start, size_t length)
@@ -92,12 +88,10 @@ static void read_properties(struct ktr_reader *reader, const struct ktr_index_en
 		reader->summary.damaged_chunks++;
 		return;
 	}
-	for (const char *name = text;
-	     name < text + size && reader->properties.count < 2 * (size_t)PROPERTIES_MAX;) {
+	for (const char *name = text; name < text + size;) {
 		const char *value = name + strlen(name) + 1;
 
-		*vector_add(&reader->properties) = xstrndup(name, PROPERTY_MAX);
-		*vector_add(&reader->properties) = xstrndup(value, PROPERTY_MAX);
+		dictionary_add_property(&reader->dictionary, name, value);
 		name = value + strlen(value) + 1;
 	}
 	free(text);
@@ -106,14 +100,14 @@ static void read_properties(struct ktr_reader *reader, const struct ktr_index_en
 static void summarise(struct ktr_reader *reader)
 {
 	struct ktr_summary *summary = &reader->summary;
-	size_t kept = 0;
+	size_t kept = 0, property_chunks = 0;
 
 	summary->complete = reader->index.complete;
 	for (size_t i = 0; i < reader->index.entries.count; i++) {
 		const struct ktr_index_entry *entry = &reader->index.entries.items[i];
 
 		if (entry->chunk.type == KTR_CHUNK_PROPERTIES &&
-		    reader->properties.count < 2 * (size_t)PROPERTIES_MAX)
+		    property_chunks++ < PROPERTY_CHUNKS_MAX)
 			read_properties(reader, entry);
 		if (entry->chunk.type != KTR_CHUNK_EVENTS)
 			continue;
@@ -127,21 +121,6 @@ static void summarise(struct ktr_reader *reader)
 		reader->index.entries.items[kept++] = *entry;
 	}
 	reader->index.entries.count = kept;
-	*vector_add(&reader->properties) = NULL;
-}
-
-static void set_thread(struct ktr_reader *reader, const struct ktr_thread *known)
-{
-	struct ktr_thread *thread = map_get(&reader->threads, known->tid);
-
-	if (!thread) {
-		if (reader->threads.count == THREADS_MAX)
-			return;
-		thread = xcalloc(1, sizeof(*thread));
-		map_put(&reader->threads, known->tid, thread);
-	}
-	*thread = *known;
-	thread->name[sizeof(thread->name) - 1] = 0;
 }
 
 static bool read_strings(struct ktr_reader *reader, struct byte_range range)
@@ -153,7 +132,8 @@ static bool read_strings(struct ktr_reader *reader, struct byte_range range)
 	       range_take(&range, &length, sizeof(length))) {
 		if (length > range.end - range.at)
 			return false;
-		string_table_add(&reader->strings, key, length, 0, (const char *)range.at, length);
+		string_table_add(&reader->dictionary.strings, key, length, 0,
+				 (const char *)range.at, length);
 		range.at += length;
 	}
 	return true;
@@ -183,7 +163,7 @@ static bool read_context(struct ktr_reader *reader)
 	struct ktr_thread thread;
 
 	while (range_take(&decoder->sections[KTR_THREADS], &thread, sizeof(thread)))
-		set_thread(reader, &thread);
+		dictionary_set_thread(&reader->dictionary, &thread);
 	for (size_t i = 0; i < decoder->shapes.count; i++)
 		decoder->shapes.items[i].thread =
 			ktr_thread(reader, decoder->shapes.items[i].event.tid);
@@ -220,7 +200,7 @@ struct ktr_reader *ktr_open(const char *path, struct error *error)
 	struct ktr_reader *reader = xcalloc(1, sizeof(*reader));
 	struct ktr_header header;
 
-	reader->strings.budget = STRING_BUDGET;
+	reader->dictionary.strings.budget = STRING_BUDGET;
 	reader->zstd = ZSTD_createDCtx();
 	if (!reader->zstd)
 		out_of_memory();
@@ -249,15 +229,11 @@ void ktr_close(struct ktr_reader *reader)
 		return;
 	if (reader->fd >= 0)
 		close(reader->fd);
-	for (size_t i = 0; i < reader->properties.count; i++)
-		free(reader->properties.items[i]);
-	free(reader->properties.items);
 	free(reader->index.entries.items);
 	free(reader->open_spans.items);
 	free(reader->contents);
 	decoder_free(&reader->decoder);
-	string_table_clear(&reader->strings);
-	map_clear(&reader->threads, free);
+	dictionary_free(&reader->dictionary);
 	ZSTD_freeDCtx(reader->zstd);
 	free(reader);
 }
@@ -269,24 +245,24 @@ const struct ktr_summary *ktr_summary(const struct ktr_reader *reader)
 
 const char *const *ktr_properties(const struct ktr_reader *reader)
 {
-	return (const char *const *)reader->properties.items;
+	static const char *const none[] = { NULL };
+
+	return (const char *const *)reader->dictionary.properties.items ?: none;
 }
 
 const char *ktr_property(const struct ktr_reader *reader, const char *name)
 {
-	const char *value = NULL;
-
-	for (const char *const *at = ktr_properties(reader); *at; at += 2)
-		if (!strcmp(at[0], name))
-			value = at[1];
-	return value;
+	return dictionary_property(&reader->dictionary, name);
 }
 
 bool ktr_has_kernel(const struct ktr_reader *reader)
 {
-	const char *value = ktr_property(reader, "kernel");
+	return dictionary_has_kernel(&reader->dictionary);
+}
 
-	return value && !strcmp(value, "yes");
+struct dictionary *ktr_dictionary(struct ktr_reader *reader)
+{
+	return &reader->dictionary;
 }
 
 /* Stands for the rest of the chunk in hand. */
@@ -330,7 +306,7 @@ const struct ktr_event *ktr_next(struct ktr_reader *reader)
 	if (unlikely(ktr_is_task_event(event->origin, event->kind, event->payload_type))) {
 		struct ktr_thread thread = ktr_thread_of(event->tid, &event->payload->as_task);
 
-		set_thread(reader, &thread);
+		dictionary_set_thread(&reader->dictionary, &thread);
 		shape->thread = ktr_thread(reader, event->tid);
 	}
 	event->pid = shape->thread ? shape->thread->pid : 0;
@@ -375,10 +351,10 @@ const struct ktr_event *ktr_open_span(struct ktr_reader *reader, size_t index)
 
 const char *ktr_string(struct ktr_reader *reader, uint64_t key)
 {
-	return string_table_get(&reader->strings, key);
+	return dictionary_text(&reader->dictionary, key);
 }
 
 const struct ktr_thread *ktr_thread(const struct ktr_reader *reader, uint32_t tid)
 {
-	return map_get(&reader->threads, tid);
+	return dictionary_thread(&reader->dictionary, tid);
 }

@@ -10,18 +10,11 @@
 
 #include <stddef.h>
 
+#include "trace/dictionary.h"
 #include "trace/event.h"
 #include "util/error.h"
 
 struct ktr_reader;
-
-/* A thread as it was at the event read last; before it is named, as it is first named. */
-struct ktr_thread {
-	uint32_t tid;
-	uint32_t pid;
-	uint32_t flags; /* KATRA_TASK_* */
-	char name[KATRA_COMM_SIZE];
-};
 
 /* What the chunks' headers say, known as soon as the file is open. */
 struct ktr_summary {
@@ -75,5 +68,8 @@ const struct ktr_event *ktr_open_span(struct ktr_reader *reader, size_t index);
  */
 const char *ktr_string(struct ktr_reader *reader, uint64_t key);
 const struct ktr_thread *ktr_thread(const struct ktr_reader *reader, uint32_t tid);
+
+/* All of these and the properties, for code that is fed events and knows no file. */
+struct dictionary *ktr_dictionary(struct ktr_reader *reader);
 
 #endif

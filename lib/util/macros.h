@@ -30,6 +30,12 @@ static inline uint64_t add_capped(uint64_t a, uint64_t b)
 	return a + b < a ? UINT64_MAX : a + b;
 }
 
+/* A computed time, kept far from overflow. */
+static inline uint64_t to_ns(double ns)
+{
+	return ns > 0 ? (uint64_t)MIN(ns, 1e18) : 0;
+}
+
 /* By how much @a exceeds @b. */
 static inline uint64_t excess(uint64_t a, uint64_t b)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/cut/past.h"
 
-#include "analysis/analysis.h"
+#include "analysis/timeline/calls.h"
 
 #define SPANS_MAX 32
 #define THREADS_MAX 65536
@@ -55,7 +55,7 @@ static void begin_span(struct past *past, const struct ktr_event *event)
 {
 	struct thread *thread = thread_of(past, event);
 
-	thread->app = thread->app || begins_app_call(event);
+	thread->app = thread->app || begins_own_call(event);
 	if (thread->spans.count == SPANS_MAX)
 		remove_span(thread, 0);
 	*vector_add(&thread->spans) = save_event(past->reader, event);

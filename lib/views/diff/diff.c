@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "analysis/stats.h"
+#include "analysis/frames/stats.h"
 #include "util/map.h"
 
 struct process {

@@ -1,0 +1,298 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/blame/causes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "analysis/wine/blame.h"
+
+/* Further competitors are named, up to this many in all, if they took this much of the first's. */
+#define COMPETITORS_NAMED 3
+#define WORTH_NAMING(first_ns) ((first_ns) / 3)
+
+/* A spinner stops soon after the job that it waits for: within a frame, or this much of its spin.
+ */
+#define SPIN_TAIL(spin_ns) ((spin_ns) / 8)
+
+static bool mostly(uint64_t part, uint64_t whole)
+{
+	return part > whole / 2;
+}
+
+static uint64_t by_place(const struct interval *interval)
+{
+	return interval->zone ^ interval->call.kind ^ (uint64_t)interval->call.variant << 8;
+}
+
+static uint64_t by_wait(const struct interval *interval)
+{
+	return by_place(interval) ^ interval->call.key ^ interval->wait.syscall << 16 ^
+	       (uint64_t)interval->waker.tid << 32;
+}
+
+static uint64_t by_call(const struct interval *interval)
+{
+	return interval->owner.kind ^ (is_opengl(&interval->owner) ? interval->owner.key : 0);
+}
+
+static uint64_t by_argument(const struct interval *interval)
+{
+	return interval->owner.key ^ interval->owner.value;
+}
+
+static uint64_t by_mapping(const struct interval *interval)
+{
+	return interval->fault_file;
+}
+
+/* OpenGL numbers its shaders and programs alike, so the call tells which this is. */
+static void say_gl_compile(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const char *call = scope_name(sentence->timeline->dictionary, &interval->owner);
+	bool links = strstr(call, "Program") || strstr(call, "Link");
+
+	say(sentence, "%s", links ? "linked" : "compiled");
+	if (interval->owner.value)
+		say(sentence, " %s %" PRIu64, links ? "shader program" : "shader",
+		    (uint64_t)interval->owner.value);
+	else
+		say(sentence, " a %s", links ? "shader program" : "shader");
+	say_others(sentence, evidence, "shader");
+	say_owner(sentence, interval);
+}
+
+static void say_pipeline(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct timeline *timeline = sentence->timeline;
+	const struct interval *interval = evidence_blamed(evidence);
+	uint64_t key = pipelines_name(&timeline->pipelines, interval);
+	const char *name = key ? dictionary_text(timeline->dictionary, key) : NULL;
+	char *pipeline = name ? xasprintf("pipeline \"%.*s\"", TEXT_MAX / 2, name) :
+				xasprintf("pipeline %016" PRIx64, interval->owner.key);
+	bool known = name || interval->owner.key;
+
+	say(sentence, "compiled %s", known ? pipeline : "a pipeline");
+	say_others(sentence, evidence, "pipeline");
+	say_owner(sentence, interval);
+	if (known)
+		blame(sentence, pipeline);
+	free(pipeline);
+}
+
+static void say_compile(struct sentence *sentence, const struct evidence *evidence)
+{
+	if (is_opengl(&evidence_blamed(evidence)->owner))
+		say_gl_compile(sentence, evidence);
+	else
+		say_pipeline(sentence, evidence);
+}
+
+static void say_allocation(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	uint64_t bytes = is_opengl(&interval->owner) ? interval->owner.value : interval->owner.key;
+
+	say(sentence, "was held up");
+	say_owner(sentence, interval);
+	if (bytes && interval->owner.kind != KATRA_KIND_D3D12)
+		say(sentence, " of %s", format_bytes(bytes).text);
+}
+
+static void say_waker(struct sentence *sentence, const struct interval *interval, const char *verb)
+{
+	if (interval->waker.kind != WAKER_TASK)
+		return;
+	blame(sentence, task_name(sentence, interval->waker.tid).text);
+	say(sentence, " until %s %s it", sentence->culprit, verb);
+}
+
+static void say_gpu_or_display(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const struct interval *end = step_end(&evidence->shares[0].longest);
+
+	say(sentence, "waited for the %s", evidence->cause == CAUSE_PACING ? "display" : "GPU");
+	say_owner(sentence, interval);
+	if (end != interval)
+		say(sentence, ", served by %s", task_name(sentence, end->tid).text);
+	else if (evidence->cause == CAUSE_PACING)
+		say_waker(sentence, interval, "woke");
+}
+
+static void say_work(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+
+	say(sentence, "%s", evidence->cause == CAUSE_CPU_WORK ? "ran on the CPU" : "ran or waited");
+	if (interval->call.role && interval->call.kind != KATRA_KIND_SYNC_WAIT)
+		blame(sentence, scope_name(sentence->timeline->dictionary, &interval->call));
+	else if (text_of(sentence, interval->zone))
+		blame(sentence, text_of(sentence, interval->zone));
+	say_call(sentence, interval);
+}
+
+/* Another thread may have finished something long just as this one stopped running. */
+static uint32_t doubt_work(const struct evidence *evidence)
+{
+	const struct walked_frame *frame = evidence->frame;
+	const struct long_job *job = &frame->last_job;
+	const struct share *share = &evidence->shares[0];
+
+	return doubt_if(job->tid != share->longest.tid && job->duration >= share->ns / 2 &&
+				job->end > frame->route.start &&
+				frame->route.end - job->end <
+					MAX(frame->frame.normal_ns, SPIN_TAIL(share->ns)),
+			DOUBT_SPINNING);
+}
+
+static void say_competitors(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct share *shares = evidence->shares;
+
+	if (!shares[0].key) {
+		say(sentence, "was ready to run but got no CPU, as under a CPU quota");
+		return;
+	}
+	blame(sentence, task_name(sentence, shares[0].key).text);
+	say(sentence, "was kept off the CPU by %s", sentence->culprit);
+	for (size_t i = 1; i < MIN(evidence->count, COMPETITORS_NAMED); i++)
+		if (shares[i].key && shares[i].ns >= WORTH_NAMING(shares[0].ns))
+			say(sentence, " and %s", task_name(sentence, shares[i].key).text);
+}
+
+static uint32_t doubt_competitors(const struct evidence *evidence)
+{
+	const struct share *share = &evidence->shares[0];
+
+	return doubt_if(!share->key, DOUBT_NO_COMPETITOR) |
+	       doubt_if(mostly(share->unsure_ns, share->ns), DOUBT_UNSEEN_COMPETITORS);
+}
+
+static void say_disk(struct sentence *sentence, const struct share *share, const char *words)
+{
+	if (text_of(sentence, share->disk))
+		say(sentence, ", %s%s %s", share->completed_ns ? "" : "probably ", words,
+		    text_of(sentence, share->disk));
+}
+
+static void say_fault(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const struct share *share = &evidence->shares[0];
+	const char *file = text_of(sentence, interval->fault_file);
+
+	if (file)
+		blame(sentence, file);
+	else if (interval->fault_on_swap)
+		blame(sentence, "swapped-out memory");
+	say(sentence, "faulted");
+	if (share->count > 1)
+		say(sentence, " %" PRIu64 " times", share->count);
+	say(sentence, " on %s", sentence->culprit[0] ? sentence->culprit : "an unknown mapping");
+	say_others(sentence, evidence, "file");
+	say_disk(sentence, share, "read from");
+}
+
+static void say_file(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const struct share *share = &evidence->shares[0];
+	const char *file =
+		interval->owner.role == ROLE_FILE ? text_of(sentence, interval->owner.key) : NULL;
+
+	say(sentence, "%s %s", mostly(share->idle_ns, share->ns) ? "waited for" : "was held up by",
+	    file ?: "an unnamed file");
+	say_others(sentence, evidence, "file");
+	say_call(sentence, interval);
+	if (file)
+		blame(sentence, file);
+	say_disk(sentence, share, "on");
+}
+
+static uint32_t doubt_disk(const struct evidence *evidence)
+{
+	const struct share *share = &evidence->shares[0];
+
+	return doubt_if(mostly(share->idle_ns, share->ns) &&
+				share->completed_ns < share->idle_ns / 2,
+			DOUBT_NO_COMPLETION);
+}
+
+static void say_reclaim(struct sentence *sentence, const struct evidence *evidence)
+{
+	say(sentence, "had to %s memory before it could allocate",
+	    evidence_blamed(evidence)->owner.kind == KATRA_KIND_COMPACTION ? "compact" : "reclaim");
+}
+
+static void say_sleep(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const struct share *share = &evidence->shares[0];
+
+	say(sentence, "%s",
+	    timed_out(step_end(&share->longest)) || timed_out(interval) ? "timed out" : "slept");
+	if (share->count > 1)
+		say(sentence, " %" PRIu64 " times", share->count);
+	say_call(sentence, interval);
+}
+
+static uint32_t doubt_sleep(const struct evidence *evidence)
+{
+	const struct interval *wait = evidence_blamed(evidence);
+	const struct share *share = &evidence->shares[0];
+
+	if (!wait->wait.timed_out)
+		return doubt_if(timed_out(step_end(&share->longest)), DOUBT_TIMEOUT);
+	return doubt_if(wait->wait.retried || share->count > 1, DOUBT_POLLING) |
+	       doubt_if(!wait->waker.interval, DOUBT_OUTSIDE);
+}
+
+static void say_stop(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+
+	say(sentence, "was %s", interval->wait.stopped ? "stopped" : "frozen");
+	say_waker(sentence, interval, "resumed");
+}
+
+static void say_blocked(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+
+	say(sentence, "was blocked");
+	say_call(sentence, interval);
+	say_waker(sentence, interval, "woke");
+	if (text_of(sentence, interval->wait.site))
+		say(sentence, ", at the kernel's %s", text_of(sentence, interval->wait.site));
+}
+
+static uint32_t doubt_waker(const struct evidence *evidence)
+{
+	bool task = step_end(&evidence->shares[0].longest)->waker.kind == WAKER_TASK;
+
+	return 1U << (task ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);
+}
+
+const struct cause_rule *cause_rule(enum cause cause)
+{
+	static const struct cause_rule general = { by_wait, false, say_blocked };
+	static const struct cause_rule rules[CAUSE_COUNT] = {
+		[CAUSE_PIPELINE_COMPILE] = { by_argument, true, say_compile },
+		[CAUSE_GPU_ALLOC] = { by_call, false, say_allocation },
+		[CAUSE_GPU_WAIT] = { by_call, false, say_gpu_or_display },
+		[CAUSE_CPU_WORK] = { by_place, false, say_work, doubt_work },
+		[CAUSE_PREEMPTED] = { NULL, true, say_competitors, doubt_competitors },
+		[CAUSE_PAGE_FAULT] = { by_mapping, true, say_fault, doubt_disk },
+		[CAUSE_FILE_IO] = { by_argument, true, say_file, doubt_disk },
+		[CAUSE_RECLAIM] = { NULL, false, say_reclaim },
+		[CAUSE_WINESERVER] = { NULL, false, say_wineserver },
+		[CAUSE_SLEEP] = { by_wait, false, say_sleep, doubt_sleep },
+		[CAUSE_STOPPED] = { NULL, false, say_stop },
+		[CAUSE_BLOCKED] = { by_wait, false, say_blocked, doubt_waker },
+		[CAUSE_PACING] = { by_call, false, say_gpu_or_display, doubt_waker },
+		[CAUSE_UNKNOWN] = { by_place, false, say_work },
+	};
+
+	return rules[cause].say ? &rules[cause] : &general;
+}

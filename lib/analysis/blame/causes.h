@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* What is particular to each cause: its objects, its sentence and its doubts. */
+#ifndef KATRA_ANALYSIS_BLAME_CAUSES_H
+#define KATRA_ANALYSIS_BLAME_CAUSES_H
+
+#include "analysis/blame/sentence.h"
+
+struct cause_rule {
+	/* Tells the culprit's objects apart: files, pipelines, calls. NULL if it has only one. */
+	uint64_t (*object)(const struct interval *blamed);
+	bool adds_objects; /* its sentence speaks of all the objects, so it gives their sum */
+
+	/* These get evidence whose first share has an interval. The second may be NULL. */
+	void (*say)(struct sentence *sentence, const struct evidence *evidence);
+	uint32_t (*doubts)(const struct evidence *evidence);
+};
+
+const struct cause_rule *cause_rule(enum cause cause);
+
+#endif

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Finds the thread, and then the objects, on which a frame spent the time of one cause. */
+#ifndef KATRA_ANALYSIS_BLAME_EVIDENCE_H
+#define KATRA_ANALYSIS_BLAME_EVIDENCE_H
+
+#include "analysis/blame/inquiry.h"
+
+/* Time on the path with one cause, and one thread or one object. */
+struct share {
+	uint64_t key;
+	uint64_t ns;
+	uint64_t normal_ns;
+	uint64_t count; /* of faults, or else of waits */
+	uint64_t idle_ns;
+	uint64_t completed_ns; /* ended by a disk request's completion */
+	uint64_t unsure_ns; /* behind a competitor that may not have run for all of it */
+	uint64_t disk;
+	struct path_step longest;
+};
+
+#define SHARES_MAX 32
+
+struct evidence {
+	const struct walked_frame *frame;
+	enum cause cause;
+	uint64_t minor_faults; /* in the culprit's CPU work, if enough to matter; else 0 */
+	size_t count;
+	struct share shares[SHARES_MAX]; /* the culprit's objects, the one that grew most first */
+};
+
+/* The interval that speaks for the evidence; NULL if the trace has none there. */
+static inline const struct interval *evidence_blamed(const struct evidence *evidence)
+{
+	return step_blamed(&evidence->shares[0].longest);
+}
+
+void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *frame,
+		     enum cause cause, struct evidence *evidence);
+
+#endif

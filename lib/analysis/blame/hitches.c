@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/blame/hitches.h"
+
+#include <string.h>
+
+#define DETAILED_BYTES (32U << 20)
+#define KEPT_BYTES (64U << 20)
+#define SEGMENTS_MAX 4096
+
+static size_t size_of(const struct hitch *hitch)
+{
+	size_t size = 2 * sizeof(*hitch) + strlen(hitch->detail) + strlen(hitch->culprit) +
+		      hitch->chain.room * sizeof(struct link) +
+		      hitch->segments.room * sizeof(struct segment);
+
+	for (size_t i = 0; i < hitch->chain.count; i++)
+		size += strlen(hitch->chain.items[i].text);
+	return size;
+}
+
+size_t hitches_segment_limit(const struct hitch_store *store)
+{
+	return store->bytes < DETAILED_BYTES ? SEGMENTS_MAX : CAUSE_COUNT;
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct frame *a = left, *b = right;
+
+	return ORDER(a->start_ns, b->start_ns) ?: ORDER(a->swapchain, b->swapchain);
+}
+
+static int by_loss(const void *left, const void *right)
+{
+	const struct hitch *a = left, *b = right;
+
+	return ORDER(b->lost_ns, a->lost_ns) ?: by_start(a, b);
+}
+
+static void drop_mildest(struct hitch_store *store)
+{
+	struct analysis *analysis = store->analysis;
+
+	vector_sort(&analysis->hitches, by_loss);
+	while (analysis->hitches.count > 1 && store->bytes > KEPT_BYTES / 4 * 3) {
+		struct hitch *hitch = &analysis->hitches.items[--analysis->hitches.count];
+
+		store->bytes -= size_of(hitch);
+		store->least_kept_ns = add_capped(hitch->lost_ns, 1);
+		hitch_free(hitch);
+	}
+}
+
+void hitches_add(struct hitch_store *store, struct hitch *hitch)
+{
+	struct analysis *analysis = store->analysis;
+	struct rank *rank = &store->ranks[hitch->cause];
+
+	analysis->hitch_count++;
+	analysis->lost_ns = add_capped(analysis->lost_ns, hitch->lost_ns);
+	rank->cause = hitch->cause;
+	rank->hitches++;
+	rank->unsure += hitch->certainty != CERTAINTY_CERTAIN;
+	rank->lost_ns = add_capped(rank->lost_ns, hitch->lost_ns);
+	if (hitch->frame.duration_ns > rank->worst_ns) {
+		rank->worst_ns = hitch->frame.duration_ns;
+		free(rank->culprit);
+		rank->culprit = xstrdup(hitch->culprit);
+	}
+
+	if (hitch->lost_ns < store->least_kept_ns) {
+		hitch_free(hitch);
+		return;
+	}
+	free(hitch->activities.items);
+	memset(&hitch->activities, 0, sizeof(hitch->activities));
+	*vector_add(&analysis->hitches) = *hitch;
+	store->bytes += size_of(hitch);
+	if (store->bytes > KEPT_BYTES)
+		drop_mildest(store);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct rank *a = left, *b = right;
+
+	return ORDER(b->lost_ns, a->lost_ns) ?: ORDER(a->cause, b->cause);
+}
+
+void hitches_finish(struct hitch_store *store)
+{
+	struct analysis *analysis = store->analysis;
+
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		if (store->ranks[cause].hitches)
+			*vector_add(&analysis->ranking) = store->ranks[cause];
+	vector_sort(&analysis->ranking, by_rank);
+	vector_sort(&analysis->hitches, by_start);
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: MIT */
+/* What the blame stage is asked: one frame, and those to compare it with. */
+#ifndef KATRA_ANALYSIS_BLAME_INQUIRY_H
+#define KATRA_ANALYSIS_BLAME_INQUIRY_H
+
+#include "analysis/path/walk.h"
+
+/* A swapchain seldom holds more frames than this between the program and the display. */
+#define QUEUED_FRAMES 3
+
+struct inquiry {
+	struct timeline *timeline;
+	uint64_t *budget;
+	const struct walked_frame *frame;
+	const struct walked_frame *queued[QUEUED_FRAMES]; /* those before it, or NULL */
+	const struct walked_frame *normal[2 * CONTEXT_FRAMES]; /* not late, nearest first */
+	size_t normal_count;
+	size_t max_segments;
+};
+
+#endif

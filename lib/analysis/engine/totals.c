@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/engine/totals.h"
+
+#include <string.h>
+
+#define CALLS_MAX 4096
+
+static struct call *new_call(struct dictionary *dictionary, const struct scope *scope)
+{
+	struct call *call = xcalloc(1, sizeof(*call));
+	struct call_words words = scope_words(scope);
+
+	call->name = xasprintf("%s%.*s%s", words.before, NAME_BYTES_MAX,
+			       scope_name(dictionary, scope), words.after);
+	call->waits = scope->kind == KATRA_KIND_SYNC_WAIT || scope->kind == KATRA_KIND_SLEEP;
+	return call;
+}
+
+void call_totals_add(struct call_totals *totals, const struct scope *scope, uint64_t duration)
+{
+	uint64_t key = scope_name_key(scope);
+	struct call *call = map_get(&totals->calls, key);
+
+	if (unlikely(!call)) {
+		if (totals->calls.count >= CALLS_MAX)
+			return;
+		call = new_call(totals->dictionary, scope);
+		map_put(&totals->calls, key, call);
+	}
+	call->count++;
+	call->total_ns = add_capped(call->total_ns, duration);
+	call->max_ns = MAX(call->max_ns, duration);
+}
+
+static int by_total(const void *left, const void *right)
+{
+	const struct call *a = left, *b = right;
+
+	return ORDER(b->total_ns, a->total_ns) ?: strcmp(a->name, b->name);
+}
+
+void call_totals_finish(struct call_totals *totals, struct analysis *analysis)
+{
+	map_for_each(&totals->calls, slot)
+		*vector_add(&analysis->calls) = *(struct call *)slot->value;
+	map_clear(&totals->calls, free);
+	vector_sort(&analysis->calls, by_total);
+}

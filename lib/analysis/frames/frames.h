@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Follows each swapchain's frames, judges them, and has the late ones explained. */
+#ifndef KATRA_ANALYSIS_FRAMES_FRAMES_H
+#define KATRA_ANALYSIS_FRAMES_FRAMES_H
+
+#include "analysis/blame/hitches.h"
+#include "analysis/timeline/timeline.h"
+
+struct frames {
+	struct timeline *timeline;
+	struct frame_splitter *splitter; /* each presenter's user is its track */
+	struct analysis_options options;
+	struct analysis *analysis;
+	struct hitch_store hitches;
+	uint64_t budget; /* for walks */
+};
+
+void frames_init(struct frames *frames, struct timeline *timeline, struct frame_splitter *splitter,
+		 const struct analysis_options *options, struct analysis *analysis);
+
+/* @head is the presenting thread's last interval. */
+void frames_present(struct frames *frames, const struct ktr_event *event,
+		    const struct frame_end *end, uint64_t head);
+void frames_gpu_work(struct frames *frames, const struct ktr_event *event);
+
+/* Keeps the intervals that frames still need in the timeline's ring, or judges those frames now. */
+void frames_make_room(struct frames *frames);
+
+void frames_finish(struct frames *frames);
+
+#endif

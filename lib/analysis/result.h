@@ -1,0 +1,257 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the analysis finds. Times are CLOCK_MONOTONIC ns. Every text comes from the trace, so a view
+ * must escape it.
+ */
+#ifndef KATRA_ANALYSIS_RESULT_H
+#define KATRA_ANALYSIS_RESULT_H
+
+#include "analysis/cause.h"
+#include "trace/frame.h"
+#include "trace/reader.h"
+#include "util/alloc.h"
+
+/* A frame is judged against this many frames on either side, and depends on no others. */
+#define CONTEXT_FRAMES 15
+
+/* The name of a call, a zone or an epoch is cut to this length. */
+#define NAME_BYTES_MAX 200
+
+enum certainty {
+	CERTAINTY_UNCERTAIN,
+	CERTAINTY_PROBABLE,
+	CERTAINTY_CERTAIN
+};
+
+enum thread_state {
+	THREAD_UNKNOWN,
+	THREAD_RUNNING,
+	THREAD_RUNNABLE,
+	THREAD_BLOCKED
+};
+
+enum bound {
+	BOUND_UNKNOWN,
+	BOUND_CPU,
+	BOUND_GPU,
+	BOUND_PACED,
+	BOUND_WAITING
+};
+
+const char *certainty_name(enum certainty certainty);
+const char *thread_state_name(enum thread_state state);
+const char *bound_name(enum bound bound);
+const char *present_mode_name(unsigned int mode);
+
+/* From one present of a swapchain to its next. */
+struct frame {
+	uint64_t number; /* that of the present which ends it, so a cut keeps it */
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint64_t normal_ns; /* the median of the frames around it */
+	uint32_t swapchain; /* an index into analysis.swapchains */
+	uint32_t pid;
+	uint32_t tid; /* that presented it */
+	uint32_t present_mode;
+	bool late; /* it is a hitch */
+	uint64_t cause_ns[CAUSE_COUNT]; /* its critical path; adds up to duration_ns */
+	uint64_t cpu_wait_ns; /* of the path: waits for the GPU, the display or a timer */
+	uint64_t cpu_busy_ns; /* the rest of the frame */
+	uint64_t present_ns; /* of the path: inside the present call that starts the frame */
+	uint64_t gpu_busy_ns; /* 0 when the trace has no GPU times */
+};
+
+/* A stretch of the critical path. Those of a frame are in order, and tile it exactly. */
+struct segment {
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint32_t tid;
+	uint8_t cause;
+	uint8_t state; /* enum thread_state */
+	uint8_t depth; /* 0 on the presenting thread, 1 on a thread that it waited for, ... */
+};
+
+/* What one thread did for a stretch of a frame, on the critical path or off it. */
+struct activity {
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint32_t tid;
+	uint8_t state;
+	char label[43]; /* its innermost span, else the syscall that it blocked in; may be empty */
+};
+
+/* One thread of a wait chain. Each waited for the next; the last one's text is the cause. */
+struct link {
+	uint32_t tid;
+	uint32_t pid;
+	char name[KATRA_COMM_SIZE];
+	char *text; /* "waited on a mutex", "faulted 3 times on level1.pak" */
+};
+
+/* An explained frame. */
+struct hitch {
+	struct frame frame;
+	uint64_t lost_ns; /* over the normal frame */
+	uint64_t growth_ns; /* of the cause, over its normal time */
+	uint64_t normal_cause_ns[CAUSE_COUNT];
+	enum cause cause;
+	enum certainty certainty;
+	uint32_t doubts;
+	char *detail; /* the last link, as a sentence */
+	char *culprit; /* the file, pipeline, call or competing task; else the thread's name */
+	VECTOR(struct link) chain;
+	VECTOR(struct segment) segments;
+	bool summed; /* too many segments: they are sums by cause, laid end to end */
+	VECTOR(struct activity) activities; /* by thread, then time; see analysis_options */
+};
+
+/* A cause's share of the time lost. */
+struct rank {
+	enum cause cause;
+	uint64_t hitches;
+	uint64_t unsure; /* those of them that are less than certain */
+	uint64_t lost_ns;
+	uint64_t worst_ns; /* the longest frame */
+	char *culprit; /* of that frame */
+};
+
+/* Percentiles are by nearest rank, and like the lows exact to 0.1%. */
+struct frame_stats {
+	uint64_t frames;
+	uint64_t total_ns;
+	uint64_t average_ns;
+	uint64_t median_ns;
+	uint64_t p99_ns;
+	uint64_t p999_ns;
+	uint64_t max_ns;
+	uint64_t low1_ns; /* the mean of the slowest 1% of the frames, rounded up to whole frames */
+	uint64_t low01_ns; /* likewise, 0.1% */
+};
+
+struct swapchain {
+	uint64_t id;
+	uint32_t pid;
+	char process[KATRA_COMM_SIZE];
+	enum frame_source source;
+	uint32_t present_mode;
+	struct frame_stats stats;
+	uint64_t hitches;
+	enum bound bound;
+	uint64_t cause_ns[CAUSE_COUNT]; /* over the frames that were not late */
+	uint64_t gpu_busy_ns; /* likewise */
+};
+
+/* Hitches of one cause that recur at a fixed period. */
+struct rhythm {
+	uint32_t swapchain;
+	enum cause cause;
+	uint64_t period_ns;
+	uint64_t hitches;
+};
+
+/* A lasting step in frame time. */
+struct shift {
+	uint32_t swapchain;
+	enum cause cause; /* whose time changed most */
+	uint64_t frame;
+	uint64_t start_ns;
+	uint64_t before_ns;
+	uint64_t after_ns;
+};
+
+/* The spans of one call or zone, on any thread. */
+struct call {
+	char *name;
+	bool waits; /* its purpose is to wait */
+	uint64_t count;
+	uint64_t total_ns;
+	uint64_t max_ns;
+};
+
+struct request_step {
+	char *name;
+	uint32_t tid;
+	uint64_t start_ns;
+	uint64_t duration_ns;
+};
+
+struct request {
+	uint64_t id;
+	uint32_t pid;
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	VECTOR(struct request_step) path; /* in time order; each is the next one's latest cause */
+};
+
+struct epoch {
+	char *name;
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint64_t frames;
+	uint64_t frame_total_ns;
+	uint64_t hitches;
+};
+
+/* Tables by cache layer and by compression format. Their last row takes every other value. */
+#define CACHE_LAYERS 6
+#define DECOMPRESS_FORMATS 5
+#define SUBSYSTEMS 16
+
+const char *cache_layer_name(unsigned int layer);
+const char *decompress_format_name(unsigned int format);
+
+/* What an engine says about itself. */
+struct engine {
+	VECTOR(struct request) requests; /* the longest few, longest first */
+	uint64_t request_count;
+	VECTOR(struct epoch) epochs;
+	struct cache_use {
+		uint64_t hits, misses;
+	} caches[CACHE_LAYERS];
+	struct decompress_use {
+		uint64_t count, input_bytes, output_bytes;
+		uint64_t timed_bytes, timed_ns; /* output and time of those with a known latency */
+	} decompress[DECOMPRESS_FORMATS];
+	struct subsystem_use {
+		uint64_t changes;
+		unsigned int state; /* the last; enum katra_promotion_state */
+	} subsystems[SUBSYSTEMS];
+};
+
+struct analysis {
+	struct ktr_summary summary;
+	bool scheduler; /* the trace has the kernel's switches and wakeups */
+	uint64_t frames;
+	uint64_t skipped_frames; /* across a pause or lost presents, or of surplus swapchains */
+	uint64_t hitch_count;
+	uint64_t lost_ns;
+	VECTOR(struct rank) ranking; /* most time lost first */
+	VECTOR(struct swapchain) swapchains;
+	VECTOR(struct hitch) hitches; /* by start; only the worst, if fewer than hitch_count */
+	VECTOR(struct hitch) chosen; /* the frames that analysis_options.frame names */
+	VECTOR(struct rhythm) rhythms;
+	VECTOR(struct shift) shifts;
+	VECTOR(struct call) calls; /* most time first */
+	struct engine engine;
+};
+
+/* All zero is the default. */
+struct analysis_options {
+	double hitch_ratio; /* a hitch takes this many times the normal frame (2) ... */
+	uint64_t hitch_margin_ns; /* ... and this much more (4 ms) */
+	bool explain_frame; /* explain each swapchain's frame of this number, late or not */
+	uint64_t frame;
+	size_t max_activities; /* for on_frame and chosen frames; the longest are kept */
+	/*
+	 * Gets every frame, in order within its swapchain, and up to CONTEXT_FRAMES frames after
+	 * it ended. @hitch is NULL unless the frame is late. Both last only for the call.
+	 */
+	void (*on_frame)(void *context, const struct frame *frame, const struct hitch *hitch);
+	void *context;
+};
+
+void hitch_free(struct hitch *hitch);
+void request_free(struct request *request);
+void analysis_free(struct analysis *analysis);
+
+#endif

@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/timeline/sched.h"
+
+#include <string.h>
+
+static void find_competitors(struct sched *sched, struct thread *thread,
+			     const struct ktr_event *event)
+{
+	struct interval *now = &thread->now;
+	struct turn turn = cpus_longest_turn(&sched->cpus, thread->cpu, now->start, event);
+	const struct thread *first, *last;
+
+	if (!turn.last)
+		return;
+	last = timeline_thread(sched->timeline, turn.last);
+	first = turn.first ? timeline_thread(sched->timeline, turn.first) : last;
+	if (first->brief != last->brief) {
+		first = first->brief ? last : first;
+		last = first;
+	}
+	now->competitors.first = first->now.tid;
+	now->competitors.last = last->now.tid;
+	/* They say nothing of the part of the wait that lies in a gap. */
+	if (now->start < sched->timeline->states_since)
+		return;
+	now->competitors.unsure =
+		last->brief || memcmp(first->name, last->name, sizeof(last->name)) != 0;
+	now->competitors.same_driver =
+		last->now.pid == now->pid && !last->now.thread.own_calls &&
+		(last->software_gpu || !memcmp(last->name, thread->name, sizeof(last->name)));
+}
+
+static void mark_stay(struct timeline *timeline, const struct thread *thread, struct stay stay)
+{
+	for (struct interval *interval = timeline_interval(timeline, thread->now.prev);
+	     interval && interval->state == THREAD_RUNNING && interval->start >= thread->switched;
+	     interval = timeline_interval(timeline, interval->prev))
+		interval->stay = stay;
+}
+
+static void switch_out(struct timeline *timeline, const struct ktr_event *event,
+		       const struct katra_switch_payload *change)
+{
+	struct thread *thread = timeline_thread(timeline, event->tid);
+	struct interval *now = &thread->now;
+
+	now->thread.watched = true;
+	timeline_close(timeline, thread, event->time, THREAD_RUNNING);
+	if (change->minor_faults)
+		mark_stay(timeline, thread,
+			  (struct stay){ event->time - thread->switched, change->minor_faults });
+	thread->switched = event->time;
+	thread->cpu = event->cpu;
+	timeline_open(now, THREAD_RUNNABLE);
+	now->wait.syscall = syscall_find(&timeline->syscalls, change->syscall,
+					 change->flags & KATRA_SWITCH_COMPAT);
+	if (change->state == KATRA_STATE_RUNNABLE || (change->flags & KATRA_SWITCH_PREEMPTED))
+		return;
+	now->state = THREAD_BLOCKED;
+	now->wait.io = change->flags & KATRA_SWITCH_IOWAIT;
+	if (change->state == KATRA_STATE_UNINTERRUPTIBLE)
+		now->wait.uninterruptible = true;
+	else if (change->state == KATRA_STATE_STOPPED || change->state == KATRA_STATE_TRACED)
+		now->wait.stopped = true;
+	else if (change->state == KATRA_STATE_DEAD || change->state == KATRA_STATE_ZOMBIE)
+		timeline_forget(timeline, event->tid);
+}
+
+static void switch_in(struct sched *sched, const struct ktr_event *event, uint32_t tid)
+{
+	struct thread *thread = timeline_thread(sched->timeline, tid);
+	struct interval *now = &thread->now;
+
+	now->thread.watched = true;
+	if (now->state == THREAD_BLOCKED && thread->woken_early)
+		timeline_open(now, THREAD_RUNNABLE);
+	if (now->state != THREAD_BLOCKED && event->time > now->start)
+		find_competitors(sched, thread, event);
+	timeline_close(sched->timeline, thread, event->time,
+		       now->state == THREAD_BLOCKED ? THREAD_BLOCKED : THREAD_RUNNABLE);
+	timeline_open(now, THREAD_RUNNING);
+	thread->switched = event->time;
+	thread->woken_early = false;
+}
+
+static void on_switch(struct sched *sched, const struct ktr_event *event)
+{
+	const struct katra_switch_payload *change = KTR_PAYLOAD(event, SWITCH, switch);
+
+	if (!change)
+		return;
+	cpus_switch(&sched->cpus, event, change->next_tid);
+	if (change->flags & KATRA_SWITCH_PREV_TARGET)
+		switch_out(sched->timeline, event, change);
+	if (change->flags & KATRA_SWITCH_NEXT_TARGET)
+		switch_in(sched, event, change->next_tid);
+}
+
+static void link_waker(struct timeline *timeline, struct interval *wait, uint32_t tid,
+		       uint64_t time)
+{
+	struct thread *waker = timeline_thread(timeline, tid);
+
+	wait->waker.tid = tid;
+	wait->waker.kind = WAKER_TASK;
+	wait->waker.traits = waker->now.thread;
+	if (tid == wait->tid || !waker->now.thread.watched)
+		return;
+	timeline_close(timeline, waker, time, THREAD_RUNNING);
+	wait->waker.interval = waker->now.prev;
+}
+
+bool sched_note_waker(struct sched *sched, struct thread *thread, const struct ktr_event *event)
+{
+	const struct block_request *request =
+		&sched->requests[event->causes[0] % BLOCK_REQUESTS_KEPT];
+	unsigned int context = event->payload->as_wakeup.context;
+	struct interval *now = &thread->now;
+
+	if (!now->thread.watched && !now->thread.server)
+		return false;
+	if ((now->state == THREAD_RUNNING || now->state == THREAD_RUNNABLE) &&
+	    now->start >= sched->timeline->states_since) {
+		thread->woken_early = true;
+		return false;
+	}
+	if (event->causes[0]) {
+		now->waker.kind = WAKER_DISK;
+		if (request->span == event->causes[0])
+			now->disk = request->disk;
+	} else if (context == KATRA_CONTEXT_HARDIRQ) {
+		now->waker.kind = WAKER_HARDIRQ;
+	} else if (context == KATRA_CONTEXT_TASK && event->tid != KATRA_TID_IDLE) {
+		link_waker(sched->timeline, now, event->tid, event->time);
+	}
+	return true;
+}
+
+void sched_end_wait(struct sched *sched, struct thread *thread, const struct ktr_event *event)
+{
+	timeline_close(sched->timeline, thread, event->time, THREAD_BLOCKED);
+	timeline_open(&thread->now, thread->now.thread.watched ? THREAD_RUNNABLE : THREAD_UNKNOWN);
+	thread->cpu = event->payload->as_wakeup.last_cpu;
+}
+
+/* Until it was created, a thread waited for its creator. */
+static void on_fork(struct timeline *timeline, const struct ktr_event *event)
+{
+	const struct katra_task_payload *task = KTR_PAYLOAD(event, TASK, task);
+	struct thread *thread;
+
+	if (!task)
+		return;
+	timeline_forget(timeline, event->tid);
+	thread = timeline_thread(timeline, event->tid);
+	if (!thread->now.thread.watched)
+		return;
+	thread->now.start = MIN(timeline->states_since, event->time);
+	thread->now.wait.unborn = true;
+	link_waker(timeline, &thread->now, task->parent_tid, event->time);
+	timeline_close(timeline, thread, event->time, THREAD_BLOCKED);
+	timeline_open(&thread->now, THREAD_RUNNABLE);
+	thread->cpu = event->cpu;
+}
+
+/* A fault is written at its end, so it marks intervals that are finished. */
+static void on_fault(struct timeline *timeline, const struct ktr_event *event)
+{
+	const struct katra_fault_payload *fault = KTR_PAYLOAD(event, FAULT, fault);
+	struct interval *interval;
+	bool last = true;
+	uint64_t start;
+
+	if (!fault || !(fault->flags & KATRA_FAULT_MAJOR))
+		return;
+	start = MAX(excess(event->time, fault->duration_ns), 1);
+	for (interval = timeline_interval(timeline, timeline_split(timeline, event)->now.prev);
+	     interval && interval->end > start && !interval->fault_start;
+	     interval = timeline_interval(timeline, interval->prev)) {
+		interval->fault_start = start;
+		interval->fault_file = fault->file;
+		interval->fault_on_swap = fault->flags & KATRA_FAULT_ANONYMOUS;
+		interval->fault_ends = last;
+		last = false;
+	}
+	timeline_note_job(timeline, event->tid, event->time, fault->duration_ns);
+}
+
+static void on_block(struct sched *sched, const struct ktr_event *event)
+{
+	const struct katra_block_payload *block = KTR_PAYLOAD(event, BLOCK, block);
+	struct thread *submitter = map_get(&sched->timeline->threads, event->tid);
+
+	if (!block)
+		return;
+	sched->requests[event->span % BLOCK_REQUESTS_KEPT] =
+		(struct block_request){ event->span, block->disk };
+	if (submitter && submitter->now.state == THREAD_BLOCKED)
+		submitter->now.disk = block->disk;
+}
+
+/* It comes as the thread switches in, so the wait is at most two intervals back. */
+static void on_wait_site(struct timeline *timeline, const struct ktr_event *event)
+{
+	const struct katra_named_payload *site = KTR_PAYLOAD(event, NAMED, named);
+	const struct thread *thread = timeline_thread(timeline, event->tid);
+	struct interval *interval = timeline_interval(timeline, thread->now.prev);
+	const char *symbol = site ? dictionary_text(timeline->dictionary, site->key) : NULL;
+
+	for (int i = 0; symbol && interval && i < 2 && interval->state != THREAD_RUNNING; i++) {
+		if (interval->state == THREAD_BLOCKED) {
+			interval->wait.site = site->key;
+			interval->wait.known_site =
+				known_site_find(symbol, interval->waker.kind == WAKER_TASK);
+			return;
+		}
+		interval = timeline_interval(timeline, interval->prev);
+	}
+}
+
+static void on_exit_event(struct timeline *timeline, const struct ktr_event *event)
+{
+	const struct katra_task_payload *task = KTR_PAYLOAD(event, TASK, task);
+	struct thread *thread;
+
+	if (!task || !(task->flags & KATRA_TASK_DROPPED))
+		return;
+	thread = timeline_split(timeline, event);
+	thread->now.thread.watched = false;
+	timeline_open(&thread->now, THREAD_UNKNOWN);
+}
+
+void sched_event(struct sched *sched, const struct ktr_event *event)
+{
+	switch (event->kind) {
+	case KATRA_KIND_CONTEXT_SWITCH:
+		on_switch(sched, event);
+		break;
+	case KATRA_KIND_PAGE_FAULT:
+		on_fault(sched->timeline, event);
+		break;
+	case KATRA_KIND_BLOCK_IO:
+		on_block(sched, event);
+		break;
+	case KATRA_KIND_WAIT_SITE:
+		on_wait_site(sched->timeline, event);
+		break;
+	case KATRA_KIND_TASK_FORK:
+		on_fork(sched->timeline, event);
+		break;
+	case KATRA_KIND_TASK_EXIT:
+		on_exit_event(sched->timeline, event);
+		break;
+	default:
+		break;
+	}
+}

@@ -1,0 +1,140 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The recent past of every thread.
+ *
+ * Finished intervals go into one ring and are known by their sequence number. Each links to its
+ * thread's previous interval, and a wait also to the interval of the thread that ended it. Links
+ * only point back, so following them always ends.
+ */
+#ifndef KATRA_ANALYSIS_TIMELINE_TIMELINE_H
+#define KATRA_ANALYSIS_TIMELINE_TIMELINE_H
+
+#include "analysis/timeline/interval.h"
+#include "analysis/timeline/pipelines.h"
+
+#define OPEN_SPANS 20
+#define THREADS_MAX 16384
+#define THREAD_CACHE 256
+
+struct open_span {
+	uint64_t id;
+	uint64_t start;
+	struct scope scope;
+};
+
+struct thread {
+	struct interval now; /* not yet in the ring */
+	uint64_t signal; /* its interval that ended with a sync_signal */
+	uint64_t switched; /* when it last got or left a CPU */
+	uint16_t cpu; /* on which it waits for its turn */
+	bool woken_early; /* before it had left the CPU */
+	bool software_gpu;
+	bool brief; /* a kernel thread or the recorder: its turns on a CPU are short */
+	char name[KATRA_COMM_SIZE];
+	unsigned int depth;
+	struct open_span spans[OPEN_SPANS];
+};
+
+/* A long compile, read or fault: something that another thread might spin on. */
+struct long_job {
+	uint64_t end;
+	uint64_t duration;
+	uint32_t tid;
+};
+
+struct timeline {
+	struct dictionary *dictionary;
+	bool scheduler; /* switches and wakeups are recorded */
+	bool memory_stalls; /* so are faults and reclaim */
+	struct syscall_index syscalls;
+
+	struct interval *ring;
+	uint64_t size; /* a power of two */
+	uint64_t first; /* no earlier interval is in the ring */
+	uint64_t next;
+
+	struct map threads;
+	struct thread *thread_cache[THREAD_CACHE]; /* by the low bits of the id */
+
+	/* Before these times, events may be missing. Each can lie in the future. */
+	uint64_t states_since;
+	uint64_t spans_since;
+	uint64_t loss_end;
+
+	/* How many steps are left for searches that input could make long. */
+	uint64_t budget;
+
+	struct long_job last_job;
+	struct pipelines pipelines;
+};
+
+void timeline_init(struct timeline *timeline, struct dictionary *dictionary);
+void timeline_free(struct timeline *timeline);
+
+/* Doubles the ring, unless it is as large as it may get. */
+bool timeline_grow(struct timeline *timeline);
+
+static inline struct interval *timeline_interval(const struct timeline *timeline, uint64_t sequence)
+{
+	if (sequence < timeline->first || timeline->next - sequence > timeline->size)
+		return NULL;
+	return &timeline->ring[sequence & (timeline->size - 1)];
+}
+
+static inline bool spend(uint64_t *budget, uint64_t amount)
+{
+	if (*budget < amount)
+		return false;
+	*budget -= amount;
+	return true;
+}
+
+/* A map's key for an id or an address that is unique only within its process. */
+static inline uint64_t process_key(uint32_t pid, uint64_t id)
+{
+	return id ^ pid * 0x9e3779b97f4a7c15ULL;
+}
+
+struct thread *timeline_find_thread(struct timeline *timeline, uint32_t tid);
+
+/* Makes the thread if it is new. It lasts until timeline_forget() or timeline_trim(). */
+static inline struct thread *timeline_thread(struct timeline *timeline, uint32_t tid)
+{
+	struct thread *thread = timeline->thread_cache[tid % THREAD_CACHE];
+
+	return likely(thread && thread->now.tid == tid) ? thread :
+							  timeline_find_thread(timeline, tid);
+}
+
+/* Looks the thread up in the dictionary again. */
+void timeline_rename(struct timeline *timeline, uint32_t tid);
+void timeline_forget(struct timeline *timeline, uint32_t tid);
+
+/* Forgets all threads if there are too many. */
+void timeline_trim(struct timeline *timeline);
+
+/* Ends the thread's interval with an event that proves that it was in @state. */
+void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t time,
+		    enum thread_state state);
+
+/* The same for the thread of a program's own event, and returns that thread. */
+struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event);
+
+/* Puts a finished interval that is no thread's own into the ring, and returns its number. */
+uint64_t timeline_add(struct timeline *timeline, const struct interval *interval);
+
+/* Starts an interval in another state. */
+static inline void timeline_open(struct interval *now, enum thread_state state)
+{
+	now->state = state;
+	now->wait = (struct wait){ 0 };
+	now->waker = (struct waker){ 0 };
+	now->stay = (struct stay){ 0 };
+}
+
+void timeline_note_job(struct timeline *timeline, uint32_t tid, uint64_t end, uint64_t duration);
+
+/* Takes a lost, pause, resume or clock_epoch event. */
+void timeline_gap(struct timeline *timeline, const struct ktr_event *event);
+
+#endif

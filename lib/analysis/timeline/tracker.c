@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/timeline/tracker.h"
+
+void tracker_init(struct tracker *tracker, struct dictionary *dictionary)
+{
+	timeline_init(&tracker->timeline, dictionary);
+	tracker->sched.timeline = &tracker->timeline;
+	tracker->locks.timeline = &tracker->timeline;
+	tracker->wineserver.timeline = &tracker->timeline;
+}
+
+void tracker_free(struct tracker *tracker)
+{
+	wineserver_free(&tracker->wineserver);
+	locks_free(&tracker->locks);
+	cpus_free(&tracker->sched.cpus);
+	timeline_free(&tracker->timeline);
+}
+
+static void on_wakeup(struct tracker *tracker, const struct ktr_event *event)
+{
+	const struct katra_wakeup_payload *wakeup = KTR_PAYLOAD(event, WAKEUP, wakeup);
+	struct thread *thread;
+	bool ends_wait;
+
+	if (!wakeup || event->origin != KTR_FROM_KERNEL)
+		return;
+	thread = timeline_thread(&tracker->timeline, wakeup->woken_tid);
+	ends_wait = sched_note_waker(&tracker->sched, thread, event);
+	if (unlikely(wineserver_is_concerned(&thread->now)))
+		wineserver_wakeup(&tracker->wineserver, &thread->now, ends_wait, event);
+	if (ends_wait)
+		sched_end_wait(&tracker->sched, thread, event);
+}
+
+/* The kinds that matter beyond the spans that they may be. */
+static void on_kind(struct tracker *tracker, const struct ktr_event *event)
+{
+	switch (event->kind) {
+	case KATRA_KIND_SCHEDULER_WAKEUP:
+		on_wakeup(tracker, event);
+		break;
+	case KATRA_KIND_SERVER_CALL:
+	case KATRA_KIND_SYNC_WAIT:
+		wineserver_span(&tracker->wineserver, event);
+		break;
+	case KATRA_KIND_PAUSE:
+	case KATRA_KIND_RESUME:
+	case KATRA_KIND_CLOCK_EPOCH:
+	case KATRA_KIND_LOST:
+		timeline_gap(&tracker->timeline, event);
+		break;
+	case KATRA_KIND_TASK_NAME:
+	case KATRA_KIND_TASK_EXEC:
+		timeline_rename(&tracker->timeline, event->tid);
+		break;
+	case KATRA_KIND_PIPELINE_CREATE:
+	case KATRA_KIND_VK_NAME:
+		pipelines_event(&tracker->timeline.pipelines, event);
+		break;
+	default:
+		if (event->origin == KTR_FROM_KERNEL)
+			sched_event(&tracker->sched, event);
+	}
+}
+
+void tracker_begin(struct tracker *tracker, const struct ktr_event *event)
+{
+	spans_begin(&tracker->timeline, event);
+	wineserver_span(&tracker->wineserver, event);
+}
+
+bool tracker_feed(struct tracker *tracker, const struct ktr_event *event, struct ended_span *ended)
+{
+	bool ends = false;
+
+	if (!tracker->timeline.scheduler)
+		locks_event(&tracker->locks, event);
+	if (event->phase == KATRA_PHASE_BEGIN)
+		spans_begin(&tracker->timeline, event);
+	else if (event->phase == KATRA_PHASE_END)
+		ends = spans_end(&tracker->timeline, event, ended);
+	on_kind(tracker, event);
+	return ends;
+}
+
+uint64_t tracker_present(struct tracker *tracker, const struct ktr_event *event)
+{
+	wineserver_present(&tracker->wineserver, event->tid);
+	return spans_present(&tracker->timeline, event);
+}

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: MIT */
+/* What the syscall and the kernel function that a thread blocked in say about its wait. */
+#ifndef KATRA_ANALYSIS_TIMELINE_WAITS_H
+#define KATRA_ANALYSIS_TIMELINE_WAITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "analysis/cause.h"
+
+enum syscall_class {
+	SYSCALL_OTHER,
+	SYSCALL_NONE, /* it was in none, as in a page fault */
+	SYSCALL_SLEEP,
+	SYSCALL_TIMED, /* waits for an event, and takes a timeout */
+	SYSCALL_FILE,
+	SYSCALL_DEVICE,
+};
+
+struct syscall {
+	const char *name; /* NULL when it is not known */
+	enum syscall_class class;
+	int16_t numbers[3]; /* x86-64, arm64, i386 */
+};
+
+/* The first stands for a syscall that is not known, and the second for none. */
+extern const struct syscall syscalls[];
+
+#define SYSCALL_NUMBERS 512
+
+/* From an architecture's numbers to indices of syscalls[]. */
+struct syscall_index {
+	uint8_t of[2][SYSCALL_NUMBERS]; /* native, compat */
+};
+
+void syscall_index_init(struct syscall_index *index, const char *arch);
+
+static inline uint8_t syscall_find(const struct syscall_index *index, int64_t number, bool compat)
+{
+	if (number < 0)
+		return 1;
+	return number < SYSCALL_NUMBERS ? index->of[compat][number] : 0;
+}
+
+/* A kernel function that tells what a wait in it was for. */
+struct known_site {
+	const char *part; /* of its name */
+	enum cause cause;
+	bool within_faults; /* it is the cause even if the thread was in a page fault */
+};
+
+/* The first stands for any other site. */
+extern const struct known_site known_sites[];
+
+uint8_t known_site_find(const char *symbol, bool woken_by_task);
+
+#endif

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What events refer to without holding it: texts by key, threads by id, and the properties of the
+ * recording. Whoever supplies the events keeps it up to date. It is empty when zeroed.
+ */
+#ifndef KATRA_TRACE_DICTIONARY_H
+#define KATRA_TRACE_DICTIONARY_H
+
+#include <stdbool.h>
+
+#include <katra/payloads.h>
+
+#include "trace/strings.h"
+#include "util/alloc.h"
+
+/* A thread as it was at the latest event; before it is named, as it is first named. */
+struct ktr_thread {
+	uint32_t tid;
+	uint32_t pid;
+	uint32_t flags; /* KATRA_TASK_* */
+	char name[KATRA_COMM_SIZE];
+};
+
+struct dictionary {
+	struct string_table strings; /* its budget must be set */
+	struct map threads;
+	VECTOR(char *) properties; /* name and value in turn, then NULL */
+};
+
+void dictionary_set_thread(struct dictionary *dictionary, const struct ktr_thread *thread);
+void dictionary_add_property(struct dictionary *dictionary, const char *name, const char *value);
+void dictionary_free(struct dictionary *dictionary);
+
+/* Each gives NULL for what it lacks. */
+const char *dictionary_property(const struct dictionary *dictionary, const char *name);
+
+static inline const char *dictionary_text(struct dictionary *dictionary, uint64_t key)
+{
+	return string_table_get(&dictionary->strings, key);
+}
+
+static inline const struct ktr_thread *dictionary_thread(const struct dictionary *dictionary,
+							 uint32_t tid)
+{
+	return map_get(&dictionary->threads, tid);
+}
+
+/* Whether the recording has the kernel's view of the program. */
+bool dictionary_has_kernel(const struct dictionary *dictionary);
+
+#endif
