@@ -20,6 +20,7 @@ struct analyser {
 	struct analysis *analysis;
 	struct analysis_options options;
 	bool started;
+	bool beyond_timeline[UINT8_MAX + 1]; /* by kind: a later stage wants it too */
 	uint64_t check_ring_at;
 
 	struct tracker tracker;
@@ -47,6 +48,9 @@ struct analyser *analyser_new(struct dictionary *dictionary, const struct analys
 	analyser->requests.timeline = timeline;
 	analyser->requests.engine = &analyser->analysis->engine;
 	analyser->analysis->scheduler = timeline->scheduler;
+	for (unsigned int kind = 0; kind <= UINT8_MAX; kind++)
+		analyser->beyond_timeline[kind] =
+			frame_kind_matters(kind) || frames_want(kind) || engine_wants(kind);
 	return analyser;
 }
 
@@ -56,27 +60,34 @@ void analyser_open_span(struct analyser *analyser, const struct ktr_event *begin
 	tracker_begin(&analyser->tracker, begin);
 }
 
-static void dispatch(struct analyser *analyser, const struct ktr_event *event)
+static void feed_later_stages(struct analyser *analyser, const struct ktr_event *event)
+{
+	struct tracker *tracker = &analyser->tracker;
+	struct frame_end end;
+
+	if (engine_wants(event->kind))
+		engine_event(&analyser->analysis->engine, tracker->timeline.dictionary, event);
+	else if (frames_want(event->kind))
+		frames_gpu_work(&analyser->frames, event);
+	else if (frame_splitter_feed(&analyser->splitter, event, &end))
+		frames_present(&analyser->frames, event, &end, tracker_present(tracker, event));
+}
+
+static inline void dispatch(struct analyser *analyser, const struct ktr_event *event)
 {
 	struct ended_span ended;
-	struct frame_end end;
 
 	if (tracker_feed(&analyser->tracker, event, &ended))
 		call_totals_add(&analyser->totals, &ended.scope, ended.duration);
-	if (frame_kind_matters(event->kind) &&
-	    frame_splitter_feed(&analyser->splitter, event, &end))
-		frames_present(&analyser->frames, event, &end,
-			       tracker_present(&analyser->tracker, event));
-	else if (event->kind == KATRA_KIND_VK_GPU_WORK)
-		frames_gpu_work(&analyser->frames, event);
-	else if (engine_wants(event->kind))
-		engine_event(&analyser->analysis->engine, analyser->tracker.timeline.dictionary,
-			     event);
+	if (analyser->beyond_timeline[event->kind])
+		feed_later_stages(analyser, event);
 	if (requests_want(&analyser->requests, event))
 		requests_event(&analyser->requests, event);
 }
 
-void analyser_feed(struct analyser *analyser, const struct ktr_event *event)
+/* Inlined, since a call for each event would cost a report 3%. */
+static inline __attribute__((always_inline)) void feed(struct analyser *analyser,
+						       const struct ktr_event *event)
 {
 	struct timeline *timeline = &analyser->tracker.timeline;
 
@@ -86,13 +97,19 @@ void analyser_feed(struct analyser *analyser, const struct ktr_event *event)
 	}
 	analyser->frames.budget += BUDGET_PER_EVENT;
 	timeline->budget += BUDGET_PER_EVENT;
-	dispatch(analyser, event);
+	if (!tracker_feed_scheduler(&analyser->tracker, event))
+		dispatch(analyser, event);
 	if (unlikely(timeline->threads.count >= THREADS_MAX))
 		timeline_trim(timeline);
 	if (unlikely(timeline->next >= analyser->check_ring_at)) {
 		frames_make_room(&analyser->frames);
 		analyser->check_ring_at = timeline->next + timeline->size / 4;
 	}
+}
+
+void analyser_feed(struct analyser *analyser, const struct ktr_event *event)
+{
+	feed(analyser, event);
 }
 
 struct analysis *analyser_finish(struct analyser *analyser, const struct ktr_summary *summary)
@@ -118,6 +135,6 @@ struct analysis *analyse(struct ktr_reader *reader, const struct analysis_option
 	for (size_t i = 0; (event = ktr_open_span(reader, i)); i++)
 		analyser_open_span(analyser, event);
 	while ((event = ktr_next(reader)))
-		analyser_feed(analyser, event);
+		feed(analyser, event);
 	return analyser_finish(analyser, ktr_summary(reader));
 }

@@ -261,12 +261,12 @@ static void add_gpu_work(struct track *track, uint64_t submit, uint64_t start, u
 
 void frames_gpu_work(struct frames *frames, const struct ktr_event *event)
 {
-	const struct katra_vulkan_payload *work = KTR_PAYLOAD(event, VULKAN, vulkan);
+	const struct katra_vulkan_gpu_work *work = KTR_VIEW(event, VULKAN, vulkan.gpu_work);
 
 	for (size_t i = 0; work && i < frames->splitter->count; i++)
 		if (frames->splitter->presenters[i].pid == event->pid)
-			add_gpu_work(frames->splitter->presenters[i].user, work->c, work->a,
-				     work->b);
+			add_gpu_work(frames->splitter->presenters[i].user, work->submit_ns,
+				     work->start_ns, work->duration_ns);
 }
 
 void frames_make_room(struct frames *frames)

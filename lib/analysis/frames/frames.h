@@ -21,6 +21,12 @@ void frames_init(struct frames *frames, struct timeline *timeline, struct frame_
 /* @head is the presenting thread's last interval. */
 void frames_present(struct frames *frames, const struct ktr_event *event,
 		    const struct frame_end *end, uint64_t head);
+
+static inline bool frames_want(unsigned int kind)
+{
+	return kind == KATRA_KIND_VK_GPU_WORK;
+}
+
 void frames_gpu_work(struct frames *frames, const struct ktr_event *event);
 
 /* Keeps the intervals that frames still need in the timeline's ring, or judges those frames now. */

@@ -32,7 +32,7 @@ static const struct interval *caller_of(const struct walker *walker,
 	return caller < 0 || interval->thread.own_calls ? NULL : walker->step.chain[caller];
 }
 
-static void find_cause(struct walker *walker, const struct interval *interval, bool in_fault)
+static inline void find_cause(struct walker *walker, const struct interval *interval, bool in_fault)
 {
 	const struct interval *caller = caller_of(walker, interval);
 	struct path_step *step = &walker->step;
@@ -46,8 +46,8 @@ static void find_cause(struct walker *walker, const struct interval *interval, b
 		step->blamed = walker->levels[step->depth].caller;
 }
 
-static void emit(struct walker *walker, const struct interval *interval, uint64_t start,
-		 bool in_fault)
+static inline __attribute__((always_inline)) void
+emit(struct walker *walker, const struct interval *interval, uint64_t start, bool in_fault)
 {
 	struct path_step *step = &walker->step;
 	const struct interval *kept = step_end(step);

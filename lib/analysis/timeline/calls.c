@@ -94,21 +94,21 @@ static const struct call_kind {
 	[KATRA_KIND_KATRA_EPOCH] = { .asynchronous = true },
 };
 
-static void read_vulkan(struct scope *scope, const struct katra_vulkan_payload *call)
+static void read_vulkan(struct scope *scope, const union ktr_payload *payload)
 {
 	if (scope->kind == KATRA_KIND_VK_PIPELINE_CREATE) {
-		scope->key = call->d;
-		scope->variant = MIN(call->a, KATRA_VK_PIPELINE_RAY_TRACING);
-		if (call->c & KATRA_VK_PIPELINE_PROBE) {
+		scope->key = payload->vulkan.compile.first_hash;
+		scope->variant = MIN(payload->vulkan.compile.type, KATRA_VK_PIPELINE_RAY_TRACING);
+		if (payload->vulkan.compile.flags & KATRA_VK_PIPELINE_PROBE) {
 			scope->role = ROLE_CALL;
 			scope->variant = PIPELINE_PROBE;
 		}
 	} else if (scope->kind == KATRA_KIND_VK_WAIT) {
-		scope->variant = MIN(call->a, UINT8_MAX);
-		if (call->a == KATRA_VK_WAIT_PRESENT)
+		scope->variant = MIN(payload->vulkan.wait.what, UINT8_MAX);
+		if (payload->vulkan.wait.what == KATRA_VK_WAIT_PRESENT)
 			scope->role = ROLE_PRESENT;
 	} else if (scope->role == ROLE_ALLOC && scope->kind != KATRA_KIND_VK_MEMORY_MAP) {
-		scope->key = call->a;
+		scope->key = payload->vulkan.allocation.size;
 	}
 }
 
@@ -146,7 +146,7 @@ struct scope scope_of(const struct syscall_index *syscall_index, const struct kt
 		if (is_opengl(&scope))
 			scope.value = MIN((uint64_t)payload->as_named.value, VALUE_MAX);
 	} else if (event->payload_type == KATRA_PAYLOAD_VULKAN) {
-		read_vulkan(&scope, &payload->as_vulkan);
+		read_vulkan(&scope, payload);
 	} else if (event->payload_type == KATRA_PAYLOAD_FILE) {
 		read_file(&scope, &payload->as_file);
 	} else if (event->payload_type == KATRA_PAYLOAD_SYNC) {
@@ -155,8 +155,8 @@ struct scope scope_of(const struct syscall_index *syscall_index, const struct kt
 	} else if (event->payload_type == KATRA_PAYLOAD_SHADER) {
 		scope.key = payload->as_shader.input_hash;
 	} else if (scope.kind == KATRA_KIND_SYSCALL && event->payload_type == KATRA_PAYLOAD_RAW) {
-		scope.variant =
-			syscall_find(syscall_index, (int64_t)payload->as_raw.a, payload->as_raw.b);
+		scope.variant = syscall_find(syscall_index, payload->raw.syscall.number,
+					     payload->raw.syscall.compat);
 	}
 	return scope;
 }

@@ -3,7 +3,7 @@
 
 void pipelines_event(struct pipelines *pipelines, const struct ktr_event *event)
 {
-	const struct katra_vulkan_payload *made = KTR_PAYLOAD(event, VULKAN, vulkan);
+	const struct katra_vulkan_pipeline *made = KTR_VIEW(event, VULKAN, vulkan.pipeline);
 	const struct katra_named_payload *name = KTR_PAYLOAD(event, NAMED, named);
 
 	if (event->resource.domain != KATRA_DOMAIN_PIPELINE)
@@ -11,7 +11,7 @@ void pipelines_event(struct pipelines *pipelines, const struct ktr_event *event)
 	if (made)
 		pipelines->recent[pipelines->count++ % PIPELINES_KEPT] = (struct pipeline){
 			.id = event->resource.id,
-			.hash = made->b,
+			.hash = made->hash,
 			.time = event->time,
 			.pid = event->pid,
 			.tid = event->tid,

@@ -83,7 +83,7 @@ static void switch_in(struct sched *sched, const struct ktr_event *event, uint32
 	thread->woken_early = false;
 }
 
-static void on_switch(struct sched *sched, const struct ktr_event *event)
+void sched_switch(struct sched *sched, const struct ktr_event *event)
 {
 	const struct katra_switch_payload *change = KTR_PAYLOAD(event, SWITCH, switch);
 
@@ -199,19 +199,41 @@ static void on_block(struct sched *sched, const struct ktr_event *event)
 		submitter->now.disk = block->disk;
 }
 
+static uint8_t find_site(struct sched *sched, uint64_t key)
+{
+	struct site *site = &sched->sites[key % SITES_KEPT];
+	const char *symbol;
+
+	if (site->key == key)
+		return site->known;
+	symbol = dictionary_text(sched->timeline->dictionary, key);
+	if (!symbol)
+		return 0;
+	*site = (struct site){ key, known_site_find(symbol) };
+	return site->known;
+}
+
+static void set_site(struct sched *sched, struct interval *wait, uint64_t key)
+{
+	uint8_t known = find_site(sched, key);
+
+	wait->wait.site = key;
+	/* A timerfd shares its wait function with an eventfd, which a task signals. */
+	if (known_sites[known].cause != CAUSE_SLEEP || wait->waker.kind != WAKER_TASK)
+		wait->wait.known_site = known;
+}
+
 /* It comes as the thread switches in, so the wait is at most two intervals back. */
-static void on_wait_site(struct timeline *timeline, const struct ktr_event *event)
+static void on_wait_site(struct sched *sched, const struct ktr_event *event)
 {
 	const struct katra_named_payload *site = KTR_PAYLOAD(event, NAMED, named);
-	const struct thread *thread = timeline_thread(timeline, event->tid);
-	struct interval *interval = timeline_interval(timeline, thread->now.prev);
-	const char *symbol = site ? dictionary_text(timeline->dictionary, site->key) : NULL;
+	struct timeline *timeline = sched->timeline;
+	struct interval *interval =
+		timeline_interval(timeline, timeline_thread(timeline, event->tid)->now.prev);
 
-	for (int i = 0; symbol && interval && i < 2 && interval->state != THREAD_RUNNING; i++) {
+	for (int i = 0; site && interval && i < 2 && interval->state != THREAD_RUNNING; i++) {
 		if (interval->state == THREAD_BLOCKED) {
-			interval->wait.site = site->key;
-			interval->wait.known_site =
-				known_site_find(symbol, interval->waker.kind == WAKER_TASK);
+			set_site(sched, interval, site->key);
 			return;
 		}
 		interval = timeline_interval(timeline, interval->prev);
@@ -234,7 +256,7 @@ void sched_event(struct sched *sched, const struct ktr_event *event)
 {
 	switch (event->kind) {
 	case KATRA_KIND_CONTEXT_SWITCH:
-		on_switch(sched, event);
+		sched_switch(sched, event);
 		break;
 	case KATRA_KIND_PAGE_FAULT:
 		on_fault(sched->timeline, event);
@@ -243,7 +265,7 @@ void sched_event(struct sched *sched, const struct ktr_event *event)
 		on_block(sched, event);
 		break;
 	case KATRA_KIND_WAIT_SITE:
-		on_wait_site(sched->timeline, event);
+		on_wait_site(sched, event);
 		break;
 	case KATRA_KIND_TASK_FORK:
 		on_fork(sched->timeline, event);

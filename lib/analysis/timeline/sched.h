@@ -7,6 +7,7 @@
 #include "analysis/timeline/timeline.h"
 
 #define BLOCK_REQUESTS_KEPT 64
+#define SITES_KEPT 256
 
 /* Ready when zeroed and given its timeline. */
 struct sched {
@@ -15,7 +16,13 @@ struct sched {
 	struct block_request {
 		uint64_t span, disk;
 	} requests[BLOCK_REQUESTS_KEPT];
+	struct site {
+		uint64_t key;
+		uint8_t known;
+	} sites[SITES_KEPT]; /* by the low bits of the key, to save searching known_sites[] */
 };
+
+void sched_switch(struct sched *sched, const struct ktr_event *event);
 
 /* Takes any event of the kernel's but a wakeup. */
 void sched_event(struct sched *sched, const struct ktr_event *event);

@@ -213,21 +213,32 @@ static RARE void skip_contradiction(struct timeline *timeline, struct interval *
 	timeline_open(now, THREAD_UNKNOWN);
 }
 
+static __attribute__((noinline)) void close_unexpected(struct timeline *timeline,
+						       struct thread *thread, uint64_t time,
+						       enum thread_state state)
+{
+	struct interval *now = &thread->now;
+
+	if (now->start < timeline->states_since)
+		skip_lost_states(timeline, thread, time);
+	if (now->state != state && now->state != THREAD_UNKNOWN)
+		skip_contradiction(timeline, now, time);
+	now->state = state;
+	if (now->start < timeline->spans_since)
+		skip_lost_spans(timeline, thread, time);
+	push(timeline, now, time);
+}
+
 void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t time,
 		    enum thread_state state)
 {
 	struct interval *now = &thread->now;
 
-	if (unlikely(now->start < timeline->states_since))
-		skip_lost_states(timeline, thread, time);
-	if (unlikely(now->state != state)) {
-		if (now->state != THREAD_UNKNOWN)
-			skip_contradiction(timeline, now, time);
-		now->state = state;
-	}
-	if (unlikely(now->start < timeline->spans_since))
-		skip_lost_spans(timeline, thread, time);
-	push(timeline, now, time);
+	if (likely(now->state == state && now->start >= timeline->states_since &&
+		   now->start >= timeline->spans_since))
+		push(timeline, now, time);
+	else
+		close_unexpected(timeline, thread, time, state);
 }
 
 struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event)

@@ -17,13 +17,13 @@ void tracker_free(struct tracker *tracker)
 	timeline_free(&tracker->timeline);
 }
 
-static void on_wakeup(struct tracker *tracker, const struct ktr_event *event)
+void tracker_wakeup(struct tracker *tracker, const struct ktr_event *event)
 {
 	const struct katra_wakeup_payload *wakeup = KTR_PAYLOAD(event, WAKEUP, wakeup);
 	struct thread *thread;
 	bool ends_wait;
 
-	if (!wakeup || event->origin != KTR_FROM_KERNEL)
+	if (!wakeup)
 		return;
 	thread = timeline_thread(&tracker->timeline, wakeup->woken_tid);
 	ends_wait = sched_note_waker(&tracker->sched, thread, event);
@@ -38,7 +38,8 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 {
 	switch (event->kind) {
 	case KATRA_KIND_SCHEDULER_WAKEUP:
-		on_wakeup(tracker, event);
+		if (event->origin == KTR_FROM_KERNEL)
+			tracker_wakeup(tracker, event);
 		break;
 	case KATRA_KIND_SERVER_CALL:
 	case KATRA_KIND_SYNC_WAIT:

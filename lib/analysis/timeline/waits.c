@@ -8,105 +8,108 @@
 /* A trace can make a symbol as long as it likes. */
 #define SYMBOL_SEARCHED 63
 
-/* A trace may come from another architecture, so the numbers cannot be this machine's. */
 const struct syscall syscalls[] = {
-	{ NULL, SYSCALL_OTHER, { -1, -1, -1 } },
-	{ NULL, SYSCALL_NONE, { -1, -1, -1 } },
-	{ "nanosleep", SYSCALL_SLEEP, { 35, 101, 162 } },
-	{ "clock_nanosleep", SYSCALL_SLEEP, { 230, 115, 267 } },
-	{ "clock_nanosleep", SYSCALL_SLEEP, { -1, -1, 407 } },
-	{ "restart_syscall", SYSCALL_TIMED, { 219, 128, 0 } },
-	{ "pause", SYSCALL_TIMED, { 34, -1, 29 } },
-	{ "sigsuspend", SYSCALL_TIMED, { 130, 133, 179 } },
-	{ "sigtimedwait", SYSCALL_TIMED, { 128, 137, 177 } },
-	{ "futex", SYSCALL_TIMED, { 202, 98, 240 } },
-	{ "futex", SYSCALL_TIMED, { 455, 455, 422 } },
-	{ "futex_waitv", SYSCALL_TIMED, { 449, 449, 449 } },
-	{ "select", SYSCALL_TIMED, { 23, -1, 142 } },
-	{ "pselect", SYSCALL_TIMED, { 270, 72, 308 } },
-	{ "pselect", SYSCALL_TIMED, { -1, -1, 413 } },
-	{ "poll", SYSCALL_TIMED, { 7, -1, 168 } },
-	{ "ppoll", SYSCALL_TIMED, { 271, 73, 309 } },
-	{ "ppoll", SYSCALL_TIMED, { -1, -1, 414 } },
-	{ "epoll_wait", SYSCALL_TIMED, { 232, -1, 256 } },
-	{ "epoll_pwait", SYSCALL_TIMED, { 281, 22, 319 } },
-	{ "epoll_pwait2", SYSCALL_TIMED, { 441, 441, 441 } },
-	{ "semtimedop", SYSCALL_TIMED, { 220, 192, 420 } },
-	{ "read", SYSCALL_FILE, { 0, 63, 3 } },
-	{ "write", SYSCALL_FILE, { 1, 64, 4 } },
-	{ "pread", SYSCALL_FILE, { 17, 67, 180 } },
-	{ "pwrite", SYSCALL_FILE, { 18, 68, 181 } },
-	{ "readv", SYSCALL_FILE, { 19, 65, 145 } },
-	{ "writev", SYSCALL_FILE, { 20, 66, 146 } },
-	{ "preadv", SYSCALL_FILE, { 295, 69, 333 } },
-	{ "pwritev", SYSCALL_FILE, { 296, 70, 334 } },
-	{ "preadv2", SYSCALL_FILE, { 327, 286, 378 } },
-	{ "pwritev2", SYSCALL_FILE, { 328, 287, 379 } },
-	{ "sendfile", SYSCALL_FILE, { 40, 71, 239 } },
-	{ "copy_file_range", SYSCALL_FILE, { 326, 285, 377 } },
-	{ "readahead", SYSCALL_FILE, { 187, 213, 225 } },
-	{ "open", SYSCALL_FILE, { 2, -1, 5 } },
-	{ "openat", SYSCALL_FILE, { 257, 56, 295 } },
-	{ "stat", SYSCALL_FILE, { 4, -1, 195 } },
-	{ "lstat", SYSCALL_FILE, { 6, -1, 196 } },
-	{ "fstatat", SYSCALL_FILE, { 262, 79, 300 } },
-	{ "statx", SYSCALL_FILE, { 332, 291, 383 } },
-	{ "access", SYSCALL_FILE, { 21, 48, 33 } },
-	{ "getdents", SYSCALL_FILE, { 217, 61, 220 } },
-	{ "rename", SYSCALL_FILE, { 82, 38, 38 } },
-	{ "unlink", SYSCALL_FILE, { 87, 35, 10 } },
-	{ "ftruncate", SYSCALL_FILE, { 77, 46, 194 } },
-	{ "fallocate", SYSCALL_FILE, { 285, 47, 324 } },
-	{ "fsync", SYSCALL_FILE, { 74, 82, 118 } },
-	{ "fdatasync", SYSCALL_FILE, { 75, 83, 148 } },
-	{ "sync", SYSCALL_FILE, { 162, 81, 36 } },
-	{ "syncfs", SYSCALL_FILE, { 306, 267, 344 } },
-	{ "msync", SYSCALL_FILE, { 26, 227, 144 } },
-	{ "io_getevents", SYSCALL_FILE, { 208, 4, 247 } },
-	{ "ioctl", SYSCALL_DEVICE, { 16, 29, 54 } },
-	{ "io_uring_enter", SYSCALL_DEVICE, { 426, 426, 426 } },
-	{ "sched_yield", SYSCALL_OTHER, { 24, 124, 158 } },
-	{ "close", SYSCALL_OTHER, { 3, 57, 6 } },
-	{ "mmap", SYSCALL_OTHER, { 9, 222, 192 } },
-	{ "munmap", SYSCALL_OTHER, { 11, 215, 91 } },
-	{ "mprotect", SYSCALL_OTHER, { 10, 226, 125 } },
-	{ "madvise", SYSCALL_OTHER, { 28, 233, 219 } },
-	{ "connect", SYSCALL_OTHER, { 42, 203, 362 } },
-	{ "accept", SYSCALL_OTHER, { 43, 202, -1 } },
-	{ "accept4", SYSCALL_OTHER, { 288, 242, 364 } },
-	{ "sendto", SYSCALL_OTHER, { 44, 206, 369 } },
-	{ "recvfrom", SYSCALL_OTHER, { 45, 207, 371 } },
-	{ "sendmsg", SYSCALL_OTHER, { 46, 211, 370 } },
-	{ "recvmsg", SYSCALL_OTHER, { 47, 212, 372 } },
-	{ "socketcall", SYSCALL_OTHER, { -1, -1, 102 } },
-	{ "clone", SYSCALL_OTHER, { 56, 220, 120 } },
-	{ "clone3", SYSCALL_OTHER, { 435, 435, 435 } },
-	{ "vfork", SYSCALL_OTHER, { 58, -1, 190 } },
-	{ "execve", SYSCALL_OTHER, { 59, 221, 11 } },
-	{ "wait4", SYSCALL_OTHER, { 61, 260, 114 } },
-	{ "waitid", SYSCALL_OTHER, { 247, 95, 284 } },
-	{ "semop", SYSCALL_OTHER, { 65, 193, -1 } },
-	{ "msgrcv", SYSCALL_OTHER, { 70, 188, 401 } },
-	{ "fcntl", SYSCALL_OTHER, { 72, 25, 221 } },
-	{ "flock", SYSCALL_OTHER, { 73, 32, 143 } },
-	{ "membarrier", SYSCALL_OTHER, { 324, 283, 375 } },
+	{ NULL, SYSCALL_OTHER },
+	{ NULL, SYSCALL_NONE },
+	{ "nanosleep", SYSCALL_SLEEP },
+	{ "clock_nanosleep", SYSCALL_SLEEP, { "clock_nanosleep_time64" } },
+	{ "restart_syscall", SYSCALL_TIMED },
+	{ "pause", SYSCALL_TIMED },
+	{ "sigsuspend", SYSCALL_TIMED, { "rt_sigsuspend" } },
+	{ "sigtimedwait", SYSCALL_TIMED, { "rt_sigtimedwait" } },
+	{ "futex", SYSCALL_TIMED, { "futex_wait", "futex_time64" } },
+	{ "futex_waitv", SYSCALL_TIMED },
+	{ "select", SYSCALL_TIMED, { "_newselect" } },
+	{ "pselect", SYSCALL_TIMED, { "pselect6", "pselect6_time64" } },
+	{ "poll", SYSCALL_TIMED },
+	{ "ppoll", SYSCALL_TIMED, { "ppoll_time64" } },
+	{ "epoll_wait", SYSCALL_TIMED },
+	{ "epoll_pwait", SYSCALL_TIMED },
+	{ "epoll_pwait2", SYSCALL_TIMED },
+	{ "semtimedop", SYSCALL_TIMED, { "semtimedop_time64" } },
+	{ "read", SYSCALL_FILE },
+	{ "write", SYSCALL_FILE },
+	{ "pread", SYSCALL_FILE, { "pread64" } },
+	{ "pwrite", SYSCALL_FILE, { "pwrite64" } },
+	{ "readv", SYSCALL_FILE },
+	{ "writev", SYSCALL_FILE },
+	{ "preadv", SYSCALL_FILE },
+	{ "pwritev", SYSCALL_FILE },
+	{ "preadv2", SYSCALL_FILE },
+	{ "pwritev2", SYSCALL_FILE },
+	{ "sendfile", SYSCALL_FILE, { "sendfile64" } },
+	{ "copy_file_range", SYSCALL_FILE },
+	{ "readahead", SYSCALL_FILE },
+	{ "open", SYSCALL_FILE },
+	{ "openat", SYSCALL_FILE },
+	{ "stat", SYSCALL_FILE, { "stat64" } },
+	{ "lstat", SYSCALL_FILE, { "lstat64" } },
+	{ "fstatat", SYSCALL_FILE, { "newfstatat", "fstatat64" } },
+	{ "statx", SYSCALL_FILE },
+	{ "access", SYSCALL_FILE, { "faccessat" } },
+	{ "getdents", SYSCALL_FILE, { "getdents64" } },
+	{ "rename", SYSCALL_FILE, { "renameat" } },
+	{ "unlink", SYSCALL_FILE, { "unlinkat" } },
+	{ "ftruncate", SYSCALL_FILE, { "ftruncate64" } },
+	{ "fallocate", SYSCALL_FILE },
+	{ "fsync", SYSCALL_FILE },
+	{ "fdatasync", SYSCALL_FILE },
+	{ "sync", SYSCALL_FILE },
+	{ "syncfs", SYSCALL_FILE },
+	{ "msync", SYSCALL_FILE },
+	{ "io_getevents", SYSCALL_FILE },
+	{ "ioctl", SYSCALL_DEVICE },
+	{ "io_uring_enter", SYSCALL_DEVICE },
+	{ "sched_yield", SYSCALL_OTHER },
+	{ "close", SYSCALL_OTHER },
+	{ "mmap", SYSCALL_OTHER, { "mmap2" } },
+	{ "munmap", SYSCALL_OTHER },
+	{ "mprotect", SYSCALL_OTHER },
+	{ "madvise", SYSCALL_OTHER },
+	{ "connect", SYSCALL_OTHER },
+	{ "accept", SYSCALL_OTHER },
+	{ "accept4", SYSCALL_OTHER },
+	{ "sendto", SYSCALL_OTHER },
+	{ "recvfrom", SYSCALL_OTHER },
+	{ "sendmsg", SYSCALL_OTHER },
+	{ "recvmsg", SYSCALL_OTHER },
+	{ "socketcall", SYSCALL_OTHER },
+	{ "clone", SYSCALL_OTHER },
+	{ "clone3", SYSCALL_OTHER },
+	{ "vfork", SYSCALL_OTHER },
+	{ "execve", SYSCALL_OTHER },
+	{ "wait4", SYSCALL_OTHER },
+	{ "waitid", SYSCALL_OTHER },
+	{ "semop", SYSCALL_OTHER },
+	{ "msgrcv", SYSCALL_OTHER },
+	{ "fcntl", SYSCALL_OTHER, { "fcntl64" } },
+	{ "flock", SYSCALL_OTHER },
+	{ "membarrier", SYSCALL_OTHER },
 };
 
-static void fill(uint8_t *table, int column)
+static bool is_called(const struct syscall *syscall, const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(syscalls); i++)
-		if (syscalls[i].numbers[column] >= 0)
-			table[syscalls[i].numbers[column]] = i;
+	for (size_t i = 0; i < ARRAY_SIZE(syscall->aliases) && syscall->aliases[i]; i++)
+		if (!strcmp(syscall->aliases[i], name))
+			return true;
+	return syscall->name && !strcmp(syscall->name, name);
+}
+
+static uint8_t row_of(const char *name)
+{
+	for (size_t i = 0; name && i < ARRAY_SIZE(syscalls); i++)
+		if (is_called(&syscalls[i], name))
+			return i;
+	return 0;
 }
 
 void syscall_index_init(struct syscall_index *index, const char *arch)
 {
-	memset(index, 0, sizeof(*index));
-	if (!arch || !strcmp(arch, "x86_64")) {
-		fill(index->of[0], 0);
-		fill(index->of[1], 2);
-	} else if (!strcmp(arch, "aarch64")) {
-		fill(index->of[0], 1);
+	for (int compat = 0; compat < 2; compat++) {
+		enum ktr_syscall_abi abi = ktr_syscall_abi(arch, compat);
+
+		for (int number = 0; number < KTR_SYSCALL_NUMBERS; number++)
+			index->of[compat][number] = row_of(ktr_syscall_name(abi, number));
 	}
 }
 
@@ -125,16 +128,12 @@ const struct known_site known_sites[] = {
 	{ "refrigerator", CAUSE_STOPPED, .within_faults = true },
 };
 
-uint8_t known_site_find(const char *symbol, bool woken_by_task)
+uint8_t known_site_find(const char *symbol)
 {
 	size_t length = strnlen(symbol, SYMBOL_SEARCHED);
 
-	for (size_t i = 1; i < ARRAY_SIZE(known_sites); i++) {
-		const struct known_site *site = &known_sites[i];
-
-		/* A timerfd shares its wait function with an eventfd, which a task signals. */
-		if (memmem(symbol, length, site->part, strlen(site->part)))
-			return site->cause == CAUSE_SLEEP && woken_by_task ? 0 : i;
-	}
+	for (size_t i = 1; i < ARRAY_SIZE(known_sites); i++)
+		if (memmem(symbol, length, known_sites[i].part, strlen(known_sites[i].part)))
+			return i;
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "analysis/cause.h"
+#include "trace/syscalls.h"
 
 enum syscall_class {
 	SYSCALL_OTHER,
@@ -20,17 +21,15 @@ enum syscall_class {
 struct syscall {
 	const char *name; /* NULL when it is not known */
 	enum syscall_class class;
-	int16_t numbers[3]; /* x86-64, arm64, i386 */
+	const char *aliases[2]; /* other names that the kernel has for it */
 };
 
 /* The first stands for a syscall that is not known, and the second for none. */
 extern const struct syscall syscalls[];
 
-#define SYSCALL_NUMBERS 512
-
 /* From an architecture's numbers to indices of syscalls[]. */
 struct syscall_index {
-	uint8_t of[2][SYSCALL_NUMBERS]; /* native, compat */
+	uint8_t of[2][KTR_SYSCALL_NUMBERS]; /* native, compat */
 };
 
 void syscall_index_init(struct syscall_index *index, const char *arch);
@@ -39,7 +38,7 @@ static inline uint8_t syscall_find(const struct syscall_index *index, int64_t nu
 {
 	if (number < 0)
 		return 1;
-	return number < SYSCALL_NUMBERS ? index->of[compat][number] : 0;
+	return number < KTR_SYSCALL_NUMBERS ? index->of[compat][number] : 0;
 }
 
 /* A kernel function that tells what a wait in it was for. */
@@ -52,6 +51,6 @@ struct known_site {
 /* The first stands for any other site. */
 extern const struct known_site known_sites[];
 
-uint8_t known_site_find(const char *symbol, bool woken_by_task);
+uint8_t known_site_find(const char *symbol);
 
 #endif
