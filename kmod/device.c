@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /dev/katra: one function for each ioctl. docs/abi.md is their reference. */
+/* /dev/katra: one function for each ioctl. docs/reference/abi.md is their reference. */
 #include <linux/fs.h>
 #include <linux/module.h>
 #include <linux/nospec.h>

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Generic netlink: lists sessions, and passes requests to their recorders. See docs/netlink.md. */
+/*
+ * Generic netlink: lists sessions, and passes requests to their recorders.
+ * See docs/reference/netlink.md.
+ */
 #include <linux/module.h>
 #include <linux/pid_namespace.h>
 #include <net/genetlink.h>

@@ -2,7 +2,7 @@
 /*
  * Finds the frames in a stream of events and explains the late ones, in one pass and in bounded
  * memory. It knows no file, so a recording under way and a stored trace give the same answers.
- * docs/method.md describes the method.
+ * docs/internals/method.md describes the method.
  */
 #ifndef KATRA_ANALYSIS_ANALYSIS_H
 #define KATRA_ANALYSIS_ANALYSIS_H

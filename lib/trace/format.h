@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The layout of a .ktr file, which is little-endian. docs/format.md describes it in full. */
+/*
+ * The layout of a .ktr file, which is little-endian.
+ * docs/reference/format.md describes it in full.
+ */
 #ifndef KATRA_TRACE_FORMAT_H
 #define KATRA_TRACE_FORMAT_H
 

@@ -39,8 +39,8 @@ void ktr_close(struct ktr_reader *reader);
 const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);
 
 /*
- * A property of the recording, or NULL; docs/format.md lists them. Among them are "command",
- * "kernel" ("yes" with the module's events), "kernel_release", "cpus" and "groups".
+ * A property of the recording, or NULL; docs/reference/format.md lists them. Among them are
+ * "command", "kernel" ("yes" with the module's events), "kernel_release", "cpus" and "groups".
  */
 const char *ktr_property(const struct ktr_reader *reader, const char *name);
 bool ktr_has_kernel(const struct ktr_reader *reader);

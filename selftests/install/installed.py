@@ -19,7 +19,7 @@ def make(*words: ktest.Word, folder: Path = ktest.ROOT, **options: Any) -> ktest
 
 
 def manual_block(language: str) -> str:
-    page = (ktest.ROOT / "docs/instrumenting.md").read_text()
+    page = (ktest.ROOT / "docs/developers/instrumenting.md").read_text()
     (block,) = re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     return str(block)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Records a program, and reads its trace as docs/opengl.md describes it."""
+"""Records a program, and reads its trace as docs/reference/opengl.md describes it."""
 
 from collections import Counter
 from collections.abc import Sequence

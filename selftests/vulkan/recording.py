@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Records the scene program, and reads its trace as docs/vulkan.md describes it."""
+"""Records the scene program, and reads its trace as docs/reference/vulkan.md describes it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence

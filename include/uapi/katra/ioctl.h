@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
 /*
- * The ioctls and mappings of /dev/katra; docs/abi.md describes each with its errors.
+ * The ioctls and mappings of /dev/katra; docs/reference/abi.md describes each with its errors.
  *
  * Every argument starts with its own size and may grow at its end. Bytes that the module does
  * not know must be zero, as must padding and unknown flags.

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
 /*
- * The generic netlink family, for a second terminal or a hotkey; docs/netlink.md describes it.
+ * The generic netlink family, for a second terminal or a hotkey; docs/reference/netlink.md
+ * describes it.
  *
  * A session exists only for its owner and for holders of CAP_PERFMON: to anyone else it gives
  * ESRCH, as an id that is not in use does. Readers skip attributes that they do not know.

@@ -15,7 +15,7 @@
 
 #include <katra/payloads.h>
 
-/* The raw payload, in the module's events. See docs/events.md. */
+/* The raw payload, in the module's events. See docs/reference/events.md. */
 
 /* syscall */
 struct katra_raw_syscall {
@@ -64,7 +64,7 @@ struct katra_raw_frequency {
 	X(raw, dma_fence) \
 	X(raw, frequency)
 
-/* The vulkan payload. A result is a VkResult. See docs/vulkan.md and <katra/vulkan.h>. */
+/* The vulkan payload. A result is a VkResult. See docs/reference/vulkan.md and <katra/vulkan.h>. */
 
 /* The end of any span that has no view of its own below. */
 struct katra_vulkan_end {
@@ -310,7 +310,7 @@ struct katra_vulkan_dispatch {
 	X(vulkan, draw) \
 	X(vulkan, dispatch)
 
-/* The d3d12 payload. An object is its interface pointer. See docs/wine.md. */
+/* The d3d12 payload. An object is its interface pointer. See docs/reference/wine.md. */
 
 /* Any end. It repeats the begin, and has these where the call gives them. */
 struct katra_d3d12_end {

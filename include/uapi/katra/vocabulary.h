@@ -4,7 +4,8 @@
  * here and the tools' printers are expanded from it.
  *
  * Indices and names are ABI: append, never renumber. Kinds below 128 are those of Katra3D's
- * profiler, which keeps that range to grow in. docs/events.md says what each event carries.
+ * profiler, which keeps that range to grow in. docs/reference/events.md says what each event
+ * carries.
  */
 #ifndef _UAPI_KATRA_VOCABULARY_H
 #define _UAPI_KATRA_VOCABULARY_H

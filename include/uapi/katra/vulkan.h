@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
-/* The numbers in the Vulkan layer's payloads. See docs/vulkan.md. */
+/* The numbers in the Vulkan layer's payloads. See docs/reference/vulkan.md. */
 #ifndef _UAPI_KATRA_VULKAN_H
 #define _UAPI_KATRA_VULKAN_H
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* Reads each generation of VMA's and D3D12MA's dumps. docs/memory.md lists their shapes. */
+/*
+ * Reads each generation of VMA's and D3D12MA's dumps.
+ * docs/developers/memory.md lists their shapes.
+ */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* One process's Vulkan memory, as the layer's events leave it. docs/vulkan.md defines them. */
+/*
+ * One process's Vulkan memory, as the layer's events leave it.
+ * docs/reference/vulkan.md defines them.
+ */
 #ifndef KATRA_MEMORY_REPLAY_H
 #define KATRA_MEMORY_REPLAY_H
 

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* What the parts of the Vulkan layer share. docs/vulkan.md lists the events that they write. */
+/*
+ * What the parts of the Vulkan layer share.
+ * docs/reference/vulkan.md lists the events that they write.
+ */
 #ifndef KATRA_VULKAN_LAYER_H
 #define KATRA_VULKAN_LAYER_H
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What a trace says about its recording. docs/format.md lists the names. */
+/* What a trace says about its recording. docs/reference/format.md lists the names. */
 #ifndef KATRA_CAPTURE_PROPERTIES_H
 #define KATRA_CAPTURE_PROPERTIES_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Decides where each event of a trace goes. docs/export.md lists the tracks. */
+/* Decides where each event of a trace goes. docs/developers/export.md lists the tracks. */
 #include <string.h>
 
 #include "views/export/cpus.h"

@@ -14,7 +14,7 @@ void report_text(FILE *out, const struct analysis *analysis, size_t top);
 /* Shows the analysis's chosen frames, each with its critical path. */
 void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_reader *reader);
 
-/* One object, safe inside an HTML script element. docs/report.md lists its fields. */
+/* One object, safe inside an HTML script element. docs/reference/report.md lists its fields. */
 void report_json(FILE *out, const struct analysis *analysis);
 
 /* The members of that object, for the page. */
