@@ -99,7 +99,7 @@ void post_start(struct recording *recording)
 
 	posting->vitals = (struct vitals){
 		.id = recording->session.id,
-		.kernel = recording->session.kernel,
+		.kernel = recording->session.has_module,
 		.system_wide = options->session.system_wide,
 	};
 	posting->window_ns = options->window_ns;
@@ -108,7 +108,7 @@ void post_start(struct recording *recording)
 	recording->samples[1].time_ns = recording->recorder.started_ns;
 	if (board_create(&recording->board, &error))
 		notice("katra status, snapshot and stop %s: %s",
-		       recording->session.kernel ? "will tell less" :
+		       recording->session.has_module ? "will tell less" :
 						   "will not find this recording",
 		       error.text);
 	post_now(recording);

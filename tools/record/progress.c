@@ -114,7 +114,7 @@ void print_summary(const struct recording *recording, const char *written, const
 	       format_duration(recorder->sealed_ns - recorder->started_ns).text,
 	       format_count(watch_frames(&recording->watch)).text,
 	       format_count(totals->events).text, format_count(totals->lost).text,
-	       recording->session.kernel ? "" : ", no kernel data");
+	       recording->session.has_kernel_data ? "" : ", no kernel data");
 	explain_losses(recorder->drain.loss_reasons);
 	if (!path)
 		return;

@@ -176,11 +176,11 @@ int record(const struct record_options *options)
 
 	/* No file is touched as root: the module is all that needs it. */
 	if (open_kernel_session(&recording, &why_not, &error) ||
-	    sudo_leave(recording.session.kernel && options->argv, &error) ||
+	    sudo_leave(recording.session.has_module && options->argv, &error) ||
 	    recording.keeper->open(&recording, &error))
 		goto close;
 	child_take_signals(&recording.child);
-	if ((!recording.session.kernel && open_shared_session(&recording, &why_not, &error)) ||
+	if ((!recording.session.has_module && open_shared_session(&recording, &why_not, &error)) ||
 	    start(&recording, &error))
 		goto undo;
 	follow(&recording);

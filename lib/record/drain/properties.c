@@ -35,7 +35,7 @@ char **properties_describe(const struct session *session, char *const *argv)
 	const struct utsname system = this_system();
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	bool counter = session->options.clock == KATRA_CLOCK_COUNTER;
-	uint32_t groups = session->options.groups & ~(session->kernel ? 0 : GROUPS_OF_MODULE);
+	uint32_t groups = session->options.groups & ~(session->has_module ? 0 : GROUPS_OF_MODULE);
 	const struct {
 		const char *name;
 		char *value;
@@ -47,7 +47,7 @@ char **properties_describe(const struct session *session, char *const *argv)
 		{ "kernel_release", xstrdup(system.release) },
 		{ "arch", xstrdup(system.machine) },
 		{ "cpus", xasprintf("%u", session->user.nr_cpus) },
-		{ "kernel", xstrdup(session->kernel ? "yes" : "no") },
+		{ "kernel", xstrdup(session->has_kernel_data ? "yes" : "no") },
 		{ "groups", groups_format(groups) },
 		{ "missing_sources", xstrdup(session->missing_sources) },
 		{ "clock", xstrdup(counter ? "counter" : "monotonic") },

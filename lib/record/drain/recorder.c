@@ -61,7 +61,7 @@ void recorder_init(struct recorder *recorder, struct session *session, ktr_sink 
 		.sink = sink,
 		.sink_context = context,
 	};
-	if (!session->kernel)
+	if (!session->has_module)
 		ktr_writer_on_thread(writer, read_thread_name);
 	drain_init(&recorder->drain, session, writer);
 	seal(recorder);

@@ -204,7 +204,8 @@ int session_open_device(struct session *session, int fd, const struct session_op
 	char token[2 * KATRA_TOKEN_SIZE + 1];
 	struct katra_clock_pair pair;
 
-	*session = (struct session){ &device_ops, *options, .fd = fd, .kernel = true };
+	*session = (struct session){ &device_ops, *options, .fd = fd, .has_module = true,
+				     .has_kernel_data = true };
 	create.groups = drop_unknown_groups(session);
 	if (ioctl(fd, KATRA_IOC_CREATE, &create))
 		return fail(error, "cannot create a session: %s", why_no_session(errno));

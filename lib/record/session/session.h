@@ -32,7 +32,8 @@ struct session {
 	struct session_options options;
 	int fd;
 	uint32_t id;
-	bool kernel;
+	bool has_module; /* it is the module's: netlink lists it, and programs open the device */
+	bool has_kernel_data; /* it records scheduling, faults and disk requests */
 	struct ring user;
 	struct ring kernel_ring;
 	char *variable; /* NAME=VALUE, by which a program finds the session */
