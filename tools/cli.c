@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "cli.h"
 
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "trace/reader.h"
 #include "util/text.h"
@@ -71,7 +73,14 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 const char *input_path(const char *operand)
 {
-	return strcmp(operand, "-") != 0 ? operand : STDIN_PATH;
+	if (strcmp(operand, "-") != 0)
+		return operand;
+	/* That is how main() keeps the place of a closed stream. */
+	if (fcntl(STDIN_FILENO, F_GETFL) & O_PATH) {
+		notice("cannot read the standard input: it is closed");
+		exit(EXIT_FAILURE);
+	}
+	return STDIN_PATH;
 }
 
 const char *only_operand(int argc, char **argv, const char *what)

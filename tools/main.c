@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli.h"
 
@@ -75,10 +77,22 @@ static int dispatch(int argc, char **argv)
 	return EXIT_SUCCESS;
 }
 
+/*
+ * A file that took the number of a closed stream would get that stream's text. These descriptors
+ * can be neither read nor written, and a program that katra starts finds the numbers free again.
+ */
+static void reserve_closed_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) != fd)
+			exit(EXIT_FAILURE);
+}
+
 int main(int argc, char **argv)
 {
 	int status;
 
+	reserve_closed_streams();
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {

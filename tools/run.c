@@ -8,6 +8,7 @@
 #include "record/launch/launch.h"
 #include "record/launch/sudo.h"
 #include "cli.h"
+#include "steam.h"
 
 static int run(int argc, char **argv)
 {
@@ -17,9 +18,11 @@ static int run(int argc, char **argv)
 	struct error error;
 	int fd;
 
+	steam_guard(argv);
 	while (next_option(argc, argv, "+e:", options) != -1)
 		if (groups_parse(optarg, &groups, &error))
 			usage_error("%s", error.text);
+	steam_guard_command(NULL);
 	if (optind == argc)
 		usage_error("no command was given; put it after --, as in: katra run -- vkcube");
 	if (sudo_leave(true, &error))

@@ -10,6 +10,7 @@ from typing import Any
 import ktest
 
 PROGRAMS = ktest.BUILD / "selftests" / os.environ.get("KATRA_ARCH", "x86_64")
+STEPS = PROGRAMS / "steps"
 KERNEL = "--require-kernel" if ktest.GUEST else "--no-kernel"
 
 
@@ -31,6 +32,9 @@ class Case(unittest.TestCase):
     def record(self, *args: ktest.Word, **options: Any) -> ktest.Process:
         return ktest.run(*self.katra, "record", KERNEL, "-fo", self.trace, *args, cwd=self.folder,
                          timeout=300, **options)
+
+    def frames(self) -> int:
+        return self.count("present")
 
     def count(self, kind: str) -> int:
         return int(ktest.info(self.trace)["kinds"].get(kind, 0))

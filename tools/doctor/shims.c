@@ -8,6 +8,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include "doctor.h"
+#include "record/launch/environment.h"
 #include "system.h"
 #include "util/files.h"
 
@@ -22,7 +23,7 @@ static bool is_there(struct finding *finding, const char *prefix, const char *fi
 	return false;
 }
 
-/* This finds a missing or mismatched libkatra too. The library stays loaded, idle. */
+/* The library stays loaded, idle. */
 static bool can_load(struct finding *finding, const char *prefix, const char *file)
 {
 	char *path = xasprintf("%s/%s", prefix, file);
@@ -103,17 +104,40 @@ void check_preload(struct finding *finding)
 	free(prefix);
 }
 
+#ifdef __x86_64__
+/* Without a 32-bit compiler, the build leaves a library that has no symbols at all. */
+static bool is_a_shim(struct finding *finding, const char *prefix, const char *file)
+{
+	char *path = xasprintf("%s/%s", prefix, file), *text = NULL;
+	FILE *library = fopen(path, "re");
+	bool real = false;
+	size_t room = 0;
+
+	while (library && !real && getdelim(&text, &room, '\0', library) > 0)
+		real = !strcmp(text, "katra_control");
+	if (!real) {
+		found(finding, VERDICT_PROBLEM, "%s is %s", path,
+		      library ? "an empty library" : "missing");
+		mend_with(finding, "make clean && " REINSTALL);
+	}
+	if (library)
+		fclose(library);
+	free(text);
+	free(path);
+	return real;
+}
+#endif
+
 void check_32_bit(struct finding *finding)
 {
 #ifdef __x86_64__
 	char *prefix = install_prefix();
 
-	if (!path_exists("%s/lib32/libkatra.so.1", prefix)) {
-		found(finding, VERDICT_NOTE,
-		      "not built, so a 32-bit game gives kernel events only");
+	if (!environment_has_32_bit_shims()) {
+		found(finding, VERDICT_NOTE, "not built, so a 32-bit game gives no frames");
 		mend_with(finding, "make build-deps && " REINSTALL);
-	} else if (is_there(finding, prefix, "lib32/katra/libkatra-vulkan.so") &&
-		   is_there(finding, prefix, "lib/katra/i686/libkatra-preload.so") &&
+	} else if (is_a_shim(finding, prefix, "lib32/katra/libkatra-vulkan.so") &&
+		   is_a_shim(finding, prefix, "lib/katra/i686/libkatra-preload.so") &&
 		   is_there(finding, prefix,
 			    "share/katra/vulkan/implicit_layer.d/katra.i386.json")) {
 		found(finding, VERDICT_OK, "in place");

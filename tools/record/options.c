@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "record/session/groups.h"
+#include "../steam.h"
 #include "record.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -216,9 +217,11 @@ static int run(int argc, char **argv)
 	char *path = NULL;
 	int option, status;
 
+	steam_guard(argv);
 	while ((option = next_option(argc, argv, "+o:e:fqp:a", long_options)) != -1)
 		take_option(&options, option);
 	options.argv = optind < argc ? argv + optind : NULL;
+	steam_guard_command(options.argv);
 	settle_subject(&options);
 	settle_flight(&options);
 	options.subject = name_subject(&options);

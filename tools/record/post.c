@@ -109,7 +109,7 @@ void post_start(struct recording *recording)
 	if (board_create(&recording->board, &error))
 		notice("katra status, snapshot and stop %s: %s",
 		       recording->session.has_module ? "will tell less" :
-						   "will not find this recording",
+						       "will not find this recording",
 		       error.text);
 	post_now(recording);
 }

@@ -6,6 +6,7 @@
 #include "record/launch/environment.h"
 #include "record/drain/properties.h"
 #include "record/launch/sudo.h"
+#include "../steam.h"
 #include "record.h"
 #include "util/clock.h"
 
@@ -31,10 +32,16 @@ static int open_kernel_session(struct recording *recording, struct error *why_no
 static int open_shared_session(struct recording *recording, const struct error *why_not,
 			       struct error *error)
 {
+	struct session *session = &recording->session;
+
 	if (why_not->text[0])
 		notice("recording with no kernel data (scheduling, faults, disk): %s",
 		       why_not->text);
-	return session_open_shared(&recording->session, &recording->options->session, error);
+	if (session_open_shared(session, &recording->options->session, error))
+		return -1;
+	if (session->warning)
+		notice("%s", session->warning);
+	return 0;
 }
 
 static int start_subject(struct recording *recording, struct error *error)
@@ -56,6 +63,8 @@ static int start_subject(struct recording *recording, struct error *error)
 		return -1;
 	child->pid = launch(session, options->argv, &child->inheritance, error);
 	child->running = child->pid > 0;
+	if (child->running || child->pid == LAUNCH_BAD_COMMAND)
+		steam_guard_command(NULL);
 	return child->running ? 0 : -1;
 }
 

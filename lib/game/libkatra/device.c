@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "process.h"
 
@@ -41,6 +42,9 @@ static long reopen(int stale)
 	if (fd < 0)
 		return fd;
 	high = sys(fcntl, fd, F_DUPFD_CLOEXEC, LOWEST_FD);
+	/* Under a lower limit, at least not in the place of a closed standard stream. */
+	if (high < 0 && fd <= STDERR_FILENO)
+		high = sys(fcntl, fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	if (high >= 0) {
 		sys(close, fd);
 		fd = high;

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -38,19 +39,38 @@ static bool get(int fd, void *data, size_t size, size_t offset)
 	return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
 }
 
-int board_create(struct board *board, struct error *error)
+/* Returns 0 or an errno. */
+static int create_in(struct board *board, const char *folder)
 {
 	static const struct layout empty = { .magic = BOARD_MAGIC };
+	int cause;
 
-	*board = (struct board){ .path = BOARD_STEM "XXXXXX" };
-	remove_abandoned(BOARD_STEM "??????", offsetof(struct layout, magic), BOARD_MAGIC);
+	*board = (struct board){ 0 };
+	snprintf(board->path, sizeof(board->path), "%s" BOARD_STEM "??????", folder);
+	remove_abandoned(board->path, offsetof(struct layout, magic), BOARD_MAGIC);
+	snprintf(board->path, sizeof(board->path), "%s" BOARD_STEM "XXXXXX", folder);
+	errno = 0;
 	board->fd = mkostemp(board->path, O_CLOEXEC);
 	if (board->fd >= 0 && !fcntl(board->fd, F_SETLK, &(struct flock){ F_WRLCK }) &&
 	    put(board->fd, &empty, sizeof(empty), 0))
 		return 0;
-	error_format(error, "cannot make a file in /dev/shm: %s", strerror(errno));
+	/* A short write sets none. */
+	cause = errno ?: ENOSPC;
 	board_remove(board);
-	return -1;
+	return cause;
+}
+
+int board_create(struct board *board, struct error *error)
+{
+	const struct shared_folders folders = shared_folders();
+	int cause = create_in(board, folders.paths[0]);
+
+	for (size_t i = 1; board->fd < 0 && i < folders.count; i++)
+		create_in(board, folders.paths[i]);
+	if (board->fd < 0)
+		return fail(error, "cannot make a file in %s: %s", folders.paths[0],
+			    strerror(cause));
+	return 0;
 }
 
 void board_post(struct board *board, const struct posting *posting)

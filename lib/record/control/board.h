@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A recorder's board: a file in /dev/shm, its user's alone, on which it posts what only it knows.
- * Where netlink cannot reach the session, requests are left there too. The recorder holds the
- * file locked, and neither side ever waits for the other.
+ * A recorder's board: a file in a shared folder, its user's alone, on which it posts what only it
+ * knows. Where netlink cannot reach the session, requests are left there too. The recorder holds
+ * the file locked, and neither side ever waits for the other.
  */
 #ifndef KATRA_CONTROL_BOARD_H
 #define KATRA_CONTROL_BOARD_H
@@ -13,9 +13,10 @@
 
 #include <katra/payloads.h>
 
+#include "record/session/folders.h"
 #include "util/error.h"
 
-#define BOARD_STEM "/dev/shm/katra-board-"
+#define BOARD_STEM "/katra-board-"
 
 enum request {
 	REQUEST_SNAPSHOT,
@@ -67,7 +68,7 @@ struct posting {
 
 struct board {
 	int fd; /* -1 for none: every call below then does nothing */
-	char path[sizeof(BOARD_STEM "XXXXXX")];
+	char path[SHARED_FOLDER_MAX + sizeof(BOARD_STEM "XXXXXX")];
 	uint64_t seen[REQUESTS];
 };
 

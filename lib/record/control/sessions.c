@@ -42,7 +42,7 @@ static void add_unlisted(session_list *list, struct live_session *session)
 	*vector_add(list) = *session;
 }
 
-/* Anyone can make a file in /dev/shm, so its owner and its lock's holder are checked. */
+/* Anyone can make a file in these folders, so its owner and its lock's holder are checked. */
 static bool add_board(session_list *list, int fd)
 {
 	struct live_session found = { .board = fd }, *listed;
@@ -77,15 +77,12 @@ static int oldest_first(const void *left, const void *right)
 	return ORDER(b->vitals.age_ns, a->vitals.age_ns);
 }
 
-int sessions_find(session_list *list, struct error *error)
+static void add_boards_in(session_list *list, const char *folder)
 {
-	glob_t boards;
+	char *pattern = xasprintf("%s" BOARD_STEM "??????", folder);
+	glob_t boards = { 0 };
 
-	*list = (session_list){ 0 };
-	if (ask_module(list, error))
-		return -1;
-	if (glob(BOARD_STEM "??????", 0, NULL, &boards))
-		return 0;
+	glob(pattern, 0, NULL, &boards);
 	for (size_t i = 0; i < boards.gl_pathc; i++) {
 		int fd = open(boards.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 
@@ -93,6 +90,18 @@ int sessions_find(session_list *list, struct error *error)
 			close(fd);
 	}
 	globfree(&boards);
+	free(pattern);
+}
+
+int sessions_find(session_list *list, struct error *error)
+{
+	const struct shared_folders folders = shared_folders();
+
+	*list = (session_list){ 0 };
+	if (ask_module(list, error))
+		return -1;
+	for (size_t i = 0; i < folders.count; i++)
+		add_boards_in(list, folders.paths[i]);
 	vector_sort(list, oldest_first);
 	return 0;
 }

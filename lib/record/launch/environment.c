@@ -132,3 +132,14 @@ int environment_prepare(const char *variable, uint32_t groups, struct error *err
 	free(prefix);
 	return result;
 }
+
+bool environment_has_32_bit_shims(void)
+{
+	char *prefix = install_prefix();
+	char *library = xasprintf("%s/lib32/libkatra.so.1", prefix);
+	bool built = !access(library, F_OK);
+
+	free(library);
+	free(prefix);
+	return built;
+}

@@ -3,6 +3,7 @@
 #ifndef KATRA_CAPTURE_ENVIRONMENT_H
 #define KATRA_CAPTURE_ENVIRONMENT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "util/error.h"
@@ -13,5 +14,8 @@
  * for one, and @groups are those that it may want.
  */
 int environment_prepare(const char *variable, uint32_t groups, struct error *error);
+
+/* They are left out of a build that has no 32-bit compiler. */
+bool environment_has_32_bit_shims(void);
 
 #endif

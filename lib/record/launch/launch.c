@@ -12,17 +12,21 @@ struct mishap {
 	int cause;
 };
 
+int exec_command(char *const *argv, const struct inheritance *inheritance)
+{
+	sigaction(SIGCHLD, &inheritance->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
+	execvp(argv[0], argv);
+	return errno;
+}
+
 static _Noreturn void become(const struct session *session, char *const *argv,
 			     const struct inheritance *inheritance, int report)
 {
 	struct mishap mishap = { .cause = session->ops->join(session) };
 
-	if (!mishap.cause) {
-		sigaction(SIGCHLD, &inheritance->on_child, NULL);
-		sigprocmask(SIG_SETMASK, &inheritance->mask, NULL);
-		execvp(argv[0], argv);
-		mishap = (struct mishap){ true, errno };
-	}
+	if (!mishap.cause)
+		mishap = (struct mishap){ true, exec_command(argv, inheritance) };
 	_exit(write(report, &mishap, sizeof(mishap)) < 0 ? 126 : 127);
 }
 
@@ -74,7 +78,8 @@ pid_t launch(const struct session *session, char *const *argv,
 	close(report[1]);
 	if (pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &mishap, sizeof(mishap))) > 0) {
 		waitpid(pid, NULL, 0);
-		pid = explain(&mishap, argv[0], error);
+		explain(&mishap, argv[0], error);
+		pid = mishap.in_exec ? LAUNCH_BAD_COMMAND : -1;
 	}
 	close(report[0]);
 	return pid;

@@ -13,9 +13,15 @@ struct inheritance {
 	struct sigaction on_child;
 };
 
-/* Returns its pid once it is a target of @session and exec has succeeded. */
+/* The command itself cannot be run, with or without katra. */
+#define LAUNCH_BAD_COMMAND (-2)
+
+/* Returns its pid once it is a target of @session and exec has succeeded; else -1 or the above. */
 pid_t launch(const struct session *session, char *const *argv,
 	     const struct inheritance *inheritance, struct error *error);
+
+/* Replaces this process with the command, or returns an errno. */
+int exec_command(char *const *argv, const struct inheritance *inheritance);
 
 /* Says why execvp() of @name failed with the errno @cause, and returns -1. */
 int explain_exec(const char *name, int cause, struct error *error);

@@ -21,6 +21,11 @@ enum katra_clock best_clock(void)
 	return KATRA_CLOCK_MONOTONIC;
 }
 
+const char *session_path(const struct session *session)
+{
+	return session->has_module ? KATRA_DEVICE : strchr(session->variable, '=') + 1;
+}
+
 uint64_t session_now(const struct session *session)
 {
 	uint64_t now;
@@ -72,5 +77,6 @@ void session_close(struct session *session)
 	if (session->fd >= 0)
 		close(session->fd);
 	free(session->variable);
+	free(session->warning);
 	*session = (struct session){ 0 };
 }

@@ -11,6 +11,9 @@
 
 #include "util/error.h"
 
+/* How the name of the file starts that holds the lanes without the module. */
+#define RING_FILE_STEM "/katra-ring-"
+
 struct session_options {
 	uint32_t groups;
 	enum katra_clock clock;
@@ -37,6 +40,7 @@ struct session {
 	struct ring user;
 	struct ring kernel_ring;
 	char *variable; /* NAME=VALUE, by which a program finds the session */
+	char *warning; /* about the place of its lanes, or NULL */
 	char missing_sources[sizeof(((struct katra_start *)0)->sources)];
 	uint8_t token[KATRA_TOKEN_SIZE];
 	struct katra_shared *shared;
@@ -68,6 +72,9 @@ void session_close(struct session *session);
 
 /* Makes a running process and its descendants targets of a session of the module. */
 int session_target(struct session *session, int pid, struct error *error);
+
+/* The file that a program must open to take part. */
+const char *session_path(const struct session *session);
 
 /* The session's clock, ordered against the loads and stores around it. */
 uint64_t session_now(const struct session *session);

@@ -11,19 +11,14 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "record/session/folders.h"
 #include "record/session/session.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/files.h"
 
-#define FILE_STEM "/dev/shm/katra-ring-"
 #define SPARE_LANES 8
 #define SPARE_LANE_MOST (1U << 20)
-
-static const char *path_of(const struct session *session)
-{
-	return strchr(session->variable, '=') + 1;
-}
 
 static int shared_start(struct session *session, struct error *error)
 {
@@ -98,7 +93,7 @@ static void shared_release(struct session *session)
 		munmap(session->shared, KATRA_SHARED_RING);
 	}
 	if (session->fd >= 0)
-		unlink(path_of(session));
+		unlink(session_path(session));
 }
 
 static const struct session_ops shared_ops = {
@@ -165,9 +160,7 @@ static int create_file(struct session *session, const struct katra_ring *table)
 	char *base;
 	int result;
 
-	if (!table->body_size)
-		return EFBIG;
-	session->fd = mkostemp((char *)path_of(session), O_CLOEXEC);
+	session->fd = mkostemp((char *)session_path(session), O_CLOEXEC);
 	if (session->fd < 0 || fcntl(session->fd, F_SETLK, &(struct flock){ F_WRLCK }))
 		return errno;
 	/* A page that tmpfs could not supply later would kill the game with SIGBUS. */
@@ -195,25 +188,81 @@ static int create_file(struct session *session, const struct katra_ring *table)
 	return 0;
 }
 
+static int create_in(struct session *session, const struct katra_ring *table, const char *folder)
+{
+	char *pattern = xasprintf("%s" RING_FILE_STEM "??????", folder);
+	int cause;
+
+	remove_abandoned(pattern, offsetof(struct katra_shared, magic), KATRA_SHARED_MAGIC);
+	free(pattern);
+	free(session->variable);
+	session->variable = xasprintf(KATRA_ENV_SHARED "=%s" RING_FILE_STEM "XXXXXX", folder);
+	cause = create_file(session, table);
+	if (cause && session->fd >= 0) {
+		unlink(session_path(session));
+		close(session->fd);
+		session->fd = -1;
+	}
+	return cause;
+}
+
+static const char *remedy_for(int cause)
+{
+	switch (cause) {
+	case ENOSPC:
+	case EDQUOT:
+	case ENOMEM:
+		return "make room there, or give a smaller --lane-size";
+	case EFBIG:
+		return "raise the limit on a file's size (ulimit -f), or give a smaller --lane-size";
+	case EROFS:
+		return "mount it for writing, with `sudo mount -o remount,rw /dev/shm`";
+	case EACCES:
+	case EPERM:
+		return "let everyone write there, with `sudo chmod 1777 /dev/shm`";
+	default:
+		return "it should be a tmpfs in which everyone may write";
+	}
+}
+
+static int create_anywhere(struct session *session, const struct katra_ring *table,
+			   struct error *error)
+{
+	const struct shared_folders folders = shared_folders();
+	int cause = create_in(session, table, folders.paths[0]);
+
+	if (!cause)
+		return 0;
+	for (size_t i = 1; i < folders.count; i++) {
+		const char *folder = folders.paths[i];
+
+		if (create_in(session, table, folder))
+			continue;
+		session->warning = xasprintf(
+			"cannot use %s: %s; %s. For now the lanes are in %s%s", folders.paths[0],
+			strerror(cause), remedy_for(cause), folder,
+			folder_is_in_memory(folder) ? "" : ", on a disk, which can slow the game");
+		return 0;
+	}
+	return fail(error,
+		    "cannot make the lanes in %s, nor in any folder for temporary files: %s; %s",
+		    folders.paths[0], strerror(cause), remedy_for(cause));
+}
+
 int session_open_shared(struct session *session, const struct session_options *options,
 			struct error *error)
 {
 	struct katra_ring *table = lay_out(options);
 	char offsets[128];
-	int cause;
+	int result;
 
 	*session = (struct session){ &shared_ops, *options, .fd = -1 };
-	session->variable = xstrdup(KATRA_ENV_SHARED "=" FILE_STEM "XXXXXX");
 	read_line("/proc/self/timens_offsets", offsets, sizeof(offsets));
 	session->time_offset_ns = parse_time_offset(offsets);
-	remove_abandoned(FILE_STEM "??????", offsetof(struct katra_shared, magic),
-			 KATRA_SHARED_MAGIC);
-	cause = create_file(session, table);
+	if (table->body_size)
+		result = create_anywhere(session, table, error);
+	else
+		result = fail(error, "cannot make lanes of 2G or more; give a smaller --lane-size");
 	free(table);
-	if (cause)
-		return fail(
-			error,
-			"cannot make the lanes in /dev/shm: %s; make room there, or give a smaller --lane-size",
-			strerror(cause));
-	return 0;
+	return result;
 }
