@@ -6,7 +6,8 @@
 #include "record/control/sessions.h"
 #include "util/text.h"
 
-static int ask(session_list *list, const char *name, enum request request, struct error *error)
+static int ask(session_list *list, const char *name, enum board_request request,
+	       struct error *error)
 {
 	struct live_session *session;
 	const char *file;
@@ -27,7 +28,7 @@ static int ask(session_list *list, const char *name, enum request request, struc
 	return 0;
 }
 
-static int run(int argc, char **argv, enum request request)
+static int run(int argc, char **argv, enum board_request request)
 {
 	const char *name;
 	struct error error;

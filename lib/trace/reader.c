@@ -121,6 +121,8 @@ static void summarise(struct ktr_reader *reader)
 		reader->index.entries.items[kept++] = *entry;
 	}
 	reader->index.entries.count = kept;
+	census_parse(&summary->census, ktr_property(reader, CENSUS_FACTS_PROPERTY),
+		     ktr_property(reader, CENSUS_NAMES_PROPERTY));
 }
 
 static bool read_strings(struct ktr_reader *reader, struct byte_range range)

@@ -10,6 +10,7 @@
 
 #include <stddef.h>
 
+#include "trace/census.h"
 #include "trace/dictionary.h"
 #include "trace/event.h"
 #include "util/error.h"
@@ -28,6 +29,7 @@ struct ktr_summary {
 	uint64_t end_ns;
 	uint64_t realtime_ns; /* the wall clock at start_ns */
 	uint64_t damaged_chunks; /* grows as they are met */
+	struct census census;
 };
 
 /* Whether a file that starts with these bytes is meant as a trace. */

@@ -167,6 +167,8 @@ class Page(Case):
         s.sleep(5)
         self.open(s.save())
         self.assertIn("No frames", browser.text("h1"))
+        self.open(ktest.record(["env", "-i", "sleep", 1]))
+        self.assertIn("sleep started without katra's environment", browser.text("#notes"))
 
     def test_failures_leave_files_alone(self):
         trace, page = troubled().save(), ktest.scratch() / "old.html"

@@ -69,7 +69,6 @@ class Vulkan(Case):
         self.assertGreater(self.count("file_open"), 0)
 
     def test_a_game_with_its_own_libkatra_shares_it_with_the_shims(self):
-        """Without the module each copy in use would introduce the thread and map the lanes."""
         for name, libdir in CLASSES:
             with self.subTest(name):
                 game = self.folder / "selftests/vulkan/scene"

@@ -37,16 +37,22 @@ static bool is_crash(int signal)
 	       signal == SIGFPE || signal == SIGTRAP;
 }
 
-static void reap(struct child *child)
+static void note_exit(struct child *child, int status)
 {
-	int status;
-
-	if (!child->running || waitpid(child->pid, &status, WNOHANG) != child->pid)
-		return;
 	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	/* A wrapper script tells of its game's death in the same way. */
 	child->crashed = is_crash(child->status - 128);
 	child->running = false;
+}
+
+/* The command's orphans are this process's children too. */
+static void reap(struct child *child)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+		if (child->running && pid == child->pid)
+			note_exit(child, status);
 }
 
 static void told_to_end(struct child *child, const siginfo_t *info)

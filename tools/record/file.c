@@ -47,7 +47,7 @@ static void start_file(struct recording *recording)
 		unlink(destination->earlier);
 	else if (destination->earlier)
 		notice("the earlier %s is now %s", destination->path, destination->earlier);
-	kept->bytes = KTR_FILE_OVERHEAD + properties_size(recording->properties);
+	kept->bytes = KTR_FILE_OVERHEAD + CENSUS_BYTES + properties_size(recording->properties);
 	kept->file = ktr_file_start(destination->fd, destination->path,
 				    (const char *const *)recording->properties);
 	kept->spool = spool_start(kept->file);
@@ -99,12 +99,14 @@ static void summarise(struct recording *recording, uint64_t bytes)
 static int finish_file(struct recording *recording, struct error *error)
 {
 	struct kept_file *kept = recording->kept;
+	char **last = follow_describe(recording, NULL);
 	struct error ignored;
 	int result;
 	off_t size;
 
 	spool_finish(kept->spool);
-	result = ktr_file_finish(kept->file, NULL, error);
+	result = ktr_file_finish(kept->file, (const char *const *)last, error);
+	properties_free(last);
 	size = lseek(kept->destination.fd, 0, SEEK_CUR);
 	result |= destination_close(&kept->destination, result ? &ignored : error);
 	if (!result)

@@ -144,6 +144,7 @@ static void take_snapshot(struct recording *recording)
 	uint64_t now = recording->recorder.sealed_ns;
 	struct error error;
 
+	recording->properties = follow_describe(recording, recording->properties);
 	flight->trigger = triggers_take(&flight->triggers, now);
 	flight->snapshot = (struct snapshot){
 		.base = recording->options->path,

@@ -23,6 +23,7 @@ enum {
 	ON_HITCH,
 	DURATION,
 	MAX_SIZE,
+	FOLLOW,
 };
 
 static const struct option long_options[] = {
@@ -41,6 +42,7 @@ static const struct option long_options[] = {
 	{ "on-hitch", required_argument, NULL, ON_HITCH },
 	{ "duration", required_argument, NULL, DURATION },
 	{ "max-size", required_argument, NULL, MAX_SIZE },
+	{ "follow", no_argument, NULL, FOLLOW },
 	{},
 };
 
@@ -119,6 +121,9 @@ static void take_option(struct record_options *options, int option)
 	case 'q':
 		options->quiet = true;
 		break;
+	case FOLLOW:
+		options->follow = true;
+		break;
 	case REQUIRE_KERNEL:
 		use_kernel(options, KERNEL_REQUIRED);
 		break;
@@ -159,6 +164,8 @@ static void settle_subject(struct record_options *options)
 {
 	if (options->pid && options->argv)
 		usage_error("-p records a program that is running, so it takes no command");
+	if (options->follow && !options->argv && (options->pid || options->session.system_wide))
+		usage_error("--follow is for a command's descendants; -p always follows its own");
 	if (!options->pid && !options->session.system_wide) {
 		if (!options->argv)
 			usage_error(
@@ -237,7 +244,8 @@ const struct command record_command = {
 	.name = "record",
 	.summary = "run a program and record it",
 	.usage = "[-o FILE] [--flight SECONDS] [OPTIONS] {-- COMMAND... | -p PID | -a}",
-	.help = "Runs COMMAND, records it and its children until it exits, and exits with its status.\n"
+	.help = "Runs COMMAND, records it and its descendants, and exits with its status. If COMMAND is\n"
+		"a launcher, the recording goes on for as long as a descendant presents frames.\n"
 		"\n"
 		"  -o, --output FILE   the trace; by default COMMAND-DATE-TIME.ktr. An earlier trace of\n"
 		"                      that name is kept, as NAME.1.ktr\n"
@@ -247,7 +255,9 @@ const struct command record_command = {
 		"                             sync wine\n"
 		"                        off: commands alloc syscall minor_fault d3d12\n"
 		"  -q, --quiet         no live line and no summary\n"
-		"  --require-kernel    fail if the module cannot be used\n"
+		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"
+		"  --require-kernel    fail if the module cannot be used. Under Steam, also do not run\n"
+		"                      the game when it cannot be recorded\n"
 		"  --no-kernel         do not use the module: the program's own events only\n"
 		"  --lane-size SIZE    buffer for each CPU, a power of two from 4K to 64M\n"
 		"  --clock CLOCK       counter or monotonic; by default the counter where the kernel trusts it\n"

@@ -116,6 +116,7 @@ void print_summary(const struct recording *recording, const char *written, const
 	       format_count(totals->events).text, format_count(totals->lost).text,
 	       recording->session.has_kernel_data ? "" : ", no kernel data");
 	explain_losses(recorder->drain.loss_reasons);
+	follow_explain(recording);
 	if (!path)
 		return;
 	fputs("Next:\n", stderr);

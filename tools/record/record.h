@@ -5,6 +5,7 @@
 
 #include "../cli.h"
 #include "record/launch/launch.h"
+#include "record/launch/survey.h"
 #include "record/drain/recorder.h"
 #include "record/flight/watch.h"
 #include "record/control/board.h"
@@ -22,6 +23,7 @@ struct record_options {
 	const char *path;
 	bool replace;
 	bool quiet;
+	bool follow; /* wait for every descendant */
 	char **argv; /* NULL for no command */
 	pid_t pid;
 	char *subject; /* a short name for what is recorded */
@@ -44,6 +46,18 @@ struct child {
 	bool snapshot_signalled;
 };
 
+/* The command's descendants. */
+struct follow {
+	struct family family;
+	struct survey survey;
+	uint64_t next_look_ns;
+	uint64_t frames;
+	uint64_t frame_ns; /* when the last of them was noticed */
+	uint64_t exit_ns; /* of the command; 0 while it runs */
+	bool told; /* the user, that the recording goes on */
+	bool gave_up; /* the recording ended because no game was expected any more */
+};
+
 struct progress {
 	bool live;
 	bool shown;
@@ -64,6 +78,7 @@ struct recording {
 	struct recorder recorder;
 	struct watch watch;
 	struct child child;
+	struct follow follow;
 	struct progress progress;
 	char **properties;
 	const struct keeper *keeper;
@@ -100,6 +115,16 @@ int record(const struct record_options *options);
 void child_take_signals(struct child *child);
 void child_wait(struct child *child, uint64_t timeout_ns); /* or less, if a signal comes */
 bool child_time_is_up(const struct child *child);
+
+/* follow.c */
+void follow_start(struct recording *recording); /* before the command is started */
+void follow_update(struct recording *recording); /* after each pass of the drain */
+bool follow_goes_on(struct recording *recording); /* once the command has exited */
+void follow_finish(struct recording *recording);
+void follow_free(struct follow *follow);
+/* While there are no frames, these put the evidence among @properties, and print the reason. */
+char **follow_describe(const struct recording *recording, char **properties);
+void follow_explain(const struct recording *recording);
 
 /* post.c */
 void name_program(struct program *program);

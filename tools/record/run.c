@@ -57,6 +57,7 @@ static int start_subject(struct recording *recording, struct error *error)
 		notice("this kernel cannot report %s, so a hitch from there may stay unexplained; "
 		       "the rest is recorded",
 		       session->missing_sources);
+	follow_start(recording);
 	if (!options->argv)
 		return 0;
 	if (environment_prepare(session->variable, session->options.groups, error))
@@ -80,6 +81,7 @@ static int start(struct recording *recording, struct error *error)
 		recording->recorder.sink = NULL;
 		recorder_finish(&recording->recorder);
 		post_end(recording, error);
+		follow_free(&recording->follow);
 		return -1;
 	}
 	recording->posting.command.pid = options->pid ?: recording->child.pid;
@@ -116,12 +118,12 @@ static bool take_requests(struct recording *recording, bool draining)
 	return stats->stop_requests || left & 1U << REQUEST_STOP;
 }
 
-static bool subject_has_ended(const struct recording *recording)
+static bool subject_has_ended(struct recording *recording)
 {
 	const struct record_options *options = recording->options;
 
 	if (options->argv)
-		return !recording->child.running;
+		return !recording->child.running && !follow_goes_on(recording);
 	if (options->session.system_wide)
 		return options->pid && kill(options->pid, 0) && errno == ESRCH;
 	return !recording->recorder.stats.tasks;
@@ -135,13 +137,14 @@ static bool time_is_up(const struct recording *recording)
 	       (duration && monotonic_ns() >= recording->recorder.started_ns + duration);
 }
 
-static void follow(struct recording *recording)
+static void drain_to_the_end(struct recording *recording)
 {
 	do {
 		uint64_t period_ns = recorder_step(&recording->recorder);
 
 		if (take_requests(recording, true) || !recording->keeper->step(recording))
 			break;
+		follow_update(recording);
 		post_update(recording);
 		progress_update(recording);
 		child_wait(&recording->child, period_ns);
@@ -151,6 +154,7 @@ static void follow(struct recording *recording)
 	watch_finish(&recording->watch);
 	take_requests(recording, false);
 	progress_clear(&recording->progress);
+	follow_finish(recording);
 }
 
 static int finish(struct recording *recording)
@@ -164,6 +168,7 @@ static int finish(struct recording *recording)
 	session_close(&recording->session);
 	post_end(recording, result ? &error : NULL);
 	properties_free(recording->properties);
+	follow_free(&recording->follow);
 
 	if (child->running && (child_time_is_up(child) || !recording->options->quiet))
 		notice("%s (pid %d) is still running, and no longer recorded%s",
@@ -192,7 +197,7 @@ int record(const struct record_options *options)
 	if ((!recording.session.has_module && open_shared_session(&recording, &why_not, &error)) ||
 	    start(&recording, &error))
 		goto undo;
-	follow(&recording);
+	drain_to_the_end(&recording);
 	return finish(&recording);
 
 undo:

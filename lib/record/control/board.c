@@ -136,7 +136,7 @@ bool board_read(int fd, struct posting *posting)
 	return false;
 }
 
-bool board_ask(int fd, enum request request)
+bool board_ask(int fd, enum board_request request)
 {
 	uint64_t now = monotonic_ns();
 

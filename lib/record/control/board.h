@@ -18,7 +18,7 @@
 
 #define BOARD_STEM "/katra-board-"
 
-enum request {
+enum board_request {
 	REQUEST_SNAPSHOT,
 	REQUEST_STOP,
 	REQUESTS
@@ -81,7 +81,7 @@ void board_remove(struct board *board);
 
 /* For the others, who open the file themselves. It can be read after its recorder has gone. */
 bool board_read(int fd, struct posting *posting);
-bool board_ask(int fd, enum request request);
+bool board_ask(int fd, enum board_request request);
 /* The recorder's pid, which is 0 if it is in another pid namespace, or -1 if it has gone. */
 int board_holder(int fd);
 

@@ -11,7 +11,7 @@
 #define POLL_US 10000
 
 /* Returns 0 or an errno. */
-static int send_request(const struct live_session *session, enum request request)
+static int send_request(const struct live_session *session, enum board_request request)
 {
 	if (!session->on_netlink)
 		return board_ask(session->board, request) ? 0 : errno;
@@ -40,7 +40,7 @@ static int report(const struct outcome *outcome, const char **file, struct error
 	return 0;
 }
 
-static int await(struct live_session *session, enum request request, const char **file,
+static int await(struct live_session *session, enum board_request request, const char **file,
 		 struct error *error)
 {
 	uint64_t deadline = monotonic_ns() + PATIENCE_S * NS_PER_S;
@@ -66,7 +66,7 @@ static int await(struct live_session *session, enum request request, const char 
 	return posting->window_ns ? 0 : report(&posting->output, file, error);
 }
 
-int session_request(struct live_session *session, enum request request, const char **file,
+int session_request(struct live_session *session, enum board_request request, const char **file,
 		    struct error *error)
 {
 	bool has_board = session->board >= 0;

@@ -39,7 +39,7 @@ struct live_session *sessions_choose(const session_list *list, const char *name,
 const struct program *session_program(const struct live_session *session);
 
 /* Makes the request and waits until it is done. *@file is what was written, or NULL if unknown. */
-int session_request(struct live_session *session, enum request request, const char **file,
+int session_request(struct live_session *session, enum board_request request, const char **file,
 		    struct error *error);
 
 #endif

@@ -61,6 +61,26 @@ char **properties_describe(const struct session *session, char *const *argv)
 	return properties;
 }
 
+char **properties_set_census(char **properties, const struct census *census)
+{
+	size_t kept = 0;
+
+	while (properties && properties[kept] &&
+	       strcmp(properties[kept], CENSUS_FACTS_PROPERTY) != 0)
+		kept += 2;
+	for (size_t i = kept; properties && properties[i]; i++)
+		free(properties[i]);
+	properties = xreallocarray(properties, kept + 5, sizeof(*properties));
+	if (census->count) {
+		properties[kept++] = xstrdup(CENSUS_FACTS_PROPERTY);
+		properties[kept++] = census_format_facts(census);
+		properties[kept++] = xstrdup(CENSUS_NAMES_PROPERTY);
+		properties[kept++] = census_format_names(census);
+	}
+	properties[kept] = NULL;
+	return properties;
+}
+
 void properties_free(char **properties)
 {
 	for (char **at = properties; at && *at; at++)

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "trace/census.h"
 #include "util/alloc.h"
 
 static const char *stand_in(struct map *known, uint64_t key, const char *word)
@@ -57,9 +58,16 @@ void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE])
 
 bool mask_keeps_property(const char *name)
 {
-	static const char *const harmless[] = { "katra",  "machine", "kernel_release",
-						"arch",	  "cpus",    "kernel",
-						"groups", "clock",   "missing_sources" };
+	static const char *const harmless[] = { "katra",
+						"machine",
+						"kernel_release",
+						"arch",
+						"cpus",
+						"kernel",
+						"groups",
+						"clock",
+						"missing_sources",
+						CENSUS_FACTS_PROPERTY };
 
 	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++)
 		if (!strcmp(name, harmless[i]))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "views/diff/diff.h"
+#include "views/report/no_frames.h"
 
 #include <string.h>
 
@@ -90,13 +91,11 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 		normalise(run, best);
 	}
 	map_clear(&processes, free);
-	analysis_free(analysis);
 	if (!run->stats.frames)
-		return fail(
-			error,
-			"cannot compare %s: it has no frames; record a Vulkan program, or one that calls katra_frame_mark()",
-			path);
-	return 0;
+		error_format(error, "cannot compare %s: it has no frames. %s", path,
+			     explain_no_frames(&analysis->summary.census).text);
+	analysis_free(analysis);
+	return run->stats.frames ? 0 : -1;
 }
 
 bool diff_is_over(const struct diff *diff, enum metric metric)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report for scripts. */
+#include "views/report/no_frames.h"
 #include "views/report/report.h"
 #include "trace/names.h"
 
@@ -204,6 +205,8 @@ static void put_engine(struct json_writer *json, const struct engine *engine)
 void report_json_members(struct json_writer *json, const struct analysis *analysis)
 {
 	PUT(analysis, frames);
+	json_put_text(json, "why_no_frames",
+		      analysis->frames ? NULL : explain_no_frames(&analysis->summary.census).text);
 	PUT(analysis, skipped_frames);
 	PUT(analysis, hitch_count);
 	PUT(analysis, lost_ns);

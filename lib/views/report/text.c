@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "views/report/no_frames.h"
 #include "views/report/report.h"
 #include "util/text.h"
 
@@ -49,9 +50,7 @@ static void print_verdict(FILE *out, const struct analysis *analysis)
 	if (!analysis->frames) {
 		fprintf(out, "No frames among the %s events of this trace.\n",
 			format_count(summary->events).text);
-		print_wrapped(
-			out, 2,
-			"A frame runs from one Vulkan present to the next. A program without Vulkan can call katra_frame_mark() once a frame.");
+		print_wrapped(out, 2, explain_no_frames(&summary->census).text);
 		return;
 	}
 	if (analysis->hitch_count)

@@ -174,7 +174,7 @@ function showVerdict() {
 		(late ? `, which lost ${formatDuration(report.lost_ns)}` : "");
 	byId("source").textContent = [document.title, data.command.slice(0, 200), length, data.machine].filter(Boolean).join(" \u00b7 ");
 	byId("notes").append(...[
-		!report.frames && "A frame runs from one Vulkan present to the next. A program without Vulkan can call katra_frame_mark() once a frame.",
+		report.why_no_frames,
 		!report.scheduler && "This trace has no kernel data, so only recorded calls can be blamed. katra doctor says what is missing.",
 		report.lost_events && `${counted(report.lost_events, "event was", "events were")} lost. What happened meanwhile counts as unknown.`,
 		report.skipped_frames && `Not measured: ${counted(report.skipped_frames, "frame")} across a pause or a loss of events.`,

@@ -1,0 +1,94 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""Commands that start the game and exit."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import unittest
+
+import ktest
+from starting import KERNEL, STEPS, Case
+
+sys.path.append(str(ktest.ROOT / "selftests/wine"))
+from programs import Game, needs_wine  # noqa: E402
+
+DAEMON = "sleep 1000 >/dev/null 2>&1 & echo $!"
+
+
+class Launchers(Case):
+    def launch(self, script, *flags):
+        """The script prints the pid of each daemon that it leaves."""
+        done = self.record(*flags, "sh", "-c", f"{script}; exit 7", check=False)
+        self.daemons = [int(pid) for pid in done.stdout.split()]
+        for pid in self.daemons:
+            os.kill(pid, signal.SIGKILL)
+        self.assertEqual(done.returncode, 7, done.stderr)
+        return done.stderr
+
+    def test_it_goes_on_through_a_long_hitch_and_ends_with_the_game(self):
+        said = self.launch(f"{DAEMON}; up=$({STEPS} frames 5 say up outlive $$ frames 5 nap 1500 "
+                           "frames 10 &)")
+        self.assertEqual(self.frames(), 20)
+        self.assertIn("sh has exited, but steps presents frames", said)
+
+    def test_a_game_in_its_own_session_and_pid_namespace(self):
+        self.launch(f"(setsid unshare --pid --fork {STEPS} frames 5 say up nap 1500 frames 5 &) "
+                    "| read up")
+        self.assertEqual(self.frames(), 10)
+
+    def test_a_daemon_is_named_and_left_running(self):
+        said = self.launch(f"{STEPS} frames 5; {DAEMON}", "-q")
+        self.assertEqual(re.findall(r"(\w+) \(pid (\d+)\)", said), [("sleep", str(*self.daemons))])
+        self.assertIn("--follow", said)
+
+    def test_nothing_is_said_when_nothing_is_left(self):
+        self.assertEqual(self.launch(f"{STEPS} frames 5 & wait", "-q"), "")
+
+    def test_follow_waits_for_a_slow_starter(self):
+        said = self.launch(f"{STEPS} outlive $$ nap 1500 frames 5 & true", "--follow")
+        self.assertEqual(self.frames(), 5)
+        self.assertNotIn("--follow", said)
+
+    def test_one_that_has_loaded_graphics_is_given_longer(self):
+        self.launch(f"up=$({STEPS} load libvulkan.so.1 say up outlive $$ nap 1500 frames 5 &)")
+        self.assertEqual(self.frames(), 5)
+
+    def test_follow_does_not_wait_for_a_child_that_katra_inherits(self):
+        self.katra = ["bash", "-c", 'exec "$@" 2> >(cat >&2)', "bash", ktest.KATRA]
+        self.launch(f"{STEPS} outlive $$ frames 5 & true", "--follow")
+        self.assertEqual(self.frames(), 5)
+
+    def test_a_signal_ends_the_following_and_the_status_stays(self):
+        with subprocess.Popen([ktest.KATRA, "record", "-q", KERNEL, "--follow", "-o", self.trace,
+                               "sh", "-c", f"({STEPS} outlive $$; {DAEMON}) & exit 7"],
+                              stdout=subprocess.PIPE) as recorder:
+            self.addCleanup(os.kill, int(recorder.stdout.readline()), signal.SIGKILL)
+            recorder.terminate()
+        self.assertEqual(recorder.returncode, 7)
+        self.assertTrue(ktest.info(self.trace)["complete"])
+
+
+@needs_wine
+class Wine(unittest.TestCase):
+    def start(self, *flags):
+        game, trace = Game("game.exe"), ktest.scratch() / "t.ktr"
+        game.launcher = ("wine", "start", "/b")
+        with ktest.xvfb(glx=True) as display:
+            game.env |= display
+            done = game.run(20, under=(ktest.KATRA, "record", KERNEL, *flags, "-o", trace))
+        self.assertEqual(ktest.info(trace)["kinds"]["vk_present"], 20)
+        return done.stderr
+
+    def test_with_follow(self):
+        self.start("--follow")
+
+    def test_without(self):
+        """Wine's own services outlive the game, and are not worth a word."""
+        self.assertNotIn("--follow", self.start())
+
+
+if __name__ == "__main__":
+    ktest.main()
