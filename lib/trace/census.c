@@ -15,9 +15,23 @@ static const char *const words[] = { CENSUS_FACTS(WORD) };
 	(FACT_STATIC | FACT_NO_32_BIT_SHIMS | FACT_OTHER_USER | FACT_NO_VARIABLES | FACT_NO_SHM | \
 	 FACT_NO_DEVICE)
 
+static bool is_barred(uint32_t facts)
+{
+	return facts & FACTS_BARRING && !(facts & FACT_JOINED);
+}
+
+bool census_has_barred_game(const struct census *census)
+{
+	for (size_t i = 0; i < census->count; i++)
+		if (census->programs[i].facts & FACTS_GRAPHICS &&
+		    is_barred(census->programs[i].facts))
+			return true;
+	return false;
+}
+
 unsigned int census_suspicion(uint32_t facts)
 {
-	bool barred = facts & FACTS_BARRING && !(facts & FACT_JOINED);
+	bool barred = is_barred(facts);
 
 	if (facts & FACTS_GRAPHICS)
 		return barred || facts & FACT_OUTLIVED ? 5 : 4;

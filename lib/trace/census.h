@@ -6,6 +6,7 @@
 #ifndef KATRA_TRACE_CENSUS_H
 #define KATRA_TRACE_CENSUS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -70,6 +71,9 @@ struct census {
 
 /* How much the facts point to a game whose frames were missed; 0 for not at all. */
 unsigned int census_suspicion(uint32_t facts);
+
+/* Whether a program loaded a graphics library, but had no way to reach the recorder. */
+bool census_has_barred_game(const struct census *census);
 
 /* The same program with the same facts counts once. A full census drops its least suspect. */
 void census_add(struct census *census, const struct census_program *program);

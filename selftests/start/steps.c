@@ -4,6 +4,7 @@
  *
  *	frames N	presents so many, 5 ms apart
  *	nap MS
+ *	raise SIGNAL
  *	load LIBRARY
  *	say TEXT	on its standard output, which it then closes
  *	outlive PID	presents nothing until that process has been reaped
@@ -27,6 +28,8 @@ static void take_step(const char *step, const char *argument)
 			katra_frame_mark();
 	} else if (!strcmp(step, "nap")) {
 		usleep(number * 1000);
+	} else if (!strcmp(step, "raise")) {
+		raise(number);
 	} else if (!strcmp(step, "load")) {
 		if (!dlopen(argument, RTLD_NOW))
 			errx(1, "%s", dlerror());

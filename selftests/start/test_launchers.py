@@ -71,6 +71,39 @@ class Launchers(Case):
         self.assertTrue(ktest.info(self.trace)["complete"])
 
 
+class Flight(Case):
+    """The launcher has gone by the time that anything happens."""
+
+    def fly(self, steps, *flags, then="true"):
+        """Returns what each snapshot was taken for, and how many presents it has."""
+        done = ktest.katra("record", KERNEL, "--flight", 60, *flags, "-o", self.trace, "sh", "-c",
+                           f"({STEPS} frames 5 say up outlive $$ {steps} &) | read up; {then}",
+                           cwd=self.folder, timeout=300)
+        for pid in done.stdout.split():
+            os.kill(int(pid), signal.SIGKILL)
+        infos = [ktest.info(path) for path in sorted(self.folder.glob("t-*.ktr"))]
+        return [(info["properties"]["trigger"], info["kinds"]["present"]) for info in infos]
+
+    def test_a_hitch(self):
+        (trigger, presents), = self.fly("nap 1500 frames 5", "--on-hitch", 1400)
+        self.assertRegex(trigger, "^a frame of")
+        self.assertEqual(presents, 10)
+
+    def test_a_crash(self):
+        self.assertEqual(self.fly(f"frames 5 raise {signal.SIGSEGV}"), [("a crash", 10)])
+
+    def test_a_crash_beside_a_daemon(self):
+        self.assertEqual(self.fly(f"frames 5 raise {signal.SIGABRT}", then=DAEMON),
+                         [("a crash", 10)])
+
+    def test_a_kill_is_no_crash(self):
+        self.assertEqual(self.fly(f"raise {signal.SIGKILL}"), [])
+
+    def test_a_request(self):
+        request = f"({STEPS} outlive $$; {ktest.KATRA} snapshot $PPID >&2) &"
+        self.assertEqual(self.fly("", "--follow", then=request), [("a request", 5)])
+
+
 @needs_wine
 class Wine(unittest.TestCase):
     def start(self, *flags):

@@ -49,10 +49,14 @@ class Barriers(NoFrames):
         self.check(r"steps started without katra's environment.* steps \(Vulkan, no shim\)",
                    "sh", "-c", 'env -i "$@"; true', "sh", *VULKAN)
 
+    def test_a_quiet_recorder_still_warns_of_a_game_that_it_could_not_reach(self):
+        self.assertIn("steps started without", self.record("-q", "env", "-i", *VULKAN).stderr)
+        self.assertEqual(self.record("-q", "env", "-i", STEPS, *LINGER).stderr, "")
+
     @unittest.skipIf(os.getuid(), "needs root")
     def test_another_user(self):
-        self.check("sleep ran as another user", "setpriv", "--reuid", 65534,
-                   "sleep", LINGER[1] / 1000)
+        self.check("sleep ran as another user", "setpriv", "--reuid", 65534, "--regid", 65534,
+                   "--clear-groups", "sleep", LINGER[1] / 1000)
 
 
 class Reasons(NoFrames):

@@ -31,17 +31,24 @@ void child_take_signals(struct child *child)
 		  &child->inheritance.on_child);
 }
 
-static bool is_crash(int signal)
+static int exit_status(int status)
 {
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+/* A wrapper script tells of its game's death with the same status. */
+static bool is_crash(int status)
+{
+	int signal = status - 128;
+
 	return signal == SIGSEGV || signal == SIGABRT || signal == SIGBUS || signal == SIGILL ||
 	       signal == SIGFPE || signal == SIGTRAP;
 }
 
 static void note_exit(struct child *child, int status)
 {
-	child->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	/* A wrapper script tells of its game's death in the same way. */
-	child->crashed = is_crash(child->status - 128);
+	child->status = status;
+	child->crashed = is_crash(status);
 	child->running = false;
 }
 
@@ -50,9 +57,12 @@ static void reap(struct child *child)
 {
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
 		if (child->running && pid == child->pid)
-			note_exit(child, status);
+			note_exit(child, exit_status(status));
+		else if (is_crash(exit_status(status)))
+			child->crashed_orphan = pid;
+	}
 }
 
 static void told_to_end(struct child *child, const siginfo_t *info)

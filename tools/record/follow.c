@@ -184,8 +184,13 @@ void follow_explain(const struct recording *recording)
 
 void follow_finish(struct recording *recording)
 {
+	const struct census census = take_census(recording);
+
 	if (recording->follow.gave_up)
 		name_survivors(recording);
+	/* The reason is part of the summary, but this one deserves a warning without it. */
+	if (recording->options->quiet && census_has_barred_game(&census))
+		follow_explain(recording);
 }
 
 void follow_free(struct follow *follow)

@@ -254,7 +254,7 @@ const struct command record_command = {
 		"                        on:  app sched fault block reclaim io_uring vulkan opengl gpu file\n"
 		"                             sync wine\n"
 		"                        off: commands alloc syscall minor_fault d3d12\n"
-		"  -q, --quiet         no live line and no summary\n"
+		"  -q, --quiet         no live line and no summary, only warnings\n"
 		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"
 		"  --require-kernel    fail if the module cannot be used. Under Steam, also do not run\n"
 		"                      the game when it cannot be recorded\n"

@@ -41,6 +41,7 @@ struct child {
 	pid_t pid; /* 0 for none */
 	bool running;
 	bool crashed;
+	pid_t crashed_orphan; /* until it is taken; 0 for none */
 	int status; /* for the recorder to exit with */
 	uint64_t deadline_ns; /* after a signal to end; 0 for none */
 	bool snapshot_signalled;

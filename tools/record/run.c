@@ -137,6 +137,14 @@ static bool time_is_up(const struct recording *recording)
 	       (duration && monotonic_ns() >= recording->recorder.started_ns + duration);
 }
 
+/* Without the module, no event tells that a launcher's game has crashed. */
+static void take_orphans_crash(struct recording *recording)
+{
+	if (recording->child.crashed_orphan)
+		recording->watch.crashed = recording->child.crashed_orphan;
+	recording->child.crashed_orphan = 0;
+}
+
 static void drain_to_the_end(struct recording *recording)
 {
 	do {
@@ -148,6 +156,7 @@ static void drain_to_the_end(struct recording *recording)
 		post_update(recording);
 		progress_update(recording);
 		child_wait(&recording->child, period_ns);
+		take_orphans_crash(recording);
 	} while (!subject_has_ended(recording) && !time_is_up(recording));
 
 	recorder_finish(&recording->recorder);
