@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """The shims in a stand-in for Steam's container, which shows them without the rest of katra."""
 
+import itertools
 import json
 import shutil
 import sys
@@ -17,6 +18,7 @@ VESSEL = ktest.ROOT / "selftests/start/vessel"
 CLASSES = [(name, folder) for name, folder in (("native", "lib"), ("i386", "lib32"))
            if (ktest.BUILD / f"selftests/vulkan/scene-{name}").exists()]
 SCENE_PRESENTS = 19
+GAME_SWAPS = 12
 
 
 class Shims(Case):
@@ -48,8 +50,9 @@ class Vulkan(Case):
         cls.display = cls.enterClassContext(ktest.xvfb())
 
     def check_cube(self, *vessel, events="+app"):
-        self.record("-q", "-e", events, *vessel, "vkcube", "--c", 7, env=self.display)
+        done = self.record("-q", "-e", events, *vessel, "vkcube", "--c", 7, env=self.display)
         self.assertEqual(self.count("vk_present"), 7)
+        return done
 
     def test_from_a_folder_that_is_hidden(self):
         self.check_cube(VESSEL)
@@ -68,6 +71,10 @@ class Vulkan(Case):
         self.check_cube(vessel)
         self.assertGreater(self.count("file_open"), 0)
 
+    def test_from_a_path_with_a_space_the_layer_alone_gets_in(self):
+        self.katra = [copy_tree(ktest.scratch() / "SD card") / "bin/katra"]
+        self.assertNotIn("ld.so", self.check_cube(VESSEL).stderr)
+
     def test_a_game_with_its_own_libkatra_shares_it_with_the_shims(self):
         for name, libdir in CLASSES:
             with self.subTest(name):
@@ -85,6 +92,18 @@ class Vulkan(Case):
                 self.assertGreater(report["frames"], 0)
                 self.assertEqual((self.count("vk_present"), self.count("pause")),
                                  (SCENE_PRESENTS, 1))
+
+
+class OpenGL(Case):
+    def test_in_both_classes_and_in_old_and_new_releases(self):
+        with ktest.xvfb(glx=True) as display:
+            for (name, _), flags in itertools.product(CLASSES, ([], ["--folders"])):
+                with self.subTest(name, flags=flags):
+                    shutil.copy(ktest.BUILD / f"selftests/opengl/{name}/game-opened",
+                                self.folder / "game")
+                    self.record("-q", VESSEL, *flags, "./game", "glx", "dlsym", "frames",
+                                env=display)
+                    self.assertEqual(self.count("gl_present"), GAME_SWAPS)
 
 
 class Copies(Case):
