@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Commands that start the game and exit."""
 
+import json
 import os
 import re
 import signal
@@ -16,6 +17,8 @@ sys.path.append(str(ktest.ROOT / "selftests/wine"))
 from programs import Game, needs_wine  # noqa: E402
 
 DAEMON = "sleep 1000 >/dev/null 2>&1 & echo $!"
+# In a recorded script. Natively other tests' sessions run too, and the id is the recorder's pid.
+SESSION = "" if ktest.GUEST else "$PPID"
 
 
 class Launchers(Case):
@@ -43,6 +46,13 @@ class Launchers(Case):
         said = self.launch(f"{STEPS} frames 5; {DAEMON}", "-q")
         self.assertEqual(re.findall(r"(\w+) \(pid (\d+)\)", said), [("sleep", str(*self.daemons))])
         self.assertIn("--follow", said)
+
+    def test_status_names_a_program_after_a_brief_one_has_presented(self):
+        self.launch(f"{STEPS} nap 20 frames 1; sleep 0.6; {ktest.KATRA} status --json >status")
+        session, = [session for session in
+                    json.loads((self.folder / "status").read_text())["sessions"]
+                    if session.get("output") == str(self.trace)]
+        self.assertIn(session["program"]["name"], ("sh", "steps"))
 
     def test_nothing_is_said_when_nothing_is_left(self):
         self.assertEqual(self.launch(f"{STEPS} frames 5 & wait", "-q"), "")
@@ -100,7 +110,7 @@ class Flight(Case):
         self.assertEqual(self.fly(f"raise {signal.SIGKILL}"), [])
 
     def test_a_request(self):
-        request = f"({STEPS} outlive $$; {ktest.KATRA} snapshot $PPID >&2) &"
+        request = f"({STEPS} outlive $$; {ktest.KATRA} snapshot {SESSION} >&2) &"
         self.assertEqual(self.fly("", "--follow", then=request), [("a request", 5)])
 
 

@@ -67,6 +67,16 @@ static void measure(struct recording *recording)
 	recording->posted_ns = now.time_ns;
 }
 
+/* One that has gone before it could be named does not replace the last. */
+static void post_presenter(struct recording *recording)
+{
+	struct program presenter = { .pid = recording->watch.presenter };
+
+	name_program(&presenter);
+	if (presenter.name[0])
+		recording->posting.presenter = presenter;
+}
+
 void post_now(struct recording *recording)
 {
 	board_post(&recording->board, &recording->posting);
@@ -85,8 +95,7 @@ void post_update(struct recording *recording)
 	posting->vitals.lost = recorder->totals.lost;
 	posting->vitals.fill = recording->fill;
 	recording->fill = 0;
-	posting->presenter.pid = recording->watch.presenter;
-	name_program(&posting->presenter);
+	post_presenter(recording);
 	name_program(&posting->command);
 	post_now(recording);
 }
