@@ -31,6 +31,18 @@ int utf8_decode(const char *text, uint32_t *code)
 	return length;
 }
 
+bool utf8_valid(const char *text, size_t length)
+{
+	uint32_t code;
+
+	for (size_t at = 0, taken; at < length; at += taken) {
+		taken = utf8_decode(text + at, &code);
+		if (!taken)
+			return false;
+	}
+	return true;
+}
+
 bool is_control_character(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||

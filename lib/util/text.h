@@ -10,6 +10,9 @@
 /* The length of the valid UTF-8 sequence at @text, whose value goes to @code; else 0. */
 int utf8_decode(const char *text, uint32_t *code);
 
+/* @length must not end inside a sequence that goes on. */
+bool utf8_valid(const char *text, size_t length);
+
 /* C0 and C1 controls, line separators, and the marks that reorder a line. */
 bool is_control_character(uint32_t code);
 

@@ -36,21 +36,9 @@ int convert_to_utf8(char_vector *bytes, const char *form)
 	return cause;
 }
 
-static bool is_utf8(const char *text, size_t length)
-{
-	uint32_t code;
-
-	for (size_t at = 0, taken; at < length; at += taken) {
-		taken = utf8_decode(text + at, &code);
-		if (!taken)
-			return false;
-	}
-	return true;
-}
-
 bool append_name(char_vector *to, const char *name, size_t length)
 {
-	bool valid = is_utf8(name, length);
+	bool valid = utf8_valid(name, length);
 
 	vector_reserve(to, to->count + length * strlen("\\xNN") + 1);
 	for (const char *at = name; at < name + length; at++) {

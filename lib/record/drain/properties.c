@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "record/drain/properties.h"
 
+#include <argz.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -11,15 +12,13 @@
 
 static char *join_words(char *const *words)
 {
-	byte_vector text = { 0 };
+	size_t size;
+	char *text;
 
-	for (; *words; words++) {
-		bytes_append(&text, *words, strlen(*words));
-		if (words[1])
-			bytes_append(&text, " ", 1);
-	}
-	bytes_append(&text, "", 1);
-	return (char *)text.items;
+	if (argz_create(words, &text, &size))
+		out_of_memory();
+	argz_stringify(text, size, ' ');
+	return text ?: xstrdup("");
 }
 
 static struct utsname this_system(void)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "record/session/groups.h"
 
+#include <argz.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,15 +50,12 @@ int groups_parse(const char *list, uint32_t *groups, struct error *error)
 
 char *groups_format(uint32_t groups)
 {
-	byte_vector text = { 0 };
+	char *text = NULL;
+	size_t size = 0;
 
-	for (unsigned int bit = 0; ktr_group_name(bit); bit++) {
-		if (!(groups >> bit & 1))
-			continue;
-		if (text.count)
-			bytes_append(&text, ",", 1);
-		bytes_append(&text, ktr_group_name(bit), strlen(ktr_group_name(bit)));
-	}
-	bytes_append(&text, "", 1);
-	return (char *)text.items;
+	for (unsigned int bit = 0; ktr_group_name(bit); bit++)
+		if (groups >> bit & 1 && argz_add(&text, &size, ktr_group_name(bit)))
+			out_of_memory();
+	argz_stringify(text, size, ',');
+	return text ?: xstrdup("");
 }

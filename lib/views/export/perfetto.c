@@ -30,14 +30,11 @@ static struct perfetto *perfetto_of(struct viewer *viewer)
 /* A protobuf string must be UTF-8. The result lasts until the packet is written. */
 static char *utf8(struct viewer *viewer, const char *text)
 {
-	const char *at = text;
 	char *copy, *to;
 	uint32_t code;
 	int length;
 
-	while (*at && (length = utf8_decode(at, &code)))
-		at += length;
-	if (!*at)
+	if (utf8_valid(text, strlen(text)))
 		return (char *)text;
 	copy = xcalloc(strlen(text) + 1, 3);
 	for (to = copy; *text; text += length ?: 1) {
