@@ -81,7 +81,7 @@ def doctor():
 def katra_files():
     """Looks where an installation writes, and not through all of a large /usr."""
     places = ["/usr/src", "/usr/local/*", "/usr/{bin,lib,lib32,libexec,include,share}", "/etc",
-              "/usr/{,local/}share/{doc,man/man1,bash-completion/completions}", "/etc/*.d",
+              "/usr/{,local/}share/{doc,man/man1,man/man3,bash-completion/completions}", "/etc/*.d",
               "/usr/{,local/}lib/{*.d,udev/rules.d,pkgconfig}", "/usr/lib32/pkgconfig", "/opt",
               "/etc/udev/rules.d", "/var/lib/{dkms,dpkg/info}", f"{MODULES}/updates/dkms"]
     script = "shopt -s nullglob; echo " + " ".join(f"{place}/*katra*" for place in places)

@@ -127,9 +127,9 @@ class Example(unittest.TestCase):
 
 
 class Manual(unittest.TestCase):
-    def page(self, name):
+    def page(self, name, section=1):
         done = run("groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=9999n",
-                   tree / f"share/man/man1/{name}.1")
+                   tree / f"share/man/man{section}/{name}.{section}")
         self.assertEqual(done.stderr, "")
         return done.stdout
 
@@ -141,6 +141,31 @@ class Manual(unittest.TestCase):
                 words = ktest.katra(command, "--help").stdout.split()[1:]
                 page = re.sub(r"(?m)^[A-Z]+$", "", self.page(f"katra-{command}"))
                 self.assertIn(" ".join(words), " ".join(page.split()))
+
+    def test_libkatra_is_described_as_its_header_has_it(self):
+        page = self.page("libkatra", 3)
+        synopsis, description = re.search(r"(?s)SYNOPSIS(.*)Compile and(.*)", page).groups()
+        header = tree / "include/katra.h"
+        code = run("cc", "-E", "-P", "-I", header.parent, header).stdout
+        functions = set(re.findall(r"\b(katra_(?!write|zone_cleanup)\w+)\(", code))
+        self.assertEqual(set(re.findall(r"\b(katra_\w+)\(", description)), functions)
+        macros = set(re.findall(r"#define (KATRA_\w+)\(", header.read_text()))
+        helpers = {"KATRA_SPAN_WORD", "KATRA_DEFINE_EMIT", "KATRA_PASTE", "KATRA_PASTE_"}
+        self.assertEqual(set(re.findall(r"(KATRA_\w+)\(", description)), macros - helpers)
+        for constant in re.findall(r"KATRA_\w+\b(?!\()", description):
+            self.assertRegex(code, rf"\b{constant}\b")
+        # A prototype that differs from the header's does not compile.
+        run("cc", "-fsyntax-only", "-Werror", "-I", header.parent, "-xc", "-",
+            input=synopsis.replace("KATRA_ZONE(name);", ""))
+
+    def test_libkatras_example(self):
+        source, commands = re.search(r"(?s)in one of them\.(.*)Save it.*report:(.*)NOTES",
+                                     self.page("libkatra", 3)).groups()
+        folder = ktest.scratch()
+        (folder / "game.c").write_text(source)
+        env = {"PKG_CONFIG_PATH": f"{tree}/lib/pkgconfig", "LD_LIBRARY_PATH": f"{tree}/lib",
+               "PATH": f"{tree}/bin:{os.environ['PATH']}"}
+        self.assertIn("load level", run("sh", "-ec", commands, cwd=folder, env=env).stdout)
 
 
 class Completion(unittest.TestCase):

@@ -6,7 +6,7 @@ MANUAL := $(B)/share/man/man1/katra.1
 
 $(MANUAL): $(B)/bin/katra $(wildcard $(PACKAGING)/man/*)
 	$(call say,MAN)
-	$(Q)$(PACKAGING)/man/generate $< $(@D)
+	$(Q)$(PACKAGING)/man/generate $< $(B)/share/man
 
 ALL += $(MANUAL)
 

@@ -34,3 +34,7 @@ _/dev/katra_
 
 _PREFIX/share/doc/katra/_
 	The rest of the manual. _PREFIX_ is the folder above the *katra* program's.
+
+# SEE ALSO
+
+*libkatra*(3)
