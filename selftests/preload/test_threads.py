@@ -97,7 +97,9 @@ class Threads(Workload):
                     (said["malloc"], 70001, 0), (said["calloc"], 70002, 0),
                     (said["realloc"], 70003, 0), (said["aligned_alloc"], 70004, 4),
                     (said["posix_memalign"], 70005, 256)])
-                freed = [call for call in calls if call.kind == "memory_free"]
+                # A sanitizer's runtime frees some blocks of its own before main().
+                freed = [call for call in calls[calls.index(made[0]):]
+                         if call.kind == "memory_free"]
                 self.assertEqual(table(freed, "span"),
                                  table([made[i] for i in (0, 2, 1, 3, 4)], "span"))
                 for call in freed:

@@ -159,6 +159,7 @@ static void old_condvar(void)
 	CHECK(words[0] && !pthread_cond_destroy(words[0]));
 	for (int i = 1; i < 16; i++)
 		CHECK(!words[i]);
+	free(words[0]);
 }
 #else
 #define old_condvar uncontended
