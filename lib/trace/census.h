@@ -15,7 +15,7 @@
 #define CENSUS_FACTS_PROPERTY "programs"
 #define CENSUS_NAMES_PROPERTY "program_names"
 
-/* docs/format.md says what each means. */
+/* docs/reference/format.md says what each means. */
 /* clang-format off */
 #define CENSUS_FACTS(X) \
 	X(JOINED, "joined") \

@@ -265,7 +265,7 @@ class Wine(Case):
         self.expect("sleep", "probable", "render (10) timed out on an event (90.0 ms)")
 
 
-class Relay(Case):
+class ThroughWineserver(Case):
     """wineserver ends the render thread's wait, after a compile on the worker."""
 
     def start(self, recorded=True):
@@ -509,7 +509,7 @@ class Honesty(Case):
             s.sleep(0.1)
         self.expect("unknown", "uncertain")
 
-    def test_rivals_that_changed_places_unseen(self):
+    def test_competitors_that_changed_places_unseen(self):
         s = self.story
         s.thread(40, "backup", 40, target=False)
         with s.one_frame():

@@ -217,9 +217,9 @@ class Anonymous(Case):
         secrets = ("torrent-client", "mail-reader", "set-uid-tool", "C:\\users\\name\\a.dds",
                    "relative.sav", "load /srv/map", "/home/name/level.pak")
         trace = s.save()
-        fault, rival, blocked = report(self.check_hidden(trace, *secrets))["hitches"]
+        fault, preempted, blocked = report(self.check_hidden(trace, *secrets))["hitches"]
         self.assertRegex(fault["detail"], r'render \(10\) faulted on file-\d.* zone "streaming"')
-        self.assertRegex(rival["detail"], r"by program-\d \(30\)")
+        self.assertRegex(preempted["detail"], r"by program-\d \(30\)")
         self.assertRegex(blocked["detail"], r"until program-\d \(20\)")
         carried = contents(self.cut(trace, "--anonymise", "--frame", 102))
         self.assertEqual([secret for secret in secrets if secret.encode() in carried], [])

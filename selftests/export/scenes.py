@@ -6,7 +6,7 @@ import random
 from composer import KERNEL, RECORDER, Composer
 
 US, MS = 1000, 1000000
-RENDER, WORKER, RIVAL, STRANGER = 100, 101, 300, 301
+RENDER, WORKER, OTHER, STRANGER = 100, 101, 300, 301
 RUNNABLE, SLEEPING, UNINTERRUPTIBLE = range(3)
 HOSTILE = '</script><b>"\\\x1b[2J=1+1'
 SLOW_FRAME = 20
@@ -17,7 +17,7 @@ class Game(Composer):
         super().__init__()
         self.thread(RENDER, RENDER, name)
         self.thread(WORKER, RENDER, "Job Worker 1")
-        self.thread(RIVAL, RIVAL, "rival", target=False)
+        self.thread(OTHER, OTHER, "other", target=False)
         self.thread(STRANGER, STRANGER, "stranger", target=False)
 
     def switch(self, us: int, cpu: int, prev: int, then: int, state: int = SLEEPING) -> None:
@@ -48,9 +48,9 @@ class Game(Composer):
 def _scheduling(game: Game) -> None:
     game.switch(0, 0, 0, RENDER)
     game.switch(0, 1, 0, WORKER)
-    game.switch(100, 0, RENDER, RIVAL, RUNNABLE)
-    game.switch(150, 0, RIVAL, RENDER)
-    game.switch(200, 0, RENDER, RIVAL)
+    game.switch(100, 0, RENDER, OTHER, RUNNABLE)
+    game.switch(150, 0, OTHER, RENDER)
+    game.switch(200, 0, RENDER, OTHER)
     game.wake(300, 1, WORKER, RENDER)
     game.switch(320, 0, STRANGER, RENDER)
     # This wakeup comes before the switch that it undoes; the next finds its thread still running.
@@ -127,7 +127,7 @@ def tangle() -> tuple[Game, dict[str, tuple[int, int]]]:
                              ("ends first", 30, 200000), ("ends last", 40, 300000),
                              ("tied", 10, 20)]:
         zones[name] = (start, end - start)
-        game.zone(start, end, RIVAL, name)
+        game.zone(start, end, OTHER, name)
     for time in range(70000):
         game.add(100000 + time // 3, STRANGER, "katra_mark")
     return game, zones
@@ -147,7 +147,7 @@ GARBAGE = [
 def garbage(seed: int) -> Game:
     """Events that no honest program or kernel would write."""
     game, dice = Game(), random.Random(seed)
-    tids = [0, RENDER, WORKER, RIVAL, STRANGER, 2**32 - 1]
+    tids = [0, RENDER, WORKER, OTHER, STRANGER, 2**32 - 1]
     numbers = [0, 1, 2, 3, 4, *tids, 2**40, 10**9 + 5000] * 4 + [2**63, 2**64 - 1]
     for _ in range(3000):
         kind, payload, fields = dice.choice(GARBAGE)

@@ -32,7 +32,7 @@ SLICES = [
     ("Lost events", "events lost: 1,234", 800 * US, 50 * US)]
 # CPU, start and duration in us, and task.
 CPUS = [
-    (0, 0, 100, "game"), (0, 100, 50, "rival"), (0, 150, 50, "game"), (0, 200, 0, "rival"),
+    (0, 0, 100, "game"), (0, 100, 50, "other"), (0, 150, 50, "game"), (0, 200, 0, "other"),
     (0, 200, 120, "not recorded"), (0, 320, 0, "stranger"), (0, 320, 80, "game"),
     (0, 450, 250, "game"), (1, 0, 500, JOBS), (1, 600, 200, JOBS), (1, 800, 100, "not recorded"),
     (1, 900, 0, JOBS), (2, 9000, 192001, "game"), (2, 250999, 209001, "game"),
@@ -136,7 +136,7 @@ class Viewers(unittest.TestCase):
         self.assertEqual({each.name: (each.start - START, each.duration) for each in slices
                           if each.category == "katra_zone"}, zones)
         self.assertEqual(len(slices), len(zones) + 70000)
-        self.assertEqual({each.track for each in slices if "long" in each.name}, {"rival"})
+        self.assertEqual({each.track for each in slices if "long" in each.name}, {"other"})
 
     def test_protobuf_with_an_independent_decoder(self):
         self.check_trace(viewers.decode(export("export", "perfetto", self.trace)))

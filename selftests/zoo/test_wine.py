@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""Under real Wine: a stall of wineserver is its own; a signal or timeout that it relays is not."""
+"""Under real Wine: wineserver is blamed for its own stall, not for a signal or a timeout."""
 
 import json
 import os

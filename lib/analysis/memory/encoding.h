@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The encodings in which the allocators write dumps: VMA's UTF-8, and D3D12MA's UTF-16. */
-#ifndef KATRA_MEMORY_ENCODING_H
-#define KATRA_MEMORY_ENCODING_H
+#ifndef KATRA_ANALYSIS_MEMORY_ENCODING_H
+#define KATRA_ANALYSIS_MEMORY_ENCODING_H
 
 #include <stdbool.h>
 

@@ -3,8 +3,8 @@
  * A dump's JSON as a tree. Unlike yajl's own, it keeps numbers exact to 64 bits, repeated keys,
  * and where each value stands. Look-ups take NULL, and give NULL or 0 for what is missing.
  */
-#ifndef KATRA_MEMORY_JSON_H
-#define KATRA_MEMORY_JSON_H
+#ifndef KATRA_ANALYSIS_MEMORY_JSON_H
+#define KATRA_ANALYSIS_MEMORY_JSON_H
 
 #include <stdbool.h>
 #include <stdint.h>

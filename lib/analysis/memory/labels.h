@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What all views call the parts of a map. */
-#ifndef KATRA_MEMORY_LABELS_H
-#define KATRA_MEMORY_LABELS_H
+#ifndef KATRA_ANALYSIS_MEMORY_LABELS_H
+#define KATRA_ANALYSIS_MEMORY_LABELS_H
 
 #include "analysis/memory/model.h"
 

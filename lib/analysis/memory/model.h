@@ -4,8 +4,8 @@
  * adds these and calls mem_finish(); the views only read. Every text is the source's, so a view
  * must escape it.
  */
-#ifndef KATRA_MEMORY_MODEL_H
-#define KATRA_MEMORY_MODEL_H
+#ifndef KATRA_ANALYSIS_MEMORY_MODEL_H
+#define KATRA_ANALYSIS_MEMORY_MODEL_H
 
 #include <stdbool.h>
 #include <stdint.h>

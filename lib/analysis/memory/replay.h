@@ -3,8 +3,8 @@
  * One process's Vulkan memory, as the layer's events leave it.
  * docs/reference/vulkan.md defines them.
  */
-#ifndef KATRA_MEMORY_REPLAY_H
-#define KATRA_MEMORY_REPLAY_H
+#ifndef KATRA_ANALYSIS_MEMORY_REPLAY_H
+#define KATRA_ANALYSIS_MEMORY_REPLAY_H
 
 #include "analysis/memory/model.h"
 #include "trace/reader.h"

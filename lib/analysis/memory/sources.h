@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The two ways to a finished struct mem_map. Each gives NULL on failure. */
-#ifndef KATRA_MEMORY_SOURCES_H
-#define KATRA_MEMORY_SOURCES_H
+#ifndef KATRA_ANALYSIS_MEMORY_SOURCES_H
+#define KATRA_ANALYSIS_MEMORY_SOURCES_H
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The totals that a dump states, under the names of any generation of its writers. */
-#ifndef KATRA_MEMORY_STATED_H
-#define KATRA_MEMORY_STATED_H
+#ifndef KATRA_ANALYSIS_MEMORY_STATED_H
+#define KATRA_ANALYSIS_MEMORY_STATED_H
 
 #include "analysis/memory/json.h"
 #include "analysis/memory/model.h"

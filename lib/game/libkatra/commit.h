@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What each architecture supplies in assembly. The ordering rules are in <katra/ring.h>. */
-#ifndef KATRA_EMIT_COMMIT_H
-#define KATRA_EMIT_COMMIT_H
+#ifndef KATRA_LIBKATRA_COMMIT_H
+#define KATRA_LIBKATRA_COMMIT_H
 
 #define COMMIT_WRITTEN 0
 #define COMMIT_DROPPED 1 /* and counted */

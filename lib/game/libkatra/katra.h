@@ -85,7 +85,7 @@ void katra_write_frame(void);
  *
  * and likewise _mem, _sync, _thread, _d3d12, _vulkan, _gpu, _io, _katra, _shader, _cache,
  * _present, _decompress, _raw and _named. A begin and its end have the same @span; an event that
- * nothing refers to may give 0. katra_write_file() and its kin skip the katra_enabled() test.
+ * nothing refers to may give 0. The katra_write_*() forms skip the katra_enabled() test.
  */
 #define KATRA_DEFINE_EMIT(index, id, name, size)                                            \
 	static inline void katra_write_##name(unsigned int kind, enum katra_phase phase,    \

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The state that libkatra's files share. Everything here may run in a signal handler. */
-#ifndef KATRA_EMIT_PROCESS_H
-#define KATRA_EMIT_PROCESS_H
+#ifndef KATRA_LIBKATRA_PROCESS_H
+#define KATRA_LIBKATRA_PROCESS_H
 
 #include <stdbool.h>
 #include <sys/syscall.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Merges a session's lanes by time into a trace writer, and writes down what was lost. */
-#ifndef KATRA_CAPTURE_DRAIN_H
-#define KATRA_CAPTURE_DRAIN_H
+#ifndef KATRA_RECORD_DRAIN_DRAIN_H
+#define KATRA_RECORD_DRAIN_DRAIN_H
 
 #include "record/drain/lane.h"
 #include "record/session/session.h"

@@ -3,8 +3,8 @@
  * Reads one lane. A program can overwrite any byte of it at any moment, so every index is masked,
  * every word is read once, and a record is handed on only as a copy.
  */
-#ifndef KATRA_CAPTURE_LANE_H
-#define KATRA_CAPTURE_LANE_H
+#ifndef KATRA_RECORD_DRAIN_LANE_H
+#define KATRA_RECORD_DRAIN_LANE_H
 
 #include <string.h>
 

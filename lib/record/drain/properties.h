@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* What a trace says about its recording. docs/reference/format.md lists the names. */
-#ifndef KATRA_CAPTURE_PROPERTIES_H
-#define KATRA_CAPTURE_PROPERTIES_H
+#ifndef KATRA_RECORD_DRAIN_PROPERTIES_H
+#define KATRA_RECORD_DRAIN_PROPERTIES_H
 
 #include "record/session/session.h"
 #include "trace/census.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Keeps a session drained into chunks. The caller owns the loop, the session and the sink. */
-#ifndef KATRA_CAPTURE_RECORDER_H
-#define KATRA_CAPTURE_RECORDER_H
+#ifndef KATRA_RECORD_DRAIN_RECORDER_H
+#define KATRA_RECORD_DRAIN_RECORDER_H
 
 #include "record/drain/drain.h"
 

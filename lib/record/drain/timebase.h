@@ -4,8 +4,8 @@
  * where the last one was left to the newest clock pair: it never jumps, never runs backwards, and
  * follows NTP's corrections.
  */
-#ifndef KATRA_CAPTURE_TIMEBASE_H
-#define KATRA_CAPTURE_TIMEBASE_H
+#ifndef KATRA_RECORD_DRAIN_TIMEBASE_H
+#define KATRA_RECORD_DRAIN_TIMEBASE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The file that a recording goes to. An earlier trace of that name is kept, as NAME.1.ktr. */
-#ifndef KATRA_CAPTURE_DESTINATION_H
-#define KATRA_CAPTURE_DESTINATION_H
+#ifndef KATRA_RECORD_OUTPUT_DESTINATION_H
+#define KATRA_RECORD_OUTPUT_DESTINATION_H
 
 #include <stdbool.h>
 

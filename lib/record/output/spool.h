@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Appends chunks to a file from a thread of its own, so that a slow disk does not stop draining. */
-#ifndef KATRA_CAPTURE_SPOOL_H
-#define KATRA_CAPTURE_SPOOL_H
+#ifndef KATRA_RECORD_OUTPUT_SPOOL_H
+#define KATRA_RECORD_OUTPUT_SPOOL_H
 
 #include "trace/file.h"
 
