@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <setjmp.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "../preload/workload.h"
 #include "driver.h"
@@ -158,6 +160,16 @@ static void intervals(void)
 	print_swaps(driver);
 }
 
+static void default_interval(void)
+{
+	void *driver = open_library("./driver.so", RTLD_LAZY);
+
+	FROM(driver, glXSwapIntervalEXT)(NULL, 2, 0);
+	FROM(driver, glXSwapIntervalEXT)(NULL, 3, 2);
+	for (int window = 1; window <= 3; window++)
+		FROM(driver, glXSwapBuffers)(NULL, window);
+}
+
 static void many_windows(void)
 {
 	void *driver = open_library("./driver.so", RTLD_LAZY);
@@ -202,6 +214,77 @@ static void races(void)
 	print_swaps(driver);
 }
 
+/* The alarm ends a child that waits for a lock whose holder did not survive the fork. */
+static void in_child(void (*work)(void))
+{
+	pid_t child;
+	int status;
+
+	fflush(stdout);
+	child = fork();
+	if (!child) {
+		alarm(20);
+		work();
+		exit(0);
+	}
+	CHECK(waitpid(child, &status, 0) == child && !status);
+}
+
+static void open_driver(void)
+{
+	CHECK(FROM(open_library("./driver.so", RTLD_LAZY), glFinish));
+}
+
+static void fork_beside_lookups(void)
+{
+	pthread_t thread;
+	int done = 0;
+
+	CHECK(!pthread_create(&thread, NULL, look_up, &done));
+	for (int i = 0; i < 200; i++)
+		in_child(open_driver);
+	store_release(&done, 1);
+	CHECK(!pthread_join(thread, NULL));
+}
+
+static pthread_barrier_t barrier;
+
+/* As an unwinder does, but for as long as the other thread likes. */
+static int hold_list(struct dl_phdr_info *info, size_t size, void *unused)
+{
+	pthread_barrier_wait(&barrier);
+	pthread_barrier_wait(&barrier);
+	return 1;
+}
+
+static void *walk_list(void *unused)
+{
+	dl_iterate_phdr(hold_list, NULL);
+	return NULL;
+}
+
+static void look_up_once(void)
+{
+	CHECK(dlsym(RTLD_DEFAULT, "printf"));
+}
+
+static void fork_beside_a_walk(void)
+{
+	pthread_t thread;
+
+	pthread_barrier_init(&barrier, NULL, 2);
+	CHECK(!pthread_create(&thread, NULL, walk_list, NULL));
+	pthread_barrier_wait(&barrier);
+	in_child(look_up_once);
+	pthread_barrier_wait(&barrier);
+	CHECK(!pthread_join(thread, NULL));
+}
+
+static void fork_and_draw(void)
+{
+	in_child(plugins);
+}
+
 /* Three swaps, and three more once stdin has ended. */
 static void wait_for_input(void)
 {
@@ -227,8 +310,12 @@ int main(int argc, char **argv)
 		{ "two_drivers", two_drivers },
 		{ "jump_out", jump_out },
 		{ "intervals", intervals },
+		{ "default_interval", default_interval },
 		{ "many_windows", many_windows },
 		{ "races", races },
+		{ "fork_beside_lookups", fork_beside_lookups },
+		{ "fork_beside_a_walk", fork_beside_a_walk },
+		{ "fork_and_draw", fork_and_draw },
 		{ "wait", wait_for_input },
 		{},
 	};

@@ -61,8 +61,13 @@ class Native(unittest.TestCase):
         self.assertEqual(run.table("gl_swap", "value"), [(2,), (0,), (-1,)])
         self.assertEqual(run.table("gl_present", "present_mode"),
                          [(VSYNC,), (IMMEDIATE,), (VSYNC,)])
-        run = self.record("intervals", env={"vblank_mode": 0})
-        self.assertEqual(run.table("gl_present", "present_mode"), [(IMMEDIATE,)] * 3)
+
+    def test_mesas_vblank_mode_overrides_the_game(self):
+        """The game leaves its first window's interval alone, and asks for 0 and 2 in the others."""
+        for mode, intervals in enumerate(([0, 0, 0], [0, 0, 2], [1, 0, 2], [1, 1, 2])):
+            with self.subTest(mode):
+                run = self.record("default_interval", env={"vblank_mode": mode})
+                self.assertEqual([value for value, in run.table("gl_swap", "value")], intervals)
 
     def test_a_window_in_use_outlasts_many_others(self):
         self.assertEqual(self.record("many_windows").frames(), [200] + [1] * 200)
@@ -70,6 +75,15 @@ class Native(unittest.TestCase):
     def test_lookups_while_another_thread_loads(self):
         run = self.record("races")
         self.assertEqual((run.frames(), self.made(run)), ([800], [800]))
+
+    def test_a_child_can_load_what_it_likes_though_its_parent_was_in_a_lookup(self):
+        self.record("fork_beside_lookups")
+
+    def test_a_child_can_look_up_though_its_parent_was_walking_the_libraries(self):
+        self.record("fork_beside_a_walk")
+
+    def test_a_child_that_loads_a_plugin_is_recorded(self):
+        self.assertEqual(self.record("fork_and_draw").frames(), [24])
 
     def test_the_group(self):
         for events, frames in (("-opengl", []), ("opengl", [24]), ("-file,-sync,-wine", []),

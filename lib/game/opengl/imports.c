@@ -10,6 +10,7 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
+#include "forks.h"
 #include "opengl.h"
 
 #if defined(__x86_64__)
@@ -214,8 +215,10 @@ static int update_locked(struct dl_phdr_info *first, size_t size, void *unused)
 
 void imports_update(void)
 {
-	if (load_acquire(&started))
-		dl_iterate_phdr(update_locked, NULL);
+	if (!load_acquire(&started) || !walk_begin())
+		return;
+	dl_iterate_phdr(update_locked, NULL);
+	walk_end();
 }
 
 __attribute__((constructor(103))) static void imports_start(void)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Windows, their swaps and their swap intervals, in GLX and EGL. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "frames.h"
 #include "opengl.h"
@@ -18,6 +17,14 @@ static struct window {
 	uint64_t frame;
 	int interval;
 } windows[WINDOWS_MAX];
+
+/* Mesa's switch, with which players overrule the game. */
+static enum {
+	VBLANK_NEVER,
+	VBLANK_OFF_AT_FIRST,
+	VBLANK_ON_AT_FIRST, /* as GLX and EGL specify */
+	VBLANK_ALWAYS,
+} vblank_mode = VBLANK_ON_AT_FIRST;
 
 static uint32_t last_id, uses;
 static bool has_swapped;
@@ -57,8 +64,7 @@ static struct window *add_window(uintptr_t handle)
 					      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
 	window->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
 	window->frame = 0;
-	/* The default of both GLX and EGL. */
-	window->interval = 1;
+	window->interval = vblank_mode >= VBLANK_ON_AT_FIRST;
 	return window;
 }
 
@@ -75,14 +81,19 @@ static struct katra_resource resource_of(const struct window *window)
 	return (struct katra_resource){ .id = window->id, .domain = KATRA_DOMAIN_SWAPCHAIN };
 }
 
-static bool vsync_forbidden;
-
-/* Mesa's switch, with which players turn vsync off whatever the game asks for. */
 __attribute__((constructor)) static void read_vblank_mode(void)
 {
 	const char *mode = getenv("vblank_mode");
 
-	vsync_forbidden = mode && !strcmp(mode, "0");
+	if (mode && mode[0] >= '0' && mode[0] <= '0' + VBLANK_ALWAYS && !mode[1])
+		vblank_mode = mode[0] - '0';
+}
+
+static int interval_in_force(const struct window *window)
+{
+	if (vblank_mode == VBLANK_ALWAYS)
+		return MAX(window->interval, 1);
+	return vblank_mode == VBLANK_NEVER ? 0 : window->interval;
 }
 
 static uint64_t swap(const struct call *call)
@@ -94,7 +105,7 @@ static uint64_t swap(const struct call *call)
 	if (!call->words[1])
 		return call_forward(call);
 	window = use_window(call->words[1]);
-	interval = vsync_forbidden ? 0 : window->interval;
+	interval = interval_in_force(window);
 	present.frame = window->frame++;
 	present.present_mode = interval ? KATRA_PRESENT_VSYNC : KATRA_PRESENT_IMMEDIATE;
 	store_release(&has_swapped, true);
