@@ -109,6 +109,31 @@ class Chains(Case):
                     s.wait(20)
         self.expect("file_io", "certain", "loader (12)", "map.pak", "80.0 ms")
 
+    def test_a_long_sleep_is_not_added_to_the_limiters(self):
+        s = self.story
+        with s.one_frame(lambda: s.sleep(10)):
+            s.sleep(10)
+            s.wait(0.1)
+            s.sleep(70)
+        self.expect("sleep", "certain", "slept in usleep (70.0 ms)")
+
+    def test_sleeps_that_each_matter_are_added(self):
+        s = self.story
+        with s.one_frame(lambda: s.sleep(10)):
+            for ms in (10, 25, 70):
+                s.sleep(ms)
+                s.wait(0.1)
+        self.expect("sleep", "certain", "slept 3 times in usleep (105.0 ms)")
+
+    def test_a_file_is_not_given_the_time_of_others(self):
+        s = self.story
+        with s.one_frame():
+            for file, ms in (("map.pak", 60), ("music.ogg", 20)):
+                with s.span("file_read", RENDER, "file", file=file):
+                    s.disk_wait(ms, RENDER, READ)
+        self.expect("file_io", "certain",
+                    "map.pak in read, on dm-0 (60.0 ms), and spent 20.0 ms on 1 other file")
+
     def test_a_cache_probe_is_no_compile(self):
         with self.story.one_frame():
             self.compile(50, flags=0x100)

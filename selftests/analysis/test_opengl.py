@@ -33,6 +33,17 @@ class Causes(unittest.TestCase):
                     self.assertIn(words, hitch["detail"])
                     self.assertIn(f"in {call}", hitch["detail"])
 
+    def test_a_link_is_not_given_the_time_of_other_calls(self):
+        s = Window()
+        with s.one_frame():
+            for call, value, ms in (("glCompileShader", 3, 30), ("glCompileShader", 4, 20),
+                                    ("glLinkProgram", 5, 60)):
+                with s.span("gl_compile", RENDER, "named", key=call, value=value):
+                    s.wait(ms)
+        (hitch,) = s.report()["hitches"]
+        self.assertEqual(hitch["detail"], "render (10) linked shader program 5 in glLinkProgram "
+                                          "(60.0 ms), and spent 50.0 ms on 2 other compiles")
+
 
 class Sources(unittest.TestCase):
     def count(self, *sources):

@@ -51,6 +51,7 @@ class Console64(unittest.TestCase):
         wait, sleep = self.within("server", "sync_wait", "sleep")
         self.assertEqual((wait.kind, wait.end["payload"]["kind"], wait["value"], sleep.kind),
                          ("sync_wait", 0, STATUS_TIMEOUT, "sleep"))
+        self.assertEqual(sleep["name"], "Sleep")
         select, = [call for call in self.within("server", "server_call")
                    if call["name"] == "select"]
         self.assertLess(select.end["ts_ns"], wait.begin["ts_ns"])

@@ -14,6 +14,9 @@
  */
 #define SPIN_TAIL(spin_ns) ((spin_ns) / 8)
 
+/* A frame limiter sleeps for a normal frame at most, and may be woken a little late. */
+#define LIMITER_MAX(normal_ns) ((normal_ns) + (normal_ns) / 2)
+
 static bool mostly(uint64_t part, uint64_t whole)
 {
 	return part > whole / 2;
@@ -58,7 +61,6 @@ static void say_gl_compile(struct sentence *sentence, const struct evidence *evi
 		    (uint64_t)interval->owner.value);
 	else
 		say(sentence, " a %s", links ? "shader program" : "shader");
-	say_others(sentence, evidence, "shader");
 	say_owner(sentence, interval);
 }
 
@@ -73,7 +75,6 @@ static void say_pipeline(struct sentence *sentence, const struct evidence *evide
 	bool known = name || interval->owner.key;
 
 	say(sentence, "compiled %s", known ? pipeline : "a pipeline");
-	say_others(sentence, evidence, "pipeline");
 	say_owner(sentence, interval);
 	if (known)
 		blame(sentence, pipeline);
@@ -190,7 +191,6 @@ static void say_fault(struct sentence *sentence, const struct evidence *evidence
 	if (share->count > 1)
 		say(sentence, " %" PRIu64 " times", share->count);
 	say(sentence, " on %s", sentence->culprit[0] ? sentence->culprit : "an unknown mapping");
-	say_others(sentence, evidence, "file");
 	say_disk(sentence, share, "read from");
 }
 
@@ -203,7 +203,6 @@ static void say_file(struct sentence *sentence, const struct evidence *evidence)
 
 	say(sentence, "%s %s", mostly(share->idle_ns, share->ns) ? "waited for" : "was held up by",
 	    file ?: "an unnamed file");
-	say_others(sentence, evidence, "file");
 	say_call(sentence, interval);
 	if (file)
 		blame(sentence, file);
@@ -225,14 +224,19 @@ static void say_reclaim(struct sentence *sentence, const struct evidence *eviden
 	    evidence_blamed(evidence)->owner.kind == KATRA_KIND_COMPACTION ? "compact" : "reclaim");
 }
 
+/* The frame limiter's sleep is in the same call as a stray one, but did not make the frame late. */
 static void say_sleep(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 	const struct share *share = &evidence->shares[0];
+	uint64_t longest = share->longest.end - share->longest.start;
 
 	say(sentence, "%s",
 	    timed_out(step_end(&share->longest)) || timed_out(interval) ? "timed out" : "slept");
-	if (share->count > 1)
+	if (share->count > 1 && mostly(longest, share->ns) &&
+	    share->ns - longest <= LIMITER_MAX(evidence->frame->frame.normal_ns))
+		sentence->ns = longest;
+	else if (share->count > 1)
 		say(sentence, " %" PRIu64 " times", share->count);
 	say_call(sentence, interval);
 }
@@ -278,13 +282,13 @@ const struct cause_rule *cause_rule(enum cause cause)
 {
 	static const struct cause_rule general = { by_wait, false, say_blocked };
 	static const struct cause_rule rules[CAUSE_COUNT] = {
-		[CAUSE_PIPELINE_COMPILE] = { by_argument, true, say_compile },
+		[CAUSE_PIPELINE_COMPILE] = { by_argument, true, say_compile, .noun = "compile" },
 		[CAUSE_GPU_ALLOC] = { by_call, false, say_allocation },
 		[CAUSE_GPU_WAIT] = { by_call, false, say_gpu_or_display },
 		[CAUSE_CPU_WORK] = { by_place, false, say_work, doubt_work },
 		[CAUSE_PREEMPTED] = { NULL, true, say_competitors, doubt_competitors },
-		[CAUSE_PAGE_FAULT] = { by_mapping, true, say_fault, doubt_disk },
-		[CAUSE_FILE_IO] = { by_argument, true, say_file, doubt_disk },
+		[CAUSE_PAGE_FAULT] = { by_mapping, true, say_fault, doubt_disk, "file" },
+		[CAUSE_FILE_IO] = { by_argument, true, say_file, doubt_disk, "file" },
 		[CAUSE_RECLAIM] = { NULL, false, say_reclaim },
 		[CAUSE_WINESERVER] = { NULL, false, say_wineserver },
 		[CAUSE_SLEEP] = { by_wait, false, say_sleep, doubt_sleep },

@@ -8,11 +8,13 @@
 struct cause_rule {
 	/* Tells the culprit's objects apart: files, pipelines, calls. NULL if it has only one. */
 	uint64_t (*object)(const struct interval *blamed);
-	bool adds_objects; /* its sentence speaks of all the objects, so it gives their sum */
+	bool adds_objects; /* its sentence accounts for the time of all the objects */
 
 	/* These get evidence whose first share has an interval. The second may be NULL. */
 	void (*say)(struct sentence *sentence, const struct evidence *evidence);
 	uint32_t (*doubts)(const struct evidence *evidence);
+
+	const char *noun; /* for one object, if the sentence names only the first */
 };
 
 const struct cause_rule *cause_rule(enum cause cause);

@@ -3,6 +3,9 @@
 
 #include "analysis/blame/causes.h"
 
+/* Other objects that together took less than this against the main one go unmentioned. */
+#define WORTH_MENTIONING(main_ns) ((main_ns) / 10)
+
 static struct link *add_link(struct sentence *sentence, uint32_t tid, struct hitch *hitch)
 {
 	struct link *link = vector_add(&hitch->chain);
@@ -35,13 +38,27 @@ static void add_waiters(struct sentence *sentence, const struct path_step *step,
 	}
 }
 
+static void say_times(struct sentence *sentence, const struct cause_rule *rule,
+		      const struct evidence *evidence)
+{
+	size_t others = rule->adds_objects ? evidence->count - 1 : 0;
+	uint64_t others_ns = 0;
+
+	for (size_t i = 1; i <= others; i++)
+		others_ns += evidence->shares[i].ns;
+	say(sentence, " (%s)", format_duration(sentence->ns + (rule->noun ? 0 : others_ns)).text);
+	if (rule->noun && others_ns > WORTH_MENTIONING(sentence->ns))
+		say(sentence, ", and spent %s on %zu%s other %s%s", format_duration(others_ns).text,
+		    others, others == SHARES_MAX - 1 ? " or more" : "", rule->noun,
+		    others > 1 ? "s" : "");
+}
+
 void describe(const struct timeline *timeline, const struct evidence *evidence, struct hitch *hitch)
 {
 	const struct cause_rule *rule = cause_rule(evidence->cause);
 	const struct path_step *step = &evidence->shares[0].longest;
 	const struct interval *blamed = step_blamed(step);
-	struct sentence sentence = { timeline };
-	uint64_t ns = 0;
+	struct sentence sentence = { timeline, evidence->shares[0].ns };
 
 	add_waiters(&sentence, step, hitch);
 	if (blamed)
@@ -50,9 +67,7 @@ void describe(const struct timeline *timeline, const struct evidence *evidence, 
 		say(&sentence, "left no events");
 	if (blamed && text_of(&sentence, blamed->zone))
 		say(&sentence, ", in zone \"%s\"", text_of(&sentence, blamed->zone));
-	for (size_t i = 0; i < (rule->adds_objects ? evidence->count : 1); i++)
-		ns += evidence->shares[i].ns;
-	say(&sentence, " (%s)", format_duration(ns).text);
+	say_times(&sentence, rule, evidence);
 	if (evidence->minor_faults)
 		say(&sentence, ", and had about %s minor page faults",
 		    format_count((evidence->minor_faults + 50) / 100 * 100).text);

@@ -5,9 +5,6 @@
 #include <stdarg.h>
 #include <string.h>
 
-/* An object that took less than this against the main one is not counted beside it. */
-#define WORTH_COUNTING(main_ns) ((main_ns) / 10)
-
 void say(struct sentence *sentence, const char *format, ...)
 {
 	size_t room = sizeof(sentence->text) - sentence->length;
@@ -74,16 +71,4 @@ void say_owner(struct sentence *sentence, const struct interval *interval)
 	}
 	blame(sentence, scope_name(sentence->timeline->dictionary, &interval->owner));
 	say(sentence, " in %s", sentence->culprit);
-}
-
-void say_others(struct sentence *sentence, const struct evidence *evidence, const char *what)
-{
-	size_t others = 0;
-
-	for (size_t i = 1; i < evidence->count; i++)
-		others += evidence->shares[i].key &&
-			  evidence->shares[i].ns > WORTH_COUNTING(evidence->shares[0].ns);
-	if (others)
-		say(sentence, " and %zu%s other %s%s", others,
-		    others == SHARES_MAX - 1 ? " or more" : "", what, others > 1 ? "s" : "");
 }

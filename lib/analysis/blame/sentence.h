@@ -11,6 +11,7 @@
 
 struct sentence {
 	const struct timeline *timeline;
+	uint64_t ns; /* the time that the words speak of */
 	size_t length;
 	char text[4 * TEXT_MAX];
 	char culprit[TEXT_MAX];
@@ -33,8 +34,5 @@ void say_call(struct sentence *sentence, const struct interval *interval);
 
 /* The same, but the call that gave the cause comes first, and is blamed. */
 void say_owner(struct sentence *sentence, const struct interval *interval);
-
-/* " and 2 other files" or nothing. */
-void say_others(struct sentence *sentence, const struct evidence *evidence, const char *what);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "game/wine/unix/wine.h"
 #include "wait.h"
 
 /* A timespec or a timeval, as the plain calls take it and as i386's calls for 64-bit time do. */
@@ -36,6 +37,12 @@ struct span_of_time64 {
 		return result;                                                        \
 	} while (0)
 
+/* Wine makes a Windows program's Sleep() out of a select() on nothing. */
+static const char *name_of_select(const void *caller)
+{
+	return in_ntdll(caller) ? "Sleep" : "select";
+}
+
 #define TIMED_HOOKS(time_type, nanosleep, clock_nanosleep, select)                              \
 	HOOK(int, nanosleep, const struct time_type *time, void *left)                          \
 	{                                                                                       \
@@ -50,7 +57,8 @@ struct span_of_time64 {
 	HOOK(int, select, int fds, void *reads, void *writes, void *errors,                     \
 	     struct time_type *time)                                                            \
 	{                                                                                       \
-		SLEEP("select", !fds, DURATION_NS(time, NS_PER_US),                             \
+		SLEEP(name_of_select(__builtin_return_address(0)), !fds,                        \
+		      DURATION_NS(time, NS_PER_US),                                             \
 		      REAL(select)(fds, reads, writes, errors, time));                          \
 	}
 
