@@ -16,6 +16,7 @@ import mangohud
 
 PRESENTS = 40
 GLMARK2 = ["--size", "128x128", "--benchmark", f"build:nframes={PRESENTS}:duration=600"]
+MANGOHUD = ":".join(rf"/usr/\$LIB/mangohud/libMangoHud_{part}.so" for part in ("dlsym", "opengl"))
 VKMARK = ["vkmark", "--size", "128x128", "--benchmark", f"cube:duration={20 if ktest.GUEST else 2}"]
 
 
@@ -55,6 +56,20 @@ class Glmark2(Case):
 
     def test_es2_on_wayland(self):
         self.count("with-wayland", "glmark2-es2-wayland")
+
+    def test_through_zink(self):
+        trace = ktest.record(["with-zink", "glmark2", *GLMARK2])
+        self.assertEqual(ktest.info(trace)["kinds"]["vk_queue_present"], 2 * PRESENTS)
+        self.assertPresents(trace, "opengl", PRESENTS)
+
+    def test_beside_mangohud_in_either_order(self):
+        for order in f"{MANGOHUD}:$LD_PRELOAD", f"$LD_PRELOAD:{MANGOHUD}":
+            with self.subTest(order):
+                log = mangohud.Log()
+                trace = ktest.record(["sh", "-c", f'LD_PRELOAD={order} exec "$@"', "sh",
+                                      "glmark2", *GLMARK2], env=log.env)
+                self.assertEqual(log.presents(), PRESENTS)
+                self.assertPresents(trace, "opengl", PRESENTS)
 
     def test_mangohud_agrees(self):
         """The other tests may therefore trust its log."""

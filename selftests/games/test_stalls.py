@@ -11,11 +11,13 @@ import unittest
 from contextlib import ExitStack
 
 import ktest
+import mangohud
 
 STALLS = "sleep", "read", "link"
 # An emulated guest has slow frames of its own, of up to 150 ms.
 STALL_MS = 1500 if ktest.GUEST else 400
 ASSET_BYTES = 64 << 20
+LINKS = {"opengl": "glLinkProgram|glCompileShader", "vulkan": "pipeline [0-9a-f]{16}"}
 
 needs_wine = unittest.skipUnless(platform.machine() == "x86_64", "the rig has Wine on x86-64 only")
 
@@ -30,6 +32,8 @@ def cold_asset(stack):
 class Game:
     """One recording serves all the tests of a game."""
 
+    launcher = []
+
     @classmethod
     def setUpClass(cls):
         truth = ktest.scratch() / "truth.json"
@@ -37,7 +41,7 @@ class Game:
         with ExitStack() as stack:
             if ktest.GUEST:
                 env["GAME_ASSET"] = str(cold_asset(stack))
-            trace = ktest.record(["play", cls.name, *STALLS], env=env)
+            trace = ktest.record([*cls.launcher, "play", cls.name, *STALLS], env=env)
         cls.truth = json.loads(truth.read_text())
         cls.report = json.loads(ktest.katra("report", "--json", trace).stdout)
 
@@ -57,32 +61,47 @@ class Game:
                          [(self.api, self.truth["presents"] - 1)])
 
     def test_sleep(self):
-        self.assertNamed("sleep", "sleep", self.thread)
+        self.assertNamed("sleep", "sleep", self.sleeper)
 
     def test_read(self):
         self.assertNamed("read", "file_io", r"level\.pak")
 
     def test_link(self):
-        self.assertNamed("link", "pipeline_compile",
-                         {"opengl": "glLinkProgram", "vulkan": "pipeline [0-9a-f]{16}"}[self.api])
+        self.assertNamed("link", "pipeline_compile", LINKS[self.api])
 
 
 class Love(Game, unittest.TestCase):
-    name, api, thread = "love", "opengl", "love"
+    name, api, sleeper = "love", "opengl", "love.* slept in nanosleep"
+
+
+class LoveOnWayland(Love):
+    launcher = ["with-wayland"]
+
+
+class LoveThroughZink(Love):
+    launcher = ["with-zink"]
 
 
 class Godot(Game, unittest.TestCase):
-    name, api, thread = "godot", "opengl", "godot3"
+    name, api, sleeper = "godot", "opengl", "godot3.* slept in nanosleep"
+
+    def test_mangohud_agrees_with_the_game(self):
+        """The scene cannot count what Godot presents before it starts."""
+        log = mangohud.Log()
+        truth = log.folder / "truth.json"
+        ktest.run("mangohud", "--dlsym", "play", "godot", "sleep",
+                  env=log.env | {"GAME_TRUTH": str(truth)})
+        self.assertEqual(log.presents(), json.loads(truth.read_text())["presents"])
 
 
 @needs_wine
 class Dxvk(Game, unittest.TestCase):
-    name, api, thread = "dxvk", "vulkan", r"game\.exe"
+    name, api, sleeper = "dxvk", "vulkan", r"game\.exe.* slept in Sleep"
 
 
 @needs_wine
 class Wined3d(Game, unittest.TestCase):
-    name, api, thread = "wined3d", "opengl", r"game\.exe"
+    name, api, sleeper = "wined3d", "opengl", r"game\.exe.* slept in Sleep"
 
 
 ktest.main()

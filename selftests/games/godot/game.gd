@@ -6,7 +6,7 @@ const GAP_FRAMES = 60
 const SPELL_FRAMES = 20
 const SPELL_SHARE = 1.0 / 6
 const READ_BYTES = 4 << 20
-const SHADER_DEPTH = 10
+const SHADER_DEPTH = 11
 # Before the scene's first frame, Godot shows its logo.
 const BOOT_PRESENTS = 1
 

@@ -6,27 +6,11 @@ local GAP_FRAMES = 60
 local SPELL_FRAMES = 20
 local SPELL_SHARE = 1 / 6
 local READ_BYTES = 4 * 1024 * 1024
-local SHADER_DEPTH = 10
+local SHADER_DEPTH = 11
 
 local now = love.timer.getTime
 local stall_seconds = os.getenv("GAME_STALL_MS") / 1000
 local orders, results = love.thread.getChannel("orders"), love.thread.getChannel("results")
-
-local WORKER = [[
-require("love.timer")
-local orders, results = ...
-
-local function bake_lights(deadline)
-	while love.timer.getTime() < deadline do
-		for i = 1, 10000 do math.random() end
-	end
-end
-
-for deadline in function() return orders:demand() end do
-	bake_lights(deadline)
-	results:push(true)
-end
-]]
 
 local function plan_routes(deadline)
 	while now() < deadline do
@@ -93,7 +77,7 @@ end
 local function write_truth(presents, entries)
 	local file = assert(io.open(os.getenv("GAME_TRUTH"), "w"))
 
-	file:write(('{"presents": %d, "stalls": [\n%s\n]}\n'):format(presents, table.concat(entries, ",\n")))
+	file:write('{"presents": ', presents, ', "stalls": [\n', table.concat(entries, ",\n"), "\n]}\n")
 	file:close()
 end
 
@@ -111,7 +95,7 @@ end
 
 function love.run()
 	local stall_at, frames = plan()
-	local worker = love.thread.newThread(WORKER)
+	local worker = love.thread.newThread("worker.lua")
 	local entries = {}
 
 	worker:start(orders, results)
