@@ -117,6 +117,13 @@ class Chains(Case):
             s.sleep(70)
         self.expect("sleep", "certain", "slept in usleep (70.0 ms)")
 
+    def test_a_sleep_that_is_made_of_a_timed_wait_is_no_timeout(self):
+        s = self.story
+        with s.one_frame(), s.span("sleep", RENDER, "named", key="Sleep"):
+            with s.blocked(syscall=EPOLL_WAIT):
+                s.wait(70)
+        self.expect("sleep", "certain", "slept in Sleep")
+
     def test_sleeps_that_each_matter_are_added(self):
         s = self.story
         with s.one_frame(lambda: s.sleep(10)):

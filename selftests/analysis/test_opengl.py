@@ -18,6 +18,7 @@ class Causes(unittest.TestCase):
         for kind, call, value, cause, words in (
                 ("gl_compile", "glLinkProgram", 7, "pipeline_compile", "linked shader program 7"),
                 ("gl_compile", "glCompileShader", 3, "pipeline_compile", "compiled shader 3"),
+                ("gl_compile", "glDrawArrays", 7, "pipeline_compile", "compiled shader program 7"),
                 ("gl_wait", "glFinish", 0, "gpu_wait", "waited for the GPU"),
                 ("gl_map", "glMapBuffer", 0, "gpu_alloc", "was held up"),
                 ("gl_upload", "glBufferData", 64 << 20, "gpu_alloc", "of 64.0 MiB")):

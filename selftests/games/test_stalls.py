@@ -17,7 +17,9 @@ STALLS = "sleep", "read", "link"
 # An emulated guest has slow frames of its own, of up to 150 ms.
 STALL_MS = 1500 if ktest.GUEST else 400
 ASSET_BYTES = 64 << 20
-LINKS = {"opengl": "glLinkProgram|glCompileShader", "vulkan": "pipeline [0-9a-f]{16}"}
+# llvmpipe makes a program's machine code at its first draw, and a guest is slowest at that.
+LINKS = {"opengl": r"shader program \d+ in gl(LinkProgram|Draw)",
+         "vulkan": "pipeline [0-9a-f]{16}"}
 
 needs_wine = unittest.skipUnless(platform.machine() == "x86_64", "the rig has Wine on x86-64 only")
 

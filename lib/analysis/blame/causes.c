@@ -49,18 +49,26 @@ static uint64_t by_mapping(const struct interval *interval)
 }
 
 /* OpenGL numbers its shaders and programs alike, so the call tells which this is. */
+static const char *gl_object_of(const char *call)
+{
+	static const char *const marks[] = { "Program", "Draw", "Dispatch", "Uniform", "Attrib" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(marks); i++)
+		if (strstr(call, marks[i]))
+			return "shader program";
+	return "shader";
+}
+
 static void say_gl_compile(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 	const char *call = scope_name(sentence->timeline->dictionary, &interval->owner);
-	bool links = strstr(call, "Program") || strstr(call, "Link");
 
-	say(sentence, "%s", links ? "linked" : "compiled");
+	say(sentence, "%s", strstr(call, "Program") ? "linked" : "compiled");
 	if (interval->owner.value)
-		say(sentence, " %s %" PRIu64, links ? "shader program" : "shader",
-		    (uint64_t)interval->owner.value);
+		say(sentence, " %s %" PRIu64, gl_object_of(call), (uint64_t)interval->owner.value);
 	else
-		say(sentence, " a %s", links ? "shader program" : "shader");
+		say(sentence, " a %s", gl_object_of(call));
 	say_owner(sentence, interval);
 }
 
@@ -230,9 +238,10 @@ static void say_sleep(struct sentence *sentence, const struct evidence *evidence
 	const struct interval *interval = evidence_blamed(evidence);
 	const struct share *share = &evidence->shares[0];
 	uint64_t longest = share->longest.end - share->longest.start;
+	bool waited = interval->call.kind != KATRA_KIND_SLEEP &&
+		      (timed_out(step_end(&share->longest)) || timed_out(interval));
 
-	say(sentence, "%s",
-	    timed_out(step_end(&share->longest)) || timed_out(interval) ? "timed out" : "slept");
+	say(sentence, "%s", waited ? "timed out" : "slept");
 	if (share->count > 1 && mostly(longest, share->ns) &&
 	    share->ns - longest <= LIMITER_MAX(evidence->frame->frame.normal_ns))
 		sentence->ns = longest;
@@ -246,6 +255,8 @@ static uint32_t doubt_sleep(const struct evidence *evidence)
 	const struct interval *wait = evidence_blamed(evidence);
 	const struct share *share = &evidence->shares[0];
 
+	if (wait->call.kind == KATRA_KIND_SLEEP)
+		return 0;
 	if (!wait->wait.timed_out)
 		return doubt_if(timed_out(step_end(&share->longest)), DOUBT_TIMEOUT);
 	return doubt_if(wait->wait.retried || share->count > 1, DOUBT_POLLING) |
