@@ -50,7 +50,7 @@ static u32 kernel_flag(const struct task_struct *task)
 	return task->flags & PF_KTHREAD ? KATRA_TASK_KERNEL : 0;
 }
 
-static u32 crash_flag(const struct task_struct *task, enum katra_kind kind)
+static u32 signal_flag(const struct task_struct *task, enum katra_kind kind)
 {
 	if (kind != KATRA_KIND_TASK_EXIT)
 		return 0;
@@ -62,8 +62,10 @@ static u32 crash_flag(const struct task_struct *task, enum katra_kind kind)
 	case SIGFPE:
 	case SIGTRAP:
 		return KATRA_TASK_CRASHED;
-	default:
+	case 0:
 		return 0;
+	default:
+		return KATRA_TASK_KILLED;
 	}
 }
 
@@ -74,7 +76,7 @@ void katra_write_task(struct katra_session *session, struct katra_task *entry, e
 		.pid = entry->pid,
 		.parent_tid = parent_tid,
 		.flags = KATRA_TASK_TARGET | kernel_flag(entry->task) |
-			 crash_flag(entry->task, kind) |
+			 signal_flag(entry->task, kind) |
 			 (READ_ONCE(entry->dropped) ? KATRA_TASK_DROPPED : 0),
 	};
 

@@ -43,6 +43,17 @@ void usage_error(const char *format, ...)
 	exit(EXIT_USAGE);
 }
 
+uint64_t seconds_option(const char *option)
+{
+	char *end;
+	double value = strtod(optarg, &end);
+
+	if (end == optarg || end[*end == 's'] || !(value >= 0 && value <= 1e9))
+		usage_error("%s takes seconds since the trace began, such as 12.5, not '%s'",
+			    option, optarg);
+	return (uint64_t)(value * NS_PER_S + 0.5);
+}
+
 int failure(const struct error *error)
 {
 	notice("%s", error->text);

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "util/error.h"
 
@@ -34,6 +35,9 @@ const char *only_operand(int argc, char **argv, const char *what);
 
 /* The path to open for an operand that may be "-". */
 const char *input_path(const char *operand);
+
+/* The argument of --from or --to, in ns; else a usage error. */
+uint64_t seconds_option(const char *option);
 
 /* Prints the complaint and the usage line, and exits with EXIT_USAGE. */
 _Noreturn void usage_error(const char *format, ...) PRINTF_LIKE(1, 2);

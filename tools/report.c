@@ -44,6 +44,8 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 		{ "top", required_argument, NULL, 't' },
 		{ "ratio", required_argument, NULL, 'r' },
 		{ "margin", required_argument, NULL, 'm' },
+		{ "from", required_argument, NULL, 'b' },
+		{ "to", required_argument, NULL, 'e' },
 		{},
 	};
 	int option;
@@ -63,16 +65,40 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 		case 't':
 			options->top = whole_number("--top");
 			break;
+		case 'b':
+			options->analysis.from_ns = seconds_option("--from");
+			break;
+		case 'e':
+			options->analysis.to_ns = seconds_option("--to");
+			break;
 		case 'r':
-			options->analysis.hitch_ratio = number_from("--ratio", 1);
+			options->analysis.rule.ratio = number_from("--ratio", 1);
 			break;
 		default:
-			options->analysis.hitch_margin_ns =
+			options->analysis.rule.margin_ns =
 				(uint64_t)(number_from("--margin", 0) * NS_PER_MS) ?: 1;
 		}
 	}
 	if (options->json && options->html)
 		usage_error("--json and --html exclude each other");
+	if (options->analysis.from_ns >= options->analysis.to_ns)
+		usage_error("--to must be later than --from");
+}
+
+/* Turns the range, which was given in time since the trace began, into the trace's own times. */
+static int place_range(struct analysis_options *options, struct ktr_reader *reader,
+		       const char *path, struct error *error)
+{
+	const struct ktr_summary *summary = ktr_summary(reader);
+
+	if (options->from_ns > summary->end_ns - summary->start_ns)
+		return fail(error,
+			    "cannot report on %s: it is only %s long; give an earlier --from", path,
+			    format_duration(summary->end_ns - summary->start_ns).text);
+	if (options->from_ns)
+		options->from_ns += summary->start_ns;
+	options->to_ns = add_capped(options->to_ns, summary->start_ns);
+	return 0;
 }
 
 static int show(const struct report_options *options, const struct analysis *analysis,
@@ -97,7 +123,7 @@ static int show(const struct report_options *options, const struct analysis *ana
 
 static int run(int argc, char **argv)
 {
-	struct report_options options = { .top = 10 };
+	struct report_options options = { .top = 10, .analysis.to_ns = UINT64_MAX };
 	struct analysis *analysis;
 	struct ktr_reader *reader;
 	struct error error;
@@ -110,6 +136,10 @@ static int run(int argc, char **argv)
 	reader = ktr_open(path, &error);
 	if (!reader)
 		return failure(&error);
+	if (place_range(&options.analysis, reader, path, &error)) {
+		ktr_close(reader);
+		return failure(&error);
+	}
 	if (options.html) {
 		page = output_open(options.html, (const char *[]){ path, NULL }, &error);
 		if (!page) {
@@ -133,7 +163,7 @@ static int run(int argc, char **argv)
 const struct command report_command = {
 	.name = "report",
 	.summary = "say why each late frame was late",
-	.usage = "[--json | --html OUT] [--frame N] [--top N] [--ratio R] [--margin MS] FILE",
+	.usage = "[--json | --html OUT] [--frame N] [--from S] [--to S] [OPTION]... FILE",
 	.help = "Ranks the causes of late frames by the time that they lost, then gives frame\n"
 		"statistics, the worst hitches with their wait chains, and the costliest calls.\n"
 		"\n"
@@ -141,7 +171,10 @@ const struct command report_command = {
 		"  --html OUT   one self-contained page, to attach to a bug report\n"
 		"  --frame N    explain this frame, late or not, with its critical path\n"
 		"  --top N      show the N worst hitches (10)\n"
-		"  --ratio R    a hitch takes R times the median of the frames around it (2)\n"
-		"  --margin MS  and at least MS milliseconds more (4)\n",
+		"  --from S     leave out the frames before this many seconds into the trace\n"
+		"  --to S       and those after this many\n"
+		"  --ratio R    a fixed rule, in place of the run's own jitter: a hitch takes R\n"
+		"               times the median of the normal frames around it (2)\n"
+		"  --margin MS  likewise: and at least MS milliseconds more (4)\n",
 	.run = run,
 };

@@ -6,6 +6,7 @@
 #include "analysis/engine/requests.h"
 #include "analysis/engine/totals.h"
 #include "analysis/frames/frames.h"
+#include "analysis/frames/freeze.h"
 #include "analysis/frames/rhythms.h"
 #include "analysis/timeline/tracker.h"
 
@@ -49,8 +50,8 @@ struct analyser *analyser_new(struct dictionary *dictionary, const struct analys
 	analyser->requests.engine = &analyser->analysis->engine;
 	analyser->analysis->scheduler = timeline->scheduler;
 	for (unsigned int kind = 0; kind <= UINT8_MAX; kind++)
-		analyser->beyond_timeline[kind] =
-			frame_kind_matters(kind) || frames_want(kind) || engine_wants(kind);
+		analyser->beyond_timeline[kind] = frame_kind_matters(kind) || frames_want(kind) ||
+						  engine_wants(kind) || freeze_wants(kind);
 	return analyser;
 }
 
@@ -69,6 +70,8 @@ static void feed_later_stages(struct analyser *analyser, const struct ktr_event 
 		engine_event(&analyser->analysis->engine, tracker->timeline.dictionary, event);
 	else if (frames_want(event->kind))
 		frames_gpu_work(&analyser->frames, event);
+	else if (freeze_wants(event->kind))
+		freeze_event(&analyser->frames, event);
 	else if (frame_splitter_feed(&analyser->splitter, event, &end))
 		frames_present(&analyser->frames, event, &end, tracker_present(tracker, event));
 }
@@ -77,8 +80,12 @@ static inline void dispatch(struct analyser *analyser, const struct ktr_event *e
 {
 	struct ended_span ended;
 
-	if (tracker_feed(&analyser->tracker, event, &ended))
-		call_totals_add(&analyser->totals, &ended.scope, ended.duration);
+	if (tracker_feed(&analyser->tracker, event, &ended)) {
+		if (analysis_covers(&analyser->options, event->time - ended.duration,
+				    ended.duration))
+			call_totals_add(&analyser->totals, &ended.scope, ended.duration);
+		phases_note_call(&analyser->frames.phases, event);
+	}
 	if (analyser->beyond_timeline[event->kind])
 		feed_later_stages(analyser, event);
 	if (requests_want(&analyser->requests, event))
@@ -117,6 +124,8 @@ struct analysis *analyser_finish(struct analyser *analyser, const struct ktr_sum
 	struct analysis *analysis = analyser->analysis;
 
 	analysis->summary = *summary;
+	analysis->from_ns = MIN(MAX(summary->start_ns, analyser->options.from_ns), summary->end_ns);
+	analysis->to_ns = MIN(summary->end_ns, analyser->options.to_ns ?: UINT64_MAX);
 	frames_finish(&analyser->frames);
 	find_rhythms(analysis);
 	call_totals_finish(&analyser->totals, analysis);

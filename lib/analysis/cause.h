@@ -39,7 +39,7 @@
 	X(PACING, "pacing", "pacing", \
 	  "The display side held the frame back. Try another present mode or more swapchain images, and look at the compositor.") \
 	X(UNKNOWN, "unknown", "unknown", \
-	  "The trace does not show why. Record with the kernel module loaded, and with a larger --lane-size if events were lost.")
+	  "The trace does not show why. Keep the default --events, and start every process of the game under katra record.")
 
 /* X(identifier, name for scripts, text for people) */
 #define DOUBTS(X) \
@@ -59,7 +59,9 @@
 	X(NO_SOURCE, "no_source", "page faults or reclaim were not recorded") \
 	X(MINOR_FAULTS, "minor_faults", \
 	  "the time may have gone into touching new memory; reuse it, or touch it while loading") \
-	X(SIGNALLER, "relayed", "wineserver may have ended the wait for another reason")
+	X(SIGNALLER, "relayed", "wineserver may have ended the wait for another reason") \
+	X(UNFINISHED, "unfinished", \
+	  "the frame never ended, so the chain goes to whoever held a mutex when the wait for it began")
 
 #define CAUSE_ENUMERATOR(id, ...) CAUSE_##id,
 #define DOUBT_ENUMERATOR(id, ...) DOUBT_##id,
@@ -79,6 +81,8 @@ static inline unsigned int doubt_if(bool condition, enum doubt doubt)
 const char *cause_name(enum cause cause);
 const char *cause_label(enum cause cause);
 const char *cause_advice(enum cause cause);
+/* The same, unless the doubts show that something else would help. */
+const char *advice_for(enum cause cause, unsigned int doubts_had);
 const char *doubt_name(enum doubt doubt);
 const char *doubt_text(enum doubt doubt);
 

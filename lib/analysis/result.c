@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/result.h"
 
+#include <string.h>
+
 #define DEFINE_WORDS(function, type, ...)                           \
 	const char *function(type index)                            \
 	{                                                           \
@@ -9,12 +11,39 @@
 		return words[MIN(index, ARRAY_SIZE(words) - 1)];    \
 	}
 
+DEFINE_WORDS(freeze_end_name, enum freeze_end, "trace_ended", "closed", "killed")
+DEFINE_WORDS(freeze_end_text, enum freeze_end, "up to the end of the trace", "and then closed",
+	     "until it was killed or crashed")
+DEFINE_WORDS(phase_name, enum phase, "play", "startup", "loading")
 DEFINE_WORDS(certainty_name, enum certainty, "uncertain", "probable", "certain")
 DEFINE_WORDS(thread_state_name, enum thread_state, "unknown", "running", "runnable", "blocked")
 DEFINE_WORDS(bound_name, enum bound, "unknown", "cpu", "gpu", "paced", "waiting")
 DEFINE_WORDS(cache_layer_name, unsigned int, "unnamed", "DXIL", "IR", "SPIR-V", "pipeline", "other")
 DEFINE_WORDS(decompress_format_name, unsigned int, "gdeflate", "gzip", "zlib", "deflate", "other")
 DEFINE_WORDS(present_mode_name, unsigned int, "vsync", "immediate", "mailbox", "other")
+
+struct hitch hitch_summary(const struct hitch *hitch)
+{
+	struct hitch copy = *hitch;
+
+	copy.detail = xstrdup(hitch->detail);
+	copy.culprit = xstrdup(hitch->culprit);
+	vector_copy(&copy.chain, &hitch->chain);
+	for (size_t i = 0; i < copy.chain.count; i++)
+		copy.chain.items[i].text = xstrdup(hitch->chain.items[i].text);
+	memset(&copy.segments, 0, sizeof(copy.segments));
+	memset(&copy.activities, 0, sizeof(copy.activities));
+	return copy;
+}
+
+struct hitch hitch_copy(const struct hitch *hitch)
+{
+	struct hitch copy = hitch_summary(hitch);
+
+	vector_copy(&copy.segments, &hitch->segments);
+	vector_copy(&copy.activities, &hitch->activities);
+	return copy;
+}
 
 void hitch_free(struct hitch *hitch)
 {
@@ -44,10 +73,24 @@ static void engine_free(struct engine *engine)
 	free(engine->epochs.items);
 }
 
+static void tally_free(struct tally *tally)
+{
+	for (size_t i = 0; i < tally->ranking.count; i++)
+		free(tally->ranking.items[i].culprit);
+	free(tally->ranking.items);
+}
+
 void analysis_free(struct analysis *analysis)
 {
-	for (size_t i = 0; i < analysis->ranking.count; i++)
-		free(analysis->ranking.items[i].culprit);
+	tally_free(&analysis->all);
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		tally_free(&analysis->phases[phase]);
+	for (size_t i = 0; i < analysis->triggers.count; i++)
+		hitch_free(&analysis->triggers.items[i]);
+	for (size_t i = 0; i < analysis->spells.count; i++)
+		hitch_free(&analysis->spells.items[i].example);
+	for (size_t i = 0; i < analysis->steps.count; i++)
+		hitch_free(&analysis->steps.items[i].example);
 	for (size_t i = 0; i < analysis->hitches.count; i++)
 		hitch_free(&analysis->hitches.items[i]);
 	for (size_t i = 0; i < analysis->chosen.count; i++)
@@ -55,12 +98,13 @@ void analysis_free(struct analysis *analysis)
 	for (size_t i = 0; i < analysis->calls.count; i++)
 		free(analysis->calls.items[i].name);
 	engine_free(&analysis->engine);
-	free(analysis->ranking.items);
 	free(analysis->swapchains.items);
 	free(analysis->hitches.items);
 	free(analysis->chosen.items);
 	free(analysis->rhythms.items);
-	free(analysis->shifts.items);
+	free(analysis->triggers.items);
+	free(analysis->spells.items);
+	free(analysis->steps.items);
 	free(analysis->calls.items);
 	free(analysis);
 }

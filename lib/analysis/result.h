@@ -7,12 +7,10 @@
 #define KATRA_ANALYSIS_RESULT_H
 
 #include "analysis/cause.h"
+#include "analysis/frames/pace.h"
 #include "trace/frame.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
-
-/* A frame is judged against this many frames on either side, and depends on no others. */
-#define CONTEXT_FRAMES 15
 
 /* The name of a call, a zone or an epoch is cut to this length. */
 #define NAME_BYTES_MAX 200
@@ -38,6 +36,23 @@ enum bound {
 	BOUND_WAITING
 };
 
+/* What the game was doing, as far as the trace tells. */
+enum phase {
+	PHASE_PLAY,
+	PHASE_STARTUP,
+	PHASE_LOADING,
+	PHASE_COUNT
+};
+
+enum freeze_end {
+	FREEZE_GOES_ON,
+	FREEZE_CLOSED,
+	FREEZE_KILLED
+};
+
+const char *freeze_end_name(enum freeze_end end);
+const char *freeze_end_text(enum freeze_end end);
+const char *phase_name(enum phase phase);
 const char *certainty_name(enum certainty certainty);
 const char *thread_state_name(enum thread_state state);
 const char *bound_name(enum bound bound);
@@ -48,12 +63,15 @@ struct frame {
 	uint64_t number; /* that of the present which ends it, so a cut keeps it */
 	uint64_t start_ns;
 	uint64_t duration_ns;
-	uint64_t normal_ns; /* the median of the frames around it */
+	uint64_t normal_ns; /* the median of the normal frames around it, or around its spell */
 	uint32_t swapchain; /* an index into analysis.swapchains */
 	uint32_t pid;
 	uint32_t tid; /* that presented it */
 	uint32_t present_mode;
 	bool late; /* it is a hitch */
+	bool unfinished; /* a freeze: no present ended it, and it is in no count of frames */
+	uint8_t freeze_end;
+	uint8_t phase;
 	uint64_t cause_ns[CAUSE_COUNT]; /* its critical path; adds up to duration_ns */
 	uint64_t cpu_wait_ns; /* of the path: waits for the GPU, the display or a timer */
 	uint64_t cpu_busy_ns; /* the rest of the frame */
@@ -99,6 +117,9 @@ struct hitch {
 	uint32_t doubts;
 	char *detail; /* the last link, as a sentence */
 	char *culprit; /* the file, pipeline, call or competing task; else the thread's name */
+	const char *advice; /* static */
+	bool in_spell;
+	uint64_t spell; /* the number of that spell's first frame */
 	VECTOR(struct link) chain;
 	VECTOR(struct segment) segments;
 	bool summed; /* too many segments: they are sums by cause, laid end to end */
@@ -113,6 +134,14 @@ struct rank {
 	uint64_t lost_ns;
 	uint64_t worst_ns; /* the longest frame */
 	char *culprit; /* of that frame */
+	const char *advice; /* likewise */
+};
+
+/* The hitches of one phase, or of all. */
+struct tally {
+	uint64_t hitch_count;
+	uint64_t lost_ns;
+	VECTOR(struct rank) ranking; /* most time lost first */
 };
 
 /* Percentiles are by nearest rank, and like the lows exact to 0.1%. */
@@ -121,11 +150,25 @@ struct frame_stats {
 	uint64_t total_ns;
 	uint64_t average_ns;
 	uint64_t median_ns;
+	uint64_t spread_ns; /* from the first quartile to the third */
 	uint64_t p99_ns;
 	uint64_t p999_ns;
 	uint64_t max_ns;
 	uint64_t low1_ns; /* the mean of the slowest 1% of the frames, rounded up to whole frames */
 	uint64_t low01_ns; /* likewise, 0.1% */
+};
+
+#define PARTS_MAX 6
+#define PLACE_BYTES 160
+
+/* Time that normal frames spend with one cause, on threads of one name, in one call or zone. */
+struct part {
+	enum cause cause;
+	uint32_t tid; /* the first of those threads */
+	uint64_t ns; /* in the average frame */
+	double share;
+	char thread[KATRA_COMM_SIZE];
+	char place[PLACE_BYTES]; /* may be empty */
 };
 
 struct swapchain {
@@ -137,6 +180,9 @@ struct swapchain {
 	struct frame_stats stats;
 	uint64_t hitches;
 	enum bound bound;
+	const char *limit; /* static: what limits the frame rate, in a sentence */
+	struct part parts[PARTS_MAX]; /* the largest first */
+	size_t part_count;
 	uint64_t cause_ns[CAUSE_COUNT]; /* over the frames that were not late */
 	uint64_t gpu_busy_ns; /* likewise */
 };
@@ -149,14 +195,31 @@ struct rhythm {
 	uint64_t hitches;
 };
 
-/* A lasting step in frame time. */
-struct shift {
-	uint32_t swapchain;
-	enum cause cause; /* whose time changed most */
+/* Several late frames in a row. Each of them is a hitch too. */
+struct spell {
+	uint64_t frame; /* the first */
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint64_t hitches;
+	uint64_t lost_ns;
+	uint64_t cause_lost_ns; /* by the hitches that have the example's cause */
+	struct hitch example; /* the worst hitch of the cause that lost most; no segments */
+};
+
+/* A lasting change in frame time. */
+struct step {
 	uint64_t frame;
 	uint64_t start_ns;
 	uint64_t before_ns;
 	uint64_t after_ns;
+	/*
+	 * If it made the game slower: its frames and what they lost, until the game recovered if it
+	 * soon did, and else until the change counted as lasting.
+	 */
+	uint64_t frames;
+	uint64_t lost_ns;
+	struct hitch
+		example; /* a typical frame of the slower side, against the faster; no segments */
 };
 
 /* The spans of one call or zone, on any thread. */
@@ -223,32 +286,48 @@ struct analysis {
 	bool scheduler; /* the trace has the kernel's switches and wakeups */
 	uint64_t frames;
 	uint64_t skipped_frames; /* across a pause or lost presents, or of surplus swapchains */
-	uint64_t hitch_count;
-	uint64_t lost_ns;
-	VECTOR(struct rank) ranking; /* most time lost first */
+	uint64_t from_ns, to_ns; /* the part of the trace that is reported on */
+	struct tally all;
+	struct tally phases[PHASE_COUNT];
 	VECTOR(struct swapchain) swapchains;
 	VECTOR(struct hitch) hitches; /* by start; only the worst, if fewer than hitch_count */
 	VECTOR(struct hitch) chosen; /* the frames that analysis_options.frame names */
 	VECTOR(struct rhythm) rhythms;
-	VECTOR(struct shift) shifts;
+	VECTOR(struct hitch) triggers; /* the frame that a snapshot was taken for, if any */
+	uint64_t spell_count;
+	VECTOR(struct spell) spells; /* by start; only the worst, if fewer than spell_count */
+	VECTOR(struct step) steps; /* by start */
 	VECTOR(struct call) calls; /* most time first */
 	struct engine engine;
 };
 
 /* All zero is the default. */
 struct analysis_options {
-	double hitch_ratio; /* a hitch takes this many times the normal frame (2) ... */
-	uint64_t hitch_margin_ns; /* ... and this much more (4 ms) */
+	struct fixed_rule rule;
 	bool explain_frame; /* explain each swapchain's frame of this number, late or not */
 	uint64_t frame;
 	size_t max_activities; /* for on_frame and chosen frames; the longest are kept */
 	/*
-	 * Gets every frame, in order within its swapchain, and up to CONTEXT_FRAMES frames after
-	 * it ended. @hitch is NULL unless the frame is late. Both last only for the call.
+	 * Gets every frame, in order within its swapchain, once it is judged: see pace_next().
+	 * @hitch is NULL unless the frame is late. Both last only for the call.
 	 */
 	void (*on_frame)(void *context, const struct frame *frame, const struct hitch *hitch);
 	void *context;
+	/* Only what touches this range is reported; the rest still shows what is normal. */
+	uint64_t from_ns;
+	uint64_t to_ns; /* 0 for no end */
 };
+
+static inline bool analysis_covers(const struct analysis_options *options, uint64_t start_ns,
+				   uint64_t duration_ns)
+{
+	return (!options->to_ns || start_ns < options->to_ns) &&
+	       (!options->from_ns || add_capped(start_ns, duration_ns) > options->from_ns);
+}
+
+/* Each is a copy with memory of its own. A summary has no segments and no activities. */
+struct hitch hitch_copy(const struct hitch *hitch);
+struct hitch hitch_summary(const struct hitch *hitch);
 
 void hitch_free(struct hitch *hitch);
 void request_free(struct request *request);

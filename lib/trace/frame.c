@@ -119,6 +119,18 @@ bool frame_splitter_feed(struct frame_splitter *splitter, const struct ktr_event
 	return end->presenter;
 }
 
+struct presenter *frame_splitter_last(const struct frame_splitter *splitter)
+{
+	const struct presenter *last = NULL;
+
+	for (size_t i = 0; i < splitter->count; i++)
+		if (!last || splitter->presenters[i].presented_ns >= last->presented_ns)
+			last = &splitter->presenters[i];
+	if (!last || !last->open || last->presented_ns < splitter->whole_since)
+		return NULL;
+	return (struct presenter *)last;
+}
+
 void frame_splitter_finish(struct frame_splitter *splitter)
 {
 	while (splitter->count)

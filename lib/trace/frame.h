@@ -39,6 +39,15 @@ static inline enum frame_source frame_source_of(const struct ktr_event *event)
 						 frame_source_of_kind(event->kind);
 }
 
+/* Whether the frame that @present ends may have waited for a refresh. Marks do not tell. */
+static inline bool frame_may_refresh(const struct ktr_event *present)
+{
+	const struct katra_present_payload *payload = KTR_PAYLOAD(present, PRESENT, present);
+
+	return present->kind == KATRA_KIND_PRESENT || !payload ||
+	       payload->present_mode == KATRA_PRESENT_VSYNC;
+}
+
 /* Whether a frame splitter needs the events of this kind. */
 static inline bool frame_kind_matters(unsigned int kind)
 {
@@ -92,6 +101,12 @@ struct frame_end {
  */
 bool frame_splitter_feed(struct frame_splitter *splitter, const struct ktr_event *event,
 			 struct frame_end *end);
+
+/*
+ * The swapchain that presented last, if its frame is still under way. Only it can have frozen: a
+ * launcher's window, or one that the game has replaced, falls silent while another goes on.
+ */
+struct presenter *frame_splitter_last(const struct frame_splitter *splitter);
 
 /* Drops every swapchain, and frees all but the counts. */
 void frame_splitter_finish(struct frame_splitter *splitter);

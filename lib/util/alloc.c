@@ -28,6 +28,13 @@ void *xreallocarray(void *old, size_t count, size_t size)
 	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
+void *xmemdup(const void *items, size_t count, size_t size)
+{
+	void *copy = xcalloc(count, size);
+
+	return count ? memcpy(copy, items, count * size) : copy;
+}
+
 char *xstrndup(const char *text, size_t length)
 {
 	return checked(strndup(text, length));

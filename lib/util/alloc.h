@@ -42,6 +42,14 @@ void *vector_grow(void *items, size_t *room, size_t need, size_t size)
 #define vector_add(vector) \
 	(vector_reserve(vector, (vector)->count + 1), &(vector)->items[(vector)->count++])
 
+void *xmemdup(const void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* @to gets memory of its own. What it had is not freed. */
+#define vector_copy(to, from)                                                                      \
+	((void)((to)->items =                                                                      \
+			xmemdup((from)->items, (from)->count, sizeof(__typeof__(*(from)->items))), \
+		(to)->count = (to)->room = (from)->count))
+
 typedef VECTOR(unsigned char) byte_vector;
 
 void bytes_append(byte_vector *bytes, const void *data, size_t size);

@@ -23,10 +23,13 @@ static const struct shape {
 	uint64_t hitch_every;
 	uint64_t swapchains;
 	uint64_t workers;
+	uint64_t first_hitch;
+	uint64_t in_a_row;
+	uint64_t chore_ms; /* a job in every frame, longer than any stall */
 } shapes[] = {
-	{ "game", 100, 200, 1, 8 },	     { "hitches", 1, 3, 1, 8 },
-	{ "long-frames", 300000, 10, 1, 8 }, { "swapchains", 20000, 10, 32, 8 },
-	{ "threads", 100, 200, 1, 50000 },
+	{ "game", 100, 200, 1, 8, 2, 1 },	   { "hitches", 1, 3, 1, 8, 2, 1 },
+	{ "long-frames", 300000, 10, 1, 8, 2, 1 }, { "swapchains", 20000, 10, 32, 8, 2, 1 },
+	{ "threads", 100, 200, 1, 50000, 2, 1 },   { "spells", 15000, 60, 1, 8, 40, 16, 2000 },
 };
 
 static void zone(uint32_t tid, uint8_t phase, uint64_t name)
@@ -57,14 +60,16 @@ static void run_job(uint32_t worker, uint64_t name, uint64_t extra_ns)
 
 static void write_frames(const struct shape *shape, uint64_t events)
 {
-	uint64_t name = forge_text("job"), frame, hitches = 0;
+	uint64_t name = forge_text("job"), chore = forge_text("chore"), frame, hitches = 0;
 
 	for (uint32_t tid = RENDER; tid <= RENDER + shape->workers; tid++)
 		forge_thread(tid, RENDER, KATRA_TASK_TARGET, tid == RENDER ? "render" : "worker");
 	for (frame = 0; forge_events < events; frame++) {
-		bool late = frame % shape->hitch_every == 2;
+		bool late = frame % shape->hitch_every - shape->first_hitch < shape->in_a_row;
 		uint64_t stall = (5 + dice(50)) * NS_PER_MS + shape->jobs * 100000;
 
+		if (shape->chore_ms)
+			run_job(RENDER + 1, chore, shape->chore_ms * NS_PER_MS);
 		for (uint64_t job = 0; job < shape->jobs; job++)
 			run_job(RENDER + 1 + dice(shape->workers), name, late && !job ? stall : 0);
 		for (uint64_t swapchain = 0; swapchain < shape->swapchains; swapchain++)

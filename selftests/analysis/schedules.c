@@ -216,7 +216,7 @@ static void write_trace(const char *path)
 static void check_trace(const char *path, FILE *sink)
 {
 	/* Every frame above the median is explained. */
-	struct analysis_options options = { 1, 1, true, 3, 50, check_frame };
+	struct analysis_options options = { { 1, 1 }, true, 3, 50, check_frame };
 	struct analysis *analysis;
 	struct ktr_reader *reader;
 	struct error error;

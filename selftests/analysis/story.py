@@ -2,7 +2,7 @@
 """Writes a trace by hand, event by event, for tests that need exact times."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -122,3 +122,13 @@ class Story:
 
     def report(self, *flags: ktest.Word) -> Any:
         return json.loads(self.text("--json", *flags))
+
+
+def story_of(times: Iterable[float], kernel: bool = True) -> Story:
+    """Frames 1, 2 and so on take these many ms."""
+    story = Story(kernel)
+    story.present()
+    for ms in times:
+        story.wait(ms)
+        story.present()
+    return story

@@ -457,7 +457,8 @@ class Slack(Case):
         with s.span("vk_acquire"), s.blocked(syscall=IOCTL):
             s.wait(20)
         s.frames(20, lambda: self.vsync(5))
-        self.expect("pipeline_compile", "probable", doubts=["queued"])
+        self.assertEqual([(each["cause"], each["doubts"]) for each in s.report()["hitches"]],
+                         [("pipeline_compile", []), ("pipeline_compile", ["queued"])])
 
     def test_gpu_work_behind_a_wait_for_an_image(self):
         s = self.story

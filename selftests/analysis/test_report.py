@@ -8,16 +8,7 @@ import statistics
 import unittest
 
 import ktest
-from story import LOADER, MS, RENDER, WORKER, Story
-
-
-def story_of(times):
-    story = Story()
-    story.present()
-    for ms in times:
-        story.wait(ms)
-        story.present()
-    return story
+from story import LOADER, MS, RENDER, WORKER, Story, story_of
 
 
 class Frames(unittest.TestCase):
@@ -33,13 +24,6 @@ class Frames(unittest.TestCase):
         for name, ms in want.items():
             self.assertAlmostEqual(got[name] / MS, ms, delta=ms / 1000, msg=name)
         self.assertEqual((got["frames"], got["bound"]), (4321, "cpu"))
-
-    def test_a_hitch_is_twice_the_median_and_4_ms_more(self):
-        for normal, slow, flags, count in ((10, 19.99, (), 0), (10, 20, (), 1), (1, 4.99, (), 0),
-                                           (1, 5, (), 1), (10, 16, ("--ratio", 1.5), 1),
-                                           (1, 3, ("--margin", 2), 1)):
-            report = story_of([normal] * 20 + [slow] + [normal] * 20).report(*flags)
-            self.assertEqual(len(report["hitches"]), count, (normal, slow))
 
     def test_the_first_and_the_last_frame_can_be_late(self):
         hitches = story_of([50] + [10] * 5 + [50]).report()["hitches"]

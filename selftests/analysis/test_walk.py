@@ -10,7 +10,7 @@ import unittest
 import ktest
 
 TOOLS = ktest.BUILD / "selftests/analysis"
-SHAPES = ("game", "hitches", "long-frames", "swapchains", "threads")
+SHAPES = ("game", "hitches", "long-frames", "swapchains", "threads", "spells")
 
 
 class Properties(unittest.TestCase):
@@ -43,6 +43,9 @@ def report_on(test, shape, events):
     test.assertLess(usage.ru_maxrss, 256 << 10)
     if shape in ("game", "hitches"):
         test.assertRegex(text, r"\n  CPU work .* 100% ")
+    if shape == "spells":
+        test.assertNotIn('in zone "chore"', text)
+        test.assertRegex(text, r'16 frames from frame 40 .* CPU work   .*\n.*\n.*\n.*zone "job"')
     return seconds
 
 

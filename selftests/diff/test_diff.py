@@ -43,10 +43,10 @@ class Diff(unittest.TestCase):
         self.assertEqual(figures["average"], (10 * MS, 12 * MS, 20))
         self.assertEqual(figures["median"], (10 * MS, 10 * MS, 0))
         self.assertEqual(figures["low1"], (10 * MS, 210 * MS, 2000))
-        self.assertEqual(figures["hitches"], (0, 50, None))
-        self.assertEqual(figures["lost"], (0, 10_000 * MS, None))
+        self.assertEqual(figures["hitches"], (0, 60, None))
+        self.assertEqual(figures["lost"], (0, 12_000 * MS, None))
         self.assertEqual(result["b"]["causes"]["sleep"], {
-            "hitches_per_minute": 50, "lost_ns_per_minute": 10_000 * MS, "frame_ns": 2 * MS})
+            "hitches_per_minute": 60, "lost_ns_per_minute": 12_000 * MS, "frame_ns": 2 * MS})
 
     def test_a_longer_run_of_the_same_game_is_no_change(self):
         flags = [f"--threshold={name}=0" for name in ("average", "low1", "hitches", "lost")]
@@ -74,8 +74,8 @@ class Diff(unittest.TestCase):
                            check=False)
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stdout, r"average +12.00 ms +15.00 ms +\+25.0% +over 10%")
-        self.assertRegex(done.stdout, r"minute\n  page fault +0.00 ms +20000.00 ms .* 0.0 to 40.0\n"
-                         r"  sleep +10000.00 ms +0.00 ms")
+        self.assertRegex(done.stdout, r"minute\n  page fault +0.00 ms +30000.00 ms .* 0.0 to 60.0\n"
+                         r"  sleep +12000.00 ms +0.00 ms")
         self.assertIn("B is over the threshold in: average, slowest 1%.", done.stdout)
         self.assertNotIn("\x1b", done.stdout)
 

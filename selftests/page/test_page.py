@@ -8,7 +8,7 @@ import unittest
 
 import ktest
 from browser import Browser
-from story import HOG, LOADER, RENDER, WORKER, Story
+from story import HOG, LOADER, RENDER, WORKER, Story, story_of
 
 
 def setUpModule():
@@ -70,7 +70,8 @@ class Case(unittest.TestCase):
 class Page(Case):
     def test_it_opens_on_the_verdict_and_the_worst_hitch(self):
         self.open(troubled().save())
-        self.assertEqual(browser.text("h1"), "3 of 122 frames were late, which lost 180.0 ms")
+        self.assertEqual(browser.text("h1"),
+                         "3 of 122 frames were late, which lost 180.0 ms in a recording of 1.4 s")
         self.assertRegex(browser.text("#ranking"), r"(?s)page fault\t80.0 ms\t44%\t1\t"
                          r"textures/level1.pak.*madvise.*preempted\t60.0 ms.*sleep\t40.0 ms")
         self.assertEqual(browser.text("#chain"),
@@ -79,6 +80,19 @@ class Page(Case):
         self.assertRegex(browser.text("#statistics"), r"(?s)10.0 ms\nmedian.*90.0 ms\nworst")
         self.assertEqual(browser.eval("histogram.bins.map(bin => bin.frames).filter(Boolean)"),
                          [119, 1, 1, 1])
+
+    def test_spells_steps_freezes_and_start_up_each_have_their_place(self):
+        story = story_of([10, 900] + [10] * 100 + [50] * 20 + [10] * 100)
+        story.frames(300, lambda: (story.wait(10), story.sleep(10)))
+        story.sleep(7000)
+        self.open(story.save())
+        self.assertRegex(browser.text("h1"), r"^The game froze for 7.0 s.*from 10.0 to 20.0")
+        self.assertRegex(browser.text("#changes"), r"10.0 ms . 20.0 ms\tsleep\trender.* slept")
+        rows = [row.split("\t")[:2] for row in browser.text("#worst").strip().splitlines()[1:]]
+        self.assertEqual(rows, [["523", "over 7000.0 ms"], ["20 frames from 103", "50.0 ms each"]])
+        self.assertIn("2\t900.0 ms", browser.text("#apart"))
+        self.assertIn("never ended", browser.text("#heading"))
+        self.assertIn("held down by sleeps", browser.text("#normal"))
 
     def test_a_click_draws_each_hitch_s_critical_path_over_its_threads(self):
         story = troubled()

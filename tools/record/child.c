@@ -58,6 +58,8 @@ static void reap(struct child *child)
 	int status;
 
 	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (WIFSIGNALED(status))
+			child->killed = pid;
 		if (child->running && pid == child->pid)
 			note_exit(child, exit_status(status));
 		else if (is_crash(exit_status(status)))

@@ -3,6 +3,7 @@
 #include "record/drain/properties.h"
 #include "record/flight/snapshot.h"
 #include "record/flight/triggers.h"
+#include "record/launch/status.h"
 #include "record.h"
 #include "trace/file.h"
 #include "util/clock.h"
@@ -10,6 +11,9 @@
 
 /* A core dump is looked for this often, and only while no frames come. */
 #define CORE_CHECK_NS (250 * NS_PER_MS)
+
+/* A report needs some normal frames before a late one. */
+#define LEAD_NS NS_PER_S
 
 struct flight {
 	struct history history;
@@ -57,10 +61,26 @@ static void start_flight(struct recording *recording)
 		       format_duration(recording->options->window_ns).text);
 }
 
+/* However long a hitch or a freeze lasts, the history keeps its start while memory allows. */
+static void hold_hitches(struct recording *recording)
+{
+	struct flight *flight = recording->kept;
+	const struct trigger *waiting = &flight->triggers.waiting;
+	uint64_t since_ns = watch_open_since(&recording->watch);
+
+	if (recording->watch.worst.duration_ns)
+		since_ns = MIN(since_ns, recording->watch.first_start_ns);
+	if (waiting->worst.duration_ns)
+		since_ns = MIN(since_ns, waiting->first_start_ns);
+	flight->history.needed_since_ns =
+		excess(since_ns, MIN(LEAD_NS, flight->history.window_ns / 2));
+}
+
 static void keep_chunk(void *recording, struct ktr_chunk *chunk)
 {
 	struct flight *flight = ((struct recording *)recording)->kept;
 
+	hold_hitches(recording);
 	history_add(&flight->history, chunk);
 }
 
@@ -145,11 +165,13 @@ static void take_snapshot(struct recording *recording)
 	struct error error;
 
 	recording->properties = follow_describe(recording, recording->properties);
+	hold_hitches(recording);
 	flight->trigger = triggers_take(&flight->triggers, now);
 	flight->snapshot = (struct snapshot){
 		.base = recording->options->path,
 		.properties = (const char *const *)recording->properties,
 		.trigger = flight->trigger.text,
+		.trigger_frame_ns = flight->trigger.worst.start_ns,
 		.excerpt = history_excerpt(&flight->history, now),
 	};
 	flight->writing = !check_room(recording, &flight->snapshot.excerpt, &error);
@@ -166,11 +188,11 @@ static void take_findings(struct recording *recording)
 	struct flight *flight = recording->kept;
 	struct watch *watch = &recording->watch;
 
-	if (watch->hitch_end_ns)
-		triggers_hitch(&flight->triggers, watch->hitch_end_ns, watch->hitch_duration_ns);
+	if (watch->worst.duration_ns)
+		triggers_hitch(&flight->triggers, &watch->worst, watch->first_start_ns);
 	if (watch->crashed)
 		triggers_crash(&flight->triggers, watch->crashed, monotonic_ns());
-	watch->hitch_end_ns = 0;
+	watch->worst = (struct long_frame){ 0 };
 	watch->crashed = 0;
 }
 
@@ -204,6 +226,7 @@ static bool step_flight(struct recording *recording)
 	/* Before the flush, so that whoever has not seen this yet is served by it. */
 	recording->posting.begun++;
 	post_now(recording);
+	watch_step(&recording->watch, true);
 	recorder_flush(&recording->recorder);
 	take_findings(recording);
 	take_snapshot(recording);

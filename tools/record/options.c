@@ -149,7 +149,9 @@ static void take_option(struct record_options *options, int option)
 		options->flight_memory = parse_limit("--flight-memory", optarg);
 		break;
 	case ON_HITCH:
-		options->hitch_ns = parse_time("--on-hitch", optarg, NS_PER_MS);
+		options->hitch_ns = strcmp(optarg, "auto") ?
+					    parse_time("--on-hitch", optarg, NS_PER_MS) :
+					    HITCH_AUTO;
 		break;
 	case DURATION:
 		options->duration_ns = parse_time("--duration", optarg, NS_PER_S);
@@ -270,7 +272,8 @@ const struct command record_command = {
 		"\n"
 		"  --flight SECONDS    keep only the recent past, in memory. `katra snapshot`, SIGUSR1, the\n"
 		"                      program's own call or a crash writes it to FILE-001.ktr and so on\n"
-		"  --on-hitch MS       also take a snapshot after a frame of this length\n"
+		"  --on-hitch MS       also take a snapshot after a frame of this length, or with\n"
+		"                      'auto' after any frame that a report would call late\n"
 		"  --flight-memory SIZE  the most that the recent past may take: 256M by default\n",
 	.run = run,
 };

@@ -42,6 +42,7 @@ struct child {
 	bool running;
 	bool crashed;
 	pid_t crashed_orphan; /* until it is taken; 0 for none */
+	pid_t killed; /* the last child that a signal ended */
 	int status; /* for the recorder to exit with */
 	uint64_t deadline_ns; /* after a signal to end; 0 for none */
 	bool snapshot_signalled;

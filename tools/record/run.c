@@ -145,11 +145,25 @@ static void take_orphans_crash(struct recording *recording)
 	recording->child.crashed_orphan = 0;
 }
 
+/* A wrapper script tells of its game's death by its status. */
+static void watch_silence(struct recording *recording, bool last)
+{
+	const struct child *child = &recording->child;
+	struct overdue *overdue = &recording->watch.overdue;
+
+	overdue->killed =
+		(!child->running && child->status > 128) || (uint32_t)child->killed == overdue->pid;
+	if (child->deadline_ns && !overdue->dismissed_ns)
+		overdue->dismissed_ns = monotonic_ns();
+	watch_step(&recording->watch, last);
+}
+
 static void drain_to_the_end(struct recording *recording)
 {
 	do {
 		uint64_t period_ns = recorder_step(&recording->recorder);
 
+		watch_silence(recording, false);
 		if (take_requests(recording, true) || !recording->keeper->step(recording))
 			break;
 		follow_update(recording);
@@ -159,6 +173,8 @@ static void drain_to_the_end(struct recording *recording)
 		take_orphans_crash(recording);
 	} while (!subject_has_ended(recording) && !time_is_up(recording));
 
+	recorder_step(&recording->recorder);
+	watch_silence(recording, true);
 	recorder_finish(&recording->recorder);
 	watch_finish(&recording->watch);
 	take_requests(recording, false);

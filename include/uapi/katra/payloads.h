@@ -12,30 +12,30 @@
 #include <katra/types.h>
 
 /* X(index, identifier, name, size); the type is struct katra_<name>_payload. */
-#define KATRA_PROGRAM_PAYLOADS(X) \
-	X(1, FILE, file, 40) \
-	X(2, MEM, mem, 16) \
-	X(3, SYNC, sync, 16) \
-	X(4, THREAD, thread, 16) \
-	X(5, D3D12, d3d12, 32) \
-	X(6, VULKAN, vulkan, 32) \
-	X(7, GPU, gpu, 16) \
-	X(8, IO, io, 32) \
-	X(9, KATRA, katra, 16) \
-	X(10, SHADER, shader, 24) \
-	X(11, CACHE, cache, 24) \
-	X(12, PRESENT, present, 16) \
+#define KATRA_PROGRAM_PAYLOADS(X)         \
+	X(1, FILE, file, 40)              \
+	X(2, MEM, mem, 16)                \
+	X(3, SYNC, sync, 16)              \
+	X(4, THREAD, thread, 16)          \
+	X(5, D3D12, d3d12, 32)            \
+	X(6, VULKAN, vulkan, 32)          \
+	X(7, GPU, gpu, 16)                \
+	X(8, IO, io, 32)                  \
+	X(9, KATRA, katra, 16)            \
+	X(10, SHADER, shader, 24)         \
+	X(11, CACHE, cache, 24)           \
+	X(12, PRESENT, present, 16)       \
 	X(13, DECOMPRESS, decompress, 32) \
-	X(14, RAW, raw, 32) \
+	X(14, RAW, raw, 32)               \
 	X(23, NAMED, named, 16)
 
-#define KATRA_PAYLOADS(X) \
+#define KATRA_PAYLOADS(X)         \
 	KATRA_PROGRAM_PAYLOADS(X) \
 	X(16, SWITCH, switch, 16) \
-	X(17, WAKEUP, wakeup, 8) \
-	X(18, TASK, task, 32) \
-	X(19, FAULT, fault, 32) \
-	X(20, BLOCK, block, 40) \
+	X(17, WAKEUP, wakeup, 8)  \
+	X(18, TASK, task, 32)     \
+	X(19, FAULT, fault, 32)   \
+	X(20, BLOCK, block, 40)   \
 	X(21, STRING, string, 16) \
 	X(22, LOSS, loss, 24)
 
@@ -48,22 +48,22 @@ enum katra_payload_type {
 #undef KATRA_ENUMERATOR
 
 /* The flags of a read or a write. */
-#define KATRA_FILE_STREAM	0x1	/* a device or a FIFO: waiting for it is no disk I/O */
-#define KATRA_FILE_STDIO	0x2
+#define KATRA_FILE_STREAM 0x1 /* a device or a FIFO: waiting for it is no disk I/O */
+#define KATRA_FILE_STDIO 0x2
 
 struct katra_file_payload {
-	__aligned_u64 file;	/* the path's key */
+	__aligned_u64 file; /* the path's key */
 	__aligned_u64 offset;
 	__aligned_u64 length;
 	__u32 flags;
 	__u32 pad;
-	__katra_s64 result;	/* bytes, a status code, or -1 */
+	__katra_s64 result; /* bytes, a status code, or -1 */
 };
 
 struct katra_mem_payload {
 	__aligned_u64 size;
 	__u32 align;
-	__u32 arena;		/* 0 is the process heap */
+	__u32 arena; /* 0 is the process heap */
 };
 
 enum katra_sync_kind {
@@ -94,7 +94,7 @@ enum katra_thread_action {
 struct katra_thread_payload {
 	__u32 action;
 	__u32 pad;
-	__aligned_u64 extra;	/* the other thread */
+	__aligned_u64 extra; /* the other thread */
 };
 
 /* What the four values of these three mean depends on the event. <katra/views.h> names them. */
@@ -129,17 +129,17 @@ enum katra_io_op {
 };
 
 struct katra_io_payload {
-	__u32 queue_depth;		/* 0 when unknown */
+	__u32 queue_depth; /* 0 when unknown */
 	__u32 pad;
-	__aligned_u64 latency_ns;	/* 0 when unknown */
+	__aligned_u64 latency_ns; /* 0 when unknown */
 	__aligned_u64 bytes;
 	__u32 op;
 	__u32 pad2;
 };
 
 struct katra_katra_payload {
-	__u16 subsystem;	/* enum katra_subsystem */
-	__u16 state;		/* enum katra_promotion_state */
+	__u16 subsystem; /* enum katra_subsystem */
+	__u16 state; /* enum katra_promotion_state */
 	__u32 pad;
 	__aligned_u64 detail;
 };
@@ -153,8 +153,8 @@ enum katra_shader_stage {
 struct katra_shader_payload {
 	__u32 stage;
 	__u32 pad;
-	__aligned_u64 input_hash;	/* of the DXIL */
-	__aligned_u64 output_hash;	/* of the SPIR-V */
+	__aligned_u64 input_hash; /* of the DXIL */
+	__aligned_u64 output_hash; /* of the SPIR-V */
 };
 
 enum katra_cache_layer {
@@ -202,8 +202,8 @@ struct katra_decompress_payload {
 };
 
 /* The thread id of the idle task, and of a task that the session's owner may not know. */
-#define KATRA_TID_IDLE		0U
-#define KATRA_TID_OTHER		0xffffffffU
+#define KATRA_TID_IDLE 0U
+#define KATRA_TID_OTHER 0xffffffffU
 
 enum katra_task_state {
 	KATRA_STATE_RUNNABLE,
@@ -217,20 +217,20 @@ enum katra_task_state {
 	KATRA_STATE_IDLE,
 };
 
-#define KATRA_SWITCH_PREEMPTED		0x01	/* inside the kernel */
-#define KATRA_SWITCH_IOWAIT		0x02
-#define KATRA_SWITCH_PREV_TARGET	0x04
-#define KATRA_SWITCH_NEXT_TARGET	0x08
-#define KATRA_SWITCH_COMPAT		0x10	/* the syscall has its 32-bit number */
+#define KATRA_SWITCH_PREEMPTED 0x01 /* inside the kernel */
+#define KATRA_SWITCH_IOWAIT 0x02
+#define KATRA_SWITCH_PREV_TARGET 0x04
+#define KATRA_SWITCH_NEXT_TARGET 0x08
+#define KATRA_SWITCH_COMPAT 0x10 /* the syscall has its 32-bit number */
 
 /* The record's thread leaves the CPU. The syscall and the faults are given for a target only. */
 struct katra_switch_payload {
 	__u32 next_tid;
-	__s16 syscall;		/* that it blocked in; -1 for none, as in a page fault */
-	__u8 state;		/* enum katra_task_state */
+	__s16 syscall; /* that it blocked in; -1 for none, as in a page fault */
+	__u8 state; /* enum katra_task_state */
 	__u8 flags;
-	__u32 minor_faults;	/* since it last left a CPU */
-	__u8 prev_prio;		/* the kernel's: 120 is nice 0, under 100 is real-time */
+	__u32 minor_faults; /* since it last left a CPU */
+	__u8 prev_prio; /* the kernel's: 120 is nice 0, under 100 is real-time */
 	__u8 next_prio;
 	__u16 pad;
 };
@@ -252,12 +252,13 @@ struct katra_wakeup_payload {
 	__u8 pad;
 };
 
-#define KATRA_TASK_TARGET	0x1
-#define KATRA_TASK_KERNEL	0x2
-#define KATRA_TASK_FOREIGN_NS	0x4	/* its ids are those of another pid namespace */
-#define KATRA_TASK_DROPPED	0x8	/* task_exit: it lives on, but may not be recorded */
-#define KATRA_TASK_CRASHED	0x10	/* task_exit: of SIGSEGV, ABRT, BUS, ILL, FPE or TRAP */
-#define KATRA_TASK_APP		0x100	/* in a cut: it made graphics or libkatra calls before */
+#define KATRA_TASK_TARGET 0x1
+#define KATRA_TASK_KERNEL 0x2
+#define KATRA_TASK_FOREIGN_NS 0x4 /* its ids are those of another pid namespace */
+#define KATRA_TASK_DROPPED 0x8 /* task_exit: it lives on, but may not be recorded */
+#define KATRA_TASK_CRASHED 0x10 /* task_exit: of SIGSEGV, ABRT, BUS, ILL, FPE or TRAP */
+#define KATRA_TASK_KILLED 0x20 /* task_exit: of any other signal */
+#define KATRA_TASK_APP 0x100 /* in a cut: it made graphics or libkatra calls before */
 
 #define KATRA_COMM_SIZE 16
 
@@ -267,19 +268,19 @@ struct katra_wakeup_payload {
  */
 struct katra_task_payload {
 	__u32 pid;
-	__u32 parent_tid;	/* task_fork: its creator; task_exec: its own id before */
+	__u32 parent_tid; /* task_fork: its creator; task_exec: its own id before */
 	__u32 flags;
 	__u32 pad;
 	char comm[KATRA_COMM_SIZE];
 };
 
-#define KATRA_FAULT_MAJOR	0x1
-#define KATRA_FAULT_ANONYMOUS	0x2	/* no file backs the page: swap, if major */
+#define KATRA_FAULT_MAJOR 0x1
+#define KATRA_FAULT_ANONYMOUS 0x2 /* no file backs the page: swap, if major */
 
 /* Written when the fault ends. */
 struct katra_fault_payload {
-	__aligned_u64 file;	/* the path's key; 0 when anonymous or unknown */
-	__aligned_u64 offset;	/* of the page, in the file */
+	__aligned_u64 file; /* the path's key; 0 when anonymous or unknown */
+	__aligned_u64 offset; /* of the page, in the file */
 	__aligned_u64 duration_ns;
 	__u32 flags;
 	__u32 pad;
@@ -293,20 +294,20 @@ enum katra_block_op {
 	KATRA_BLOCK_OTHER,
 };
 
-#define KATRA_BLOCK_READAHEAD	0x1
-#define KATRA_BLOCK_METADATA	0x2
+#define KATRA_BLOCK_READAHEAD 0x1
+#define KATRA_BLOCK_METADATA 0x2
 
 /* Written when the request completes. The record's thread is the submitter. */
 struct katra_block_payload {
-	__aligned_u64 disk;	/* the key of its name */
-	__aligned_u64 sector;	/* of 512 bytes, from the start of the whole disk */
+	__aligned_u64 disk; /* the key of its name */
+	__aligned_u64 sector; /* of 512 bytes, from the start of the whole disk */
 	__aligned_u64 latency_ns;
 	__u32 bytes;
-	__u32 device;		/* as st_rdev encodes it */
-	__u16 queue_depth;	/* requests in flight on the disk at submission, with this one */
+	__u32 device; /* as st_rdev encodes it */
+	__u16 queue_depth; /* requests in flight on the disk at submission, with this one */
 	__u8 op;
 	__u8 flags;
-	__s32 error;		/* 0 or a negative errno */
+	__s32 error; /* 0 or a negative errno */
 };
 
 #define KATRA_STRING_MAX 4096
@@ -314,18 +315,18 @@ struct katra_block_payload {
 /* One piece of a text. The piece follows, padded with zeros to the end of the record. */
 struct katra_string_payload {
 	__aligned_u64 key;
-	__u16 total;		/* the length of the whole text */
+	__u16 total; /* the length of the whole text */
 	__u16 offset;
 	__u16 length;
 	__u16 pad;
 };
 
 enum katra_loss_reason {
-	KATRA_LOSS_FULL,	/* the lane had no room */
-	KATRA_LOSS_DAMAGED,	/* the lane was overwritten; the count is a lower bound */
-	KATRA_LOSS_UNTRACKED,	/* tasks or requests that a full table could not hold */
-	KATRA_LOSS_CHUNK,	/* a part of the file cannot be read */
-	KATRA_LOSS_OFFLINE,	/* the CPU has no lane, as it was offline at the session's start */
+	KATRA_LOSS_FULL, /* the lane had no room */
+	KATRA_LOSS_DAMAGED, /* the lane was overwritten; the count is a lower bound */
+	KATRA_LOSS_UNTRACKED, /* tasks or requests that a full table could not hold */
+	KATRA_LOSS_CHUNK, /* a part of the file cannot be read */
+	KATRA_LOSS_OFFLINE, /* the CPU has no lane, as it was offline at the session's start */
 };
 
 enum katra_lane_type {
@@ -338,12 +339,12 @@ enum katra_lane_type {
 struct katra_loss_payload {
 	__aligned_u64 count;
 	__aligned_u64 duration_ns;
-	__u32 lane;		/* enum katra_lane_type */
+	__u32 lane; /* enum katra_lane_type */
 	__u32 reason;
 };
 
 struct katra_named_payload {
-	__aligned_u64 key;	/* of the name */
+	__aligned_u64 key; /* of the name */
 	__katra_s64 value;
 };
 
@@ -351,89 +352,89 @@ struct katra_named_payload {
  * Every field but padding: X(payload, field, offset, format, label). A field of the format KEY
  * also prints as text, under its label.
  */
-#define KATRA_FIELDS(X) \
-	X(file, file, 0, KEY, "path") \
-	X(file, offset, 8, UNSIGNED, "") \
-	X(file, length, 16, UNSIGNED, "") \
-	X(file, flags, 24, HEX, "") \
-	X(file, result, 32, SIGNED, "") \
-	X(mem, size, 0, UNSIGNED, "") \
-	X(mem, align, 8, UNSIGNED, "") \
-	X(mem, arena, 12, UNSIGNED, "") \
-	X(sync, kind, 0, UNSIGNED, "") \
-	X(sync, value, 8, UNSIGNED, "") \
-	X(thread, action, 0, UNSIGNED, "") \
-	X(thread, extra, 8, UNSIGNED, "") \
-	X(d3d12, a, 0, UNSIGNED, "") \
-	X(d3d12, b, 8, UNSIGNED, "") \
-	X(d3d12, c, 16, UNSIGNED, "") \
-	X(d3d12, d, 24, UNSIGNED, "") \
-	X(vulkan, a, 0, UNSIGNED, "") \
-	X(vulkan, b, 8, UNSIGNED, "") \
-	X(vulkan, c, 16, UNSIGNED, "") \
-	X(vulkan, d, 24, UNSIGNED, "") \
-	X(gpu, counter, 0, UNSIGNED, "") \
-	X(gpu, value, 8, UNSIGNED, "") \
-	X(io, queue_depth, 0, UNSIGNED, "") \
-	X(io, latency_ns, 8, UNSIGNED, "") \
-	X(io, bytes, 16, UNSIGNED, "") \
-	X(io, op, 24, UNSIGNED, "") \
-	X(katra, subsystem, 0, UNSIGNED, "") \
-	X(katra, state, 2, UNSIGNED, "") \
-	X(katra, detail, 8, UNSIGNED, "") \
-	X(shader, stage, 0, UNSIGNED, "") \
-	X(shader, input_hash, 8, HEX, "") \
-	X(shader, output_hash, 16, HEX, "") \
-	X(cache, layer, 0, UNSIGNED, "") \
-	X(cache, hit, 1, UNSIGNED, "") \
-	X(cache, key, 8, HEX, "") \
-	X(cache, size, 16, UNSIGNED, "") \
-	X(present, frame, 0, UNSIGNED, "") \
-	X(present, present_mode, 8, UNSIGNED, "") \
-	X(decompress, input_bytes, 0, UNSIGNED, "") \
+#define KATRA_FIELDS(X)                              \
+	X(file, file, 0, KEY, "path")                \
+	X(file, offset, 8, UNSIGNED, "")             \
+	X(file, length, 16, UNSIGNED, "")            \
+	X(file, flags, 24, HEX, "")                  \
+	X(file, result, 32, SIGNED, "")              \
+	X(mem, size, 0, UNSIGNED, "")                \
+	X(mem, align, 8, UNSIGNED, "")               \
+	X(mem, arena, 12, UNSIGNED, "")              \
+	X(sync, kind, 0, UNSIGNED, "")               \
+	X(sync, value, 8, UNSIGNED, "")              \
+	X(thread, action, 0, UNSIGNED, "")           \
+	X(thread, extra, 8, UNSIGNED, "")            \
+	X(d3d12, a, 0, UNSIGNED, "")                 \
+	X(d3d12, b, 8, UNSIGNED, "")                 \
+	X(d3d12, c, 16, UNSIGNED, "")                \
+	X(d3d12, d, 24, UNSIGNED, "")                \
+	X(vulkan, a, 0, UNSIGNED, "")                \
+	X(vulkan, b, 8, UNSIGNED, "")                \
+	X(vulkan, c, 16, UNSIGNED, "")               \
+	X(vulkan, d, 24, UNSIGNED, "")               \
+	X(gpu, counter, 0, UNSIGNED, "")             \
+	X(gpu, value, 8, UNSIGNED, "")               \
+	X(io, queue_depth, 0, UNSIGNED, "")          \
+	X(io, latency_ns, 8, UNSIGNED, "")           \
+	X(io, bytes, 16, UNSIGNED, "")               \
+	X(io, op, 24, UNSIGNED, "")                  \
+	X(katra, subsystem, 0, UNSIGNED, "")         \
+	X(katra, state, 2, UNSIGNED, "")             \
+	X(katra, detail, 8, UNSIGNED, "")            \
+	X(shader, stage, 0, UNSIGNED, "")            \
+	X(shader, input_hash, 8, HEX, "")            \
+	X(shader, output_hash, 16, HEX, "")          \
+	X(cache, layer, 0, UNSIGNED, "")             \
+	X(cache, hit, 1, UNSIGNED, "")               \
+	X(cache, key, 8, HEX, "")                    \
+	X(cache, size, 16, UNSIGNED, "")             \
+	X(present, frame, 0, UNSIGNED, "")           \
+	X(present, present_mode, 8, UNSIGNED, "")    \
+	X(decompress, input_bytes, 0, UNSIGNED, "")  \
 	X(decompress, output_bytes, 8, UNSIGNED, "") \
-	X(decompress, format, 16, UNSIGNED, "") \
-	X(decompress, latency_ns, 24, UNSIGNED, "") \
-	X(raw, a, 0, UNSIGNED, "") \
-	X(raw, b, 8, UNSIGNED, "") \
-	X(raw, c, 16, UNSIGNED, "") \
-	X(raw, d, 24, UNSIGNED, "") \
-	X(switch, next_tid, 0, UNSIGNED, "") \
-	X(switch, syscall, 4, SIGNED, "") \
-	X(switch, state, 6, UNSIGNED, "") \
-	X(switch, flags, 7, HEX, "") \
-	X(switch, minor_faults, 8, UNSIGNED, "") \
-	X(switch, prev_prio, 12, UNSIGNED, "") \
-	X(switch, next_prio, 13, UNSIGNED, "") \
-	X(wakeup, woken_tid, 0, UNSIGNED, "") \
-	X(wakeup, last_cpu, 4, UNSIGNED, "") \
-	X(wakeup, context, 6, UNSIGNED, "") \
-	X(task, pid, 0, UNSIGNED, "") \
-	X(task, parent_tid, 4, UNSIGNED, "") \
-	X(task, flags, 8, HEX, "") \
-	X(task, comm, 16, TEXT, "") \
-	X(fault, file, 0, KEY, "path") \
-	X(fault, offset, 8, UNSIGNED, "") \
-	X(fault, duration_ns, 16, UNSIGNED, "") \
-	X(fault, flags, 24, HEX, "") \
-	X(block, disk, 0, KEY, "disk_name") \
-	X(block, sector, 8, UNSIGNED, "") \
-	X(block, latency_ns, 16, UNSIGNED, "") \
-	X(block, bytes, 24, UNSIGNED, "") \
-	X(block, device, 28, HEX, "") \
-	X(block, queue_depth, 32, UNSIGNED, "") \
-	X(block, op, 34, UNSIGNED, "") \
-	X(block, flags, 35, HEX, "") \
-	X(block, error, 36, SIGNED, "") \
-	X(string, key, 0, HEX, "") \
-	X(string, total, 8, UNSIGNED, "") \
-	X(string, offset, 10, UNSIGNED, "") \
-	X(string, length, 12, UNSIGNED, "") \
-	X(loss, count, 0, UNSIGNED, "") \
-	X(loss, duration_ns, 8, UNSIGNED, "") \
-	X(loss, lane, 16, UNSIGNED, "") \
-	X(loss, reason, 20, UNSIGNED, "") \
-	X(named, key, 0, KEY, "name") \
+	X(decompress, format, 16, UNSIGNED, "")      \
+	X(decompress, latency_ns, 24, UNSIGNED, "")  \
+	X(raw, a, 0, UNSIGNED, "")                   \
+	X(raw, b, 8, UNSIGNED, "")                   \
+	X(raw, c, 16, UNSIGNED, "")                  \
+	X(raw, d, 24, UNSIGNED, "")                  \
+	X(switch, next_tid, 0, UNSIGNED, "")         \
+	X(switch, syscall, 4, SIGNED, "")            \
+	X(switch, state, 6, UNSIGNED, "")            \
+	X(switch, flags, 7, HEX, "")                 \
+	X(switch, minor_faults, 8, UNSIGNED, "")     \
+	X(switch, prev_prio, 12, UNSIGNED, "")       \
+	X(switch, next_prio, 13, UNSIGNED, "")       \
+	X(wakeup, woken_tid, 0, UNSIGNED, "")        \
+	X(wakeup, last_cpu, 4, UNSIGNED, "")         \
+	X(wakeup, context, 6, UNSIGNED, "")          \
+	X(task, pid, 0, UNSIGNED, "")                \
+	X(task, parent_tid, 4, UNSIGNED, "")         \
+	X(task, flags, 8, HEX, "")                   \
+	X(task, comm, 16, TEXT, "")                  \
+	X(fault, file, 0, KEY, "path")               \
+	X(fault, offset, 8, UNSIGNED, "")            \
+	X(fault, duration_ns, 16, UNSIGNED, "")      \
+	X(fault, flags, 24, HEX, "")                 \
+	X(block, disk, 0, KEY, "disk_name")          \
+	X(block, sector, 8, UNSIGNED, "")            \
+	X(block, latency_ns, 16, UNSIGNED, "")       \
+	X(block, bytes, 24, UNSIGNED, "")            \
+	X(block, device, 28, HEX, "")                \
+	X(block, queue_depth, 32, UNSIGNED, "")      \
+	X(block, op, 34, UNSIGNED, "")               \
+	X(block, flags, 35, HEX, "")                 \
+	X(block, error, 36, SIGNED, "")              \
+	X(string, key, 0, HEX, "")                   \
+	X(string, total, 8, UNSIGNED, "")            \
+	X(string, offset, 10, UNSIGNED, "")          \
+	X(string, length, 12, UNSIGNED, "")          \
+	X(loss, count, 0, UNSIGNED, "")              \
+	X(loss, duration_ns, 8, UNSIGNED, "")        \
+	X(loss, lane, 16, UNSIGNED, "")              \
+	X(loss, reason, 20, UNSIGNED, "")            \
+	X(named, key, 0, KEY, "name")                \
 	X(named, value, 8, SIGNED, "")
 
 #define KATRA_CHECK(index, id, name, size) KATRA_ASSERT_SIZE(katra_##name##_payload, size);

@@ -20,15 +20,15 @@
 /* syscall */
 struct katra_raw_syscall {
 	__katra_s64 number;
-	__aligned_u64 compat;		/* 1 if it has its 32-bit number */
-	__aligned_u64 argument;		/* at the begin: the first */
-	__katra_s64 result;		/* at the end */
+	__aligned_u64 compat; /* 1 if it has its 32-bit number */
+	__aligned_u64 argument; /* at the begin: the first */
+	__katra_s64 result; /* at the end */
 };
 
 /* reclaim */
 struct katra_raw_reclaim {
 	__aligned_u64 order;
-	__aligned_u64 cgroup;		/* 1 for the limit of a cgroup */
+	__aligned_u64 cgroup; /* 1 for the limit of a cgroup */
 	__aligned_u64 unused[2];
 };
 
@@ -40,7 +40,7 @@ struct katra_raw_reclaim_end {
 /* compaction */
 struct katra_raw_compaction {
 	__aligned_u64 synchronous;
-	__aligned_u64 status;		/* at the end */
+	__aligned_u64 status; /* at the end */
 	__aligned_u64 unused[2];
 };
 
@@ -56,13 +56,26 @@ struct katra_raw_frequency {
 	__aligned_u64 unused[2];
 };
 
-#define KATRA_RAW_VIEWS(X) \
-	X(raw, syscall) \
-	X(raw, reclaim) \
+enum katra_overdue_state {
+	KATRA_OVERDUE_ALIVE,
+	KATRA_OVERDUE_EXITED, /* or it was told to, while it still presented */
+	KATRA_OVERDUE_KILLED,
+};
+
+/* frame_overdue, which the recorder writes */
+struct katra_raw_overdue {
+	__aligned_u64 state; /* enum katra_overdue_state */
+	__aligned_u64 unused[3];
+};
+
+#define KATRA_RAW_VIEWS(X)  \
+	X(raw, syscall)     \
+	X(raw, reclaim)     \
 	X(raw, reclaim_end) \
-	X(raw, compaction) \
-	X(raw, dma_fence) \
-	X(raw, frequency)
+	X(raw, compaction)  \
+	X(raw, dma_fence)   \
+	X(raw, frequency)   \
+	X(raw, overdue)
 
 /* The vulkan payload. A result is a VkResult. See docs/reference/vulkan.md and <katra/vulkan.h>. */
 
@@ -89,7 +102,7 @@ struct katra_vulkan_acquire_end {
 /* vk_queue_submit */
 struct katra_vulkan_submit {
 	__aligned_u64 batches, command_buffers, fence;
-	__aligned_u64 version;		/* 1 for vkQueueSubmit, 2 for vkQueueSubmit2 */
+	__aligned_u64 version; /* 1 for vkQueueSubmit, 2 for vkQueueSubmit2 */
 };
 
 /* vk_queue_present */
@@ -114,15 +127,15 @@ struct katra_vulkan_swapchain_create_end {
 /* vk_swapchain */
 struct katra_vulkan_swapchain {
 	__u32 width, height;
-	__u32 present_mode;		/* VkPresentModeKHR */
-	__u32 format;			/* VkFormat */
+	__u32 present_mode; /* VkPresentModeKHR */
+	__u32 format; /* VkFormat */
 	__aligned_u64 device, old_swapchain;
 };
 
 /* vk_wait */
 struct katra_vulkan_wait {
-	__aligned_u64 what;		/* enum katra_vk_wait */
-	__aligned_u64 count;		/* of fences or queries */
+	__aligned_u64 what; /* enum katra_vk_wait */
+	__aligned_u64 count; /* of fences or queries */
 	__aligned_u64 timeout_ns, all;
 };
 
@@ -134,27 +147,27 @@ struct katra_vulkan_present_wait {
 
 /* vk_timeline_sync */
 struct katra_vulkan_timeline_wait {
-	__aligned_u64 value;		/* of the first semaphore */
+	__aligned_u64 value; /* of the first semaphore */
 	__aligned_u64 semaphores, timeout_ns, all;
 };
 
 struct katra_vulkan_timeline_signal {
 	__aligned_u64 value;
-	__aligned_u64 queue;		/* 0 for the host */
+	__aligned_u64 queue; /* 0 for the host */
 	__aligned_u64 unused[2];
 };
 
 /* fence_operation */
 struct katra_vulkan_fence_create {
-	__aligned_u64 flags;		/* VkFenceCreateFlags */
+	__aligned_u64 flags; /* VkFenceCreateFlags */
 	__aligned_u64 unused[3];
 };
 
 /* vk_pipeline_create */
 struct katra_vulkan_compile {
-	__aligned_u64 type;		/* enum katra_vk_pipeline_type */
+	__aligned_u64 type; /* enum katra_vk_pipeline_type */
 	__aligned_u64 pipelines;
-	__aligned_u64 flags;		/* the VkPipelineCreateFlags that all have */
+	__aligned_u64 flags; /* the VkPipelineCreateFlags that all have */
 	__aligned_u64 first_hash;
 };
 
@@ -167,21 +180,21 @@ struct katra_vulkan_compile_end {
 /* pipeline_create */
 struct katra_vulkan_pipeline {
 	__aligned_u64 type, hash;
-	__aligned_u64 duration_ns;	/* by the driver, or 0 */
+	__aligned_u64 duration_ns; /* by the driver, or 0 */
 	__aligned_u64 flags;
 };
 
 /* vk_heap */
 struct katra_vulkan_heap {
 	__aligned_u64 index, size;
-	__aligned_u64 flags;		/* VkMemoryHeapFlags */
+	__aligned_u64 flags; /* VkMemoryHeapFlags */
 	__aligned_u64 unused;
 };
 
 /* vk_memory_type */
 struct katra_vulkan_memory_type {
 	__aligned_u64 index, heap;
-	__aligned_u64 flags;		/* VkMemoryPropertyFlags */
+	__aligned_u64 flags; /* VkMemoryPropertyFlags */
 	__aligned_u64 unused;
 };
 
@@ -193,14 +206,14 @@ struct katra_vulkan_heap_usage {
 /* vk_memory */
 struct katra_vulkan_memory {
 	__aligned_u64 size, type, device;
-	__aligned_u64 flags;		/* KATRA_VK_MEMORY_* */
+	__aligned_u64 flags; /* KATRA_VK_MEMORY_* */
 };
 
 /* vk_object. The last four are those of an image. */
 struct katra_vulkan_object {
 	__aligned_u64 size, usage;
-	__u32 tiling;			/* VkImageTiling */
-	__u32 format;			/* VkFormat */
+	__u32 tiling; /* VkImageTiling */
+	__u32 format; /* VkFormat */
 	__u32 width, height;
 };
 
@@ -213,7 +226,7 @@ struct katra_vulkan_bind {
 /* vk_memory_alloc, and the first two for vk_memory_free */
 struct katra_vulkan_allocation {
 	__aligned_u64 size, type, heap;
-	__aligned_u64 flags;		/* KATRA_VK_MEMORY_* */
+	__aligned_u64 flags; /* KATRA_VK_MEMORY_* */
 };
 
 /* vk_memory_map */
@@ -225,7 +238,7 @@ struct katra_vulkan_map {
 /* vk_gpu_work */
 struct katra_vulkan_gpu_work {
 	__aligned_u64 start_ns, duration_ns, submit_ns;
-	__u32 flags;			/* KATRA_VK_GPU_* */
+	__u32 flags; /* KATRA_VK_GPU_* */
 	__u32 untimed;
 };
 
@@ -238,7 +251,7 @@ struct katra_vulkan_command_buffer {
 /* vk_copy */
 struct katra_vulkan_copy {
 	__aligned_u64 source, destination, regions;
-	__aligned_u64 amount;		/* bytes between buffers, or else texels */
+	__aligned_u64 amount; /* bytes between buffers, or else texels */
 };
 
 /* resource_upload */
@@ -266,48 +279,48 @@ struct katra_vulkan_descriptors {
 /* gpu_draw */
 struct katra_vulkan_draw {
 	__aligned_u64 vertices, instances, draws;
-	__aligned_u64 flags;		/* KATRA_VK_COMMAND_* */
+	__aligned_u64 flags; /* KATRA_VK_COMMAND_* */
 };
 
 /* gpu_compute_dispatch */
 struct katra_vulkan_dispatch {
 	__aligned_u64 x, y, z;
-	__aligned_u64 flags;		/* KATRA_VK_COMMAND_* */
+	__aligned_u64 flags; /* KATRA_VK_COMMAND_* */
 };
 
-#define KATRA_VULKAN_VIEWS(X) \
-	X(vulkan, end) \
-	X(vulkan, acquire) \
-	X(vulkan, acquire_end) \
-	X(vulkan, submit) \
-	X(vulkan, present) \
-	X(vulkan, swapchain_create) \
+#define KATRA_VULKAN_VIEWS(X)           \
+	X(vulkan, end)                  \
+	X(vulkan, acquire)              \
+	X(vulkan, acquire_end)          \
+	X(vulkan, submit)               \
+	X(vulkan, present)              \
+	X(vulkan, swapchain_create)     \
 	X(vulkan, swapchain_create_end) \
-	X(vulkan, swapchain) \
-	X(vulkan, wait) \
-	X(vulkan, present_wait) \
-	X(vulkan, timeline_wait) \
-	X(vulkan, timeline_signal) \
-	X(vulkan, fence_create) \
-	X(vulkan, compile) \
-	X(vulkan, compile_end) \
-	X(vulkan, pipeline) \
-	X(vulkan, heap) \
-	X(vulkan, memory_type) \
-	X(vulkan, heap_usage) \
-	X(vulkan, memory) \
-	X(vulkan, object) \
-	X(vulkan, bind) \
-	X(vulkan, allocation) \
-	X(vulkan, map) \
-	X(vulkan, gpu_work) \
-	X(vulkan, command_buffer) \
-	X(vulkan, copy) \
-	X(vulkan, upload) \
-	X(vulkan, barriers) \
-	X(vulkan, barrier) \
-	X(vulkan, descriptors) \
-	X(vulkan, draw) \
+	X(vulkan, swapchain)            \
+	X(vulkan, wait)                 \
+	X(vulkan, present_wait)         \
+	X(vulkan, timeline_wait)        \
+	X(vulkan, timeline_signal)      \
+	X(vulkan, fence_create)         \
+	X(vulkan, compile)              \
+	X(vulkan, compile_end)          \
+	X(vulkan, pipeline)             \
+	X(vulkan, heap)                 \
+	X(vulkan, memory_type)          \
+	X(vulkan, heap_usage)           \
+	X(vulkan, memory)               \
+	X(vulkan, object)               \
+	X(vulkan, bind)                 \
+	X(vulkan, allocation)           \
+	X(vulkan, map)                  \
+	X(vulkan, gpu_work)             \
+	X(vulkan, command_buffer)       \
+	X(vulkan, copy)                 \
+	X(vulkan, upload)               \
+	X(vulkan, barriers)             \
+	X(vulkan, barrier)              \
+	X(vulkan, descriptors)          \
+	X(vulkan, draw)                 \
 	X(vulkan, dispatch)
 
 /* The d3d12 payload. An object is its interface pointer. See docs/reference/wine.md. */
@@ -348,7 +361,7 @@ struct katra_d3d12_upload {
 /* d3d12_resource_barrier and d3d12_cmdlist_* */
 struct katra_d3d12_list {
 	__aligned_u64 list;
-	__aligned_u64 count;		/* of barriers, or the most commands */
+	__aligned_u64 count; /* of barriers, or the most commands */
 	__aligned_u64 unused[2];
 };
 
@@ -395,7 +408,7 @@ struct katra_d3d12_present {
 /* d3d12_copyable_footprints */
 struct katra_d3d12_footprints {
 	__aligned_u64 first_subresource, subresources;
-	__aligned_u64 total_bytes;	/* at the end */
+	__aligned_u64 total_bytes; /* at the end */
 	__aligned_u64 unused;
 };
 
@@ -405,20 +418,20 @@ struct katra_d3d12_map {
 	__aligned_u64 unused[2];
 };
 
-#define KATRA_D3D12_VIEWS(X) \
-	X(d3d12, end) \
-	X(d3d12, submit) \
-	X(d3d12, fence) \
-	X(d3d12, resource) \
-	X(d3d12, upload) \
-	X(d3d12, list) \
-	X(d3d12, descriptor_copy) \
+#define KATRA_D3D12_VIEWS(X)       \
+	X(d3d12, end)              \
+	X(d3d12, submit)           \
+	X(d3d12, fence)            \
+	X(d3d12, resource)         \
+	X(d3d12, upload)           \
+	X(d3d12, list)             \
+	X(d3d12, descriptor_copy)  \
 	X(d3d12, descriptor_write) \
-	X(d3d12, create) \
-	X(d3d12, root_signature) \
-	X(d3d12, residency) \
-	X(d3d12, present) \
-	X(d3d12, footprints) \
+	X(d3d12, create)           \
+	X(d3d12, root_signature)   \
+	X(d3d12, residency)        \
+	X(d3d12, present)          \
+	X(d3d12, footprints)       \
 	X(d3d12, map)
 
 #define KATRA_VIEW(type, name) struct katra_##type##_##name name;

@@ -278,15 +278,20 @@ static void say_blocked(struct sentence *sentence, const struct evidence *eviden
 	say(sentence, "was blocked");
 	say_call(sentence, interval);
 	say_waker(sentence, interval, "woke");
+	if (interval->waker.deadlock)
+		say(sentence, " that %s holds, in a deadlock",
+		    task_name(sentence, interval->waker.tid).text);
 	if (text_of(sentence, interval->wait.site))
 		say(sentence, ", at the kernel's %s", text_of(sentence, interval->wait.site));
 }
 
 static uint32_t doubt_waker(const struct evidence *evidence)
 {
-	bool task = step_end(&evidence->shares[0].longest)->waker.kind == WAKER_TASK;
+	const struct waker *waker = &step_end(&evidence->shares[0].longest)->waker;
 
-	return 1U << (task ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);
+	if (waker->deadlock)
+		return 0;
+	return 1U << (waker->kind == WAKER_TASK ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);
 }
 
 const struct cause_rule *cause_rule(enum cause cause)

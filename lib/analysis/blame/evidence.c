@@ -2,36 +2,41 @@
 #include "analysis/blame/evidence.h"
 
 #include "analysis/blame/causes.h"
-
-/* The mean of this many normal frames is steady enough to tell what grew. */
-#define NORMAL_WALKS 6
+#include "analysis/blame/profile.h"
 
 /* Fewer minor faults than this cost a millisecond at most. One took 22 us in an emulated guest. */
 #define MINOR_FAULTS_MIN 1000
 #define MINOR_FAULT_MAX_NS (100 * NS_PER_US)
 
 /* Sums the steps of one cause: by thread, and once the thread is known, by object. */
-struct tally {
+struct counting {
 	enum cause cause;
 	bool by_object;
-	bool normal; /* a normal frame is being walked */
 	uint32_t tid;
 	struct evidence *evidence;
 };
 
-static uint64_t object_of(enum cause cause, const struct interval *interval)
+size_t divide_step(const struct path_step *step, struct portion *portions)
 {
-	const struct cause_rule *rule = cause_rule(cause);
+	const struct cause_rule *rule = cause_rule(step->cause);
+	const struct interval *interval = step_blamed(step);
+	uint64_t ns = step->end - step->start;
 
-	if (!interval)
-		return UINT64_MAX;
-	return rule->object ? rule->object(interval) : 0;
+	if (interval && step->cause == CAUSE_PREEMPTED) {
+		portions[0] = (struct portion){ interval->competitors.last, ns - ns / 2 };
+		portions[1] = (struct portion){ interval->competitors.first, ns / 2 };
+		return 2;
+	}
+	portions[0] = (struct portion){ interval ? 0 : UINT64_MAX, ns };
+	if (interval && rule->object)
+		portions[0].object = rule->object(interval);
+	return 1;
 }
 
 /* When the table is full, a step takes the place of a share that is smaller than itself. */
-static struct share *find_share(const struct tally *tally, uint64_t key, uint64_t ns)
+static struct share *find_share(const struct counting *counting, uint64_t key, uint64_t ns)
 {
-	struct evidence *evidence = tally->evidence;
+	struct evidence *evidence = counting->evidence;
 	struct share *share = evidence->shares;
 
 	for (size_t i = 0; i < evidence->count; i++) {
@@ -40,8 +45,6 @@ static struct share *find_share(const struct tally *tally, uint64_t key, uint64_
 		if (evidence->shares[i].ns < share->ns)
 			share = &evidence->shares[i];
 	}
-	if (tally->normal)
-		return NULL;
 	if (evidence->count < SHARES_MAX)
 		share = &evidence->shares[evidence->count++];
 	else if (share->ns >= ns)
@@ -50,14 +53,13 @@ static struct share *find_share(const struct tally *tally, uint64_t key, uint64_
 	return share;
 }
 
-static void add(const struct tally *tally, const struct path_step *step, uint64_t key, uint64_t ns)
+static void add(const struct counting *counting, const struct path_step *step, uint64_t key,
+		uint64_t ns)
 {
 	const struct interval *interval = step_end(step);
-	struct share *share = find_share(tally, key, ns);
+	struct share *share = find_share(counting, key, ns);
 
-	if (share && tally->normal)
-		share->normal_ns += ns;
-	if (!share || tally->normal)
+	if (!share)
 		return;
 	share->ns += ns;
 	if (step->end - step->start > share->longest.end - share->longest.start)
@@ -74,23 +76,18 @@ static void add(const struct tally *tally, const struct path_step *step, uint64_
 	share->disk = interval->disk ?: share->disk;
 }
 
-static void tally_step(void *context, const struct path_step *step)
+static void count_step(void *context, const struct path_step *step)
 {
-	const struct tally *tally = context;
-	const struct interval *interval = step_blamed(step);
-	uint32_t tid = interval ? interval->tid : step->tid;
-	uint64_t ns = step->end - step->start;
+	const struct counting *counting = context;
+	struct portion portions[PORTIONS_MAX];
 
-	if (step->cause != tally->cause || (tally->by_object && tid != tally->tid))
+	if (step->cause != counting->cause)
 		return;
-	if (!tally->by_object) {
-		add(tally, step, tid, ns);
-	} else if (interval && step->cause == CAUSE_PREEMPTED) {
-		add(tally, step, interval->competitors.last, ns - ns / 2);
-		add(tally, step, interval->competitors.first, ns / 2);
-	} else {
-		add(tally, step, object_of(step->cause, interval), ns);
-	}
+	if (!counting->by_object)
+		add(counting, step, step_blamed_tid(step), step->end - step->start);
+	else if (step_blamed_tid(step) == counting->tid)
+		for (size_t i = 0, count = divide_step(step, portions); i < count; i++)
+			add(counting, step, portions[i].object, portions[i].ns);
 }
 
 static int by_growth(const void *left, const void *right)
@@ -102,30 +99,31 @@ static int by_growth(const void *left, const void *right)
 }
 
 /* A frame that is explained without being late is compared with none. */
-static size_t normal_walks(const struct inquiry *inquiry, const struct walked_frame *frame)
+static bool is_compared(const struct inquiry *inquiry, const struct walked_frame *frame)
 {
-	if (frame == inquiry->frame && !frame->frame.late)
-		return 0;
-	return MIN(NORMAL_WALKS, inquiry->normal_count);
+	return frame != inquiry->frame || frame->frame.late;
 }
 
-static void take_tally(const struct inquiry *inquiry, const struct walked_frame *frame,
-		       struct tally *tally)
+static void count_up(const struct inquiry *inquiry, const struct walked_frame *frame,
+		     struct counting *counting)
 {
-	struct evidence *evidence = tally->evidence;
-	size_t walks = normal_walks(inquiry, frame);
+	struct evidence *evidence = counting->evidence;
 
 	evidence->count = 0;
-	tally->normal = false;
-	walk(inquiry->timeline, &frame->route, inquiry->budget, tally_step, tally);
+	walk(inquiry->timeline, &frame->route, inquiry->budget, count_step, counting);
 	if (evidence->count < 2)
 		return;
-	tally->normal = true;
-	for (size_t i = 0; i < walks; i++)
-		walk(inquiry->timeline, &inquiry->normal[i]->route, inquiry->budget, tally_step,
-		     tally);
-	for (size_t i = 0; walks && i < evidence->count; i++)
-		evidence->shares[i].normal_ns /= walks;
+	if (is_compared(inquiry, frame))
+		profile_update(inquiry);
+	for (size_t i = 0; is_compared(inquiry, frame) && i < evidence->count; i++) {
+		struct share *share = &evidence->shares[i];
+
+		share->normal_ns =
+			counting->by_object ?
+				profile_of_object(inquiry->profile, counting->cause, counting->tid,
+						  share->key) :
+				profile_of_thread(inquiry->profile, counting->cause, share->key);
+	}
 	qsort(evidence->shares, evidence->count, sizeof(struct share), by_growth);
 }
 
@@ -157,14 +155,14 @@ static uint64_t find_minor_faults(const struct inquiry *inquiry, const struct wa
 {
 	uint64_t duration = frame->frame.duration_ns;
 	struct fault_count here = { tid, add_capped(duration, duration / 2) }, normal = here;
-	size_t walks = normal_walks(inquiry, frame);
+	size_t walks = is_compared(inquiry, frame) ? inquiry->walkable_count : 0;
 	double more;
 
 	walk(inquiry->timeline, &frame->route, inquiry->budget, count_faults, &here);
 	if (here.faults < MINOR_FAULTS_MIN)
 		return 0;
 	for (size_t i = 0; i < walks; i++)
-		walk(inquiry->timeline, &inquiry->normal[i]->route, inquiry->budget, count_faults,
+		walk(inquiry->timeline, &inquiry->walkable[i]->route, inquiry->budget, count_faults,
 		     &normal);
 	more = here.faults - normal.faults / (double)MAX(walks, 1);
 	if (more < MINOR_FAULTS_MIN || more * MINOR_FAULT_MAX_NS < (double)here.work_ns)
@@ -175,17 +173,17 @@ static uint64_t find_minor_faults(const struct inquiry *inquiry, const struct wa
 void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *frame,
 		     enum cause cause, struct evidence *evidence)
 {
-	struct tally tally = { .cause = cause, .evidence = evidence };
+	struct counting counting = { .cause = cause, .evidence = evidence };
 
 	evidence->frame = frame;
 	evidence->cause = cause;
 	evidence->minor_faults = 0;
-	take_tally(inquiry, frame, &tally);
+	count_up(inquiry, frame, &counting);
 	if (!evidence->count)
 		return;
-	tally.tid = evidence->shares[0].key;
-	tally.by_object = true;
-	take_tally(inquiry, frame, &tally);
+	counting.tid = evidence->shares[0].key;
+	counting.by_object = true;
+	count_up(inquiry, frame, &counting);
 	if (cause == CAUSE_CPU_WORK)
-		evidence->minor_faults = find_minor_faults(inquiry, frame, tally.tid);
+		evidence->minor_faults = find_minor_faults(inquiry, frame, counting.tid);
 }

@@ -34,6 +34,17 @@ static inline const struct interval *evidence_blamed(const struct evidence *evid
 	return step_blamed(&evidence->shares[0].longest);
 }
 
+/* The part of a step that goes to one object: a file, a pipeline, a call or a competing task. */
+struct portion {
+	uint64_t object;
+	uint64_t ns;
+};
+
+#define PORTIONS_MAX 2
+
+/* Returns how many of @portions it filled in. */
+size_t divide_step(const struct path_step *step, struct portion *portions);
+
 void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *frame,
 		     enum cause cause, struct evidence *evidence);
 

@@ -53,7 +53,8 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 		doubt_if(inquiry->frame->lossy, DOUBT_LOST) |
 		doubt_if(scheduler && (gap || hitch->cause == CAUSE_UNKNOWN), DOUBT_GAP) |
 		doubt_if(late && verdict->second >= CLOSE_SECOND(verdict->score), DOUBT_MIXED) |
-		doubt_if(verdict->source != inquiry->frame, DOUBT_QUEUED);
+		doubt_if(verdict->source != inquiry->frame, DOUBT_QUEUED) |
+		doubt_if(hitch->frame.unfinished && hitch->chain.count > 1, DOUBT_UNFINISHED);
 	/* A fault or a reclaim that went unrecorded looks like one of these. */
 	if (hitch->cause == CAUSE_CPU_WORK || hitch->cause == CAUSE_BLOCKED)
 		hitch->doubts |=
@@ -111,5 +112,6 @@ void explain(const struct inquiry *inquiry, struct hitch *hitch)
 	else
 		describe_busy_gpu(inquiry, &baseline, verdict.gpu_busy_ns, hitch);
 	set_certainty(inquiry, &verdict, hitch);
+	hitch->advice = advice_for(hitch->cause, hitch->doubts);
 	gather_segments(inquiry, hitch);
 }

@@ -51,23 +51,36 @@ static void drop_mildest(struct hitch_store *store)
 	}
 }
 
-void hitches_add(struct hitch_store *store, struct hitch *hitch)
+static void count_hitch(struct tally *tally, const struct hitch *hitch)
 {
-	struct analysis *analysis = store->analysis;
-	struct rank *rank = &store->ranks[hitch->cause];
+	struct rank *rank = NULL;
 
-	analysis->hitch_count++;
-	analysis->lost_ns = add_capped(analysis->lost_ns, hitch->lost_ns);
-	rank->cause = hitch->cause;
+	for (size_t i = 0; i < tally->ranking.count; i++)
+		if (tally->ranking.items[i].cause == hitch->cause)
+			rank = &tally->ranking.items[i];
+	if (!rank) {
+		rank = vector_add(&tally->ranking);
+		*rank = (struct rank){ hitch->cause };
+	}
+	tally->hitch_count++;
+	tally->lost_ns = add_capped(tally->lost_ns, hitch->lost_ns);
 	rank->hitches++;
 	rank->unsure += hitch->certainty != CERTAINTY_CERTAIN;
 	rank->lost_ns = add_capped(rank->lost_ns, hitch->lost_ns);
 	if (hitch->frame.duration_ns > rank->worst_ns) {
 		rank->worst_ns = hitch->frame.duration_ns;
+		rank->advice = hitch->advice;
 		free(rank->culprit);
 		rank->culprit = xstrdup(hitch->culprit);
 	}
+}
 
+void hitches_add(struct hitch_store *store, struct hitch *hitch)
+{
+	struct analysis *analysis = store->analysis;
+
+	count_hitch(&analysis->all, hitch);
+	count_hitch(&analysis->phases[hitch->frame.phase], hitch);
 	if (hitch->lost_ns < store->least_kept_ns) {
 		hitch_free(hitch);
 		return;
@@ -91,9 +104,8 @@ void hitches_finish(struct hitch_store *store)
 {
 	struct analysis *analysis = store->analysis;
 
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		if (store->ranks[cause].hitches)
-			*vector_add(&analysis->ranking) = store->ranks[cause];
-	vector_sort(&analysis->ranking, by_rank);
+	vector_sort(&analysis->all.ranking, by_rank);
+	for (int phase = 0; phase < PHASE_COUNT; phase++)
+		vector_sort(&analysis->phases[phase].ranking, by_rank);
 	vector_sort(&analysis->hitches, by_start);
 }

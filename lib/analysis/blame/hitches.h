@@ -8,7 +8,6 @@
 /* Ready when zeroed and given its analysis. */
 struct hitch_store {
 	struct analysis *analysis;
-	struct rank ranks[CAUSE_COUNT];
 	size_t bytes;
 	uint64_t least_kept_ns;
 };

@@ -8,6 +8,9 @@
 /* A swapchain seldom holds more frames than this between the program and the display. */
 #define QUEUED_FRAMES 3
 
+/* The mean of this many normal frames is steady enough to tell what grew. */
+#define NORMAL_WALKS 6
+
 struct inquiry {
 	struct timeline *timeline;
 	uint64_t *budget;
@@ -15,6 +18,10 @@ struct inquiry {
 	const struct walked_frame *queued[QUEUED_FRAMES]; /* those before it, or NULL */
 	const struct walked_frame *normal[2 * CONTEXT_FRAMES]; /* not late, nearest first */
 	size_t normal_count;
+	const struct walked_frame
+		*walkable[NORMAL_WALKS]; /* of those, some still in the timeline */
+	size_t walkable_count;
+	struct profile *profile;
 	size_t max_segments;
 };
 

@@ -125,6 +125,12 @@ static enum cause largest(const struct frame *frame, const struct baseline *base
 	return best;
 }
 
+/* A frame of twice the normal time has had its delay already, and leaves nothing queued. */
+static bool drained_queue(const struct inquiry *inquiry, int queued)
+{
+	return inquiry->queued[queued]->frame.duration_ns / 2 >= inquiry->frame->frame.normal_ns;
+}
+
 /* The GPU's own times show what a wait in the swapchain was for. */
 static bool blame_gpu(const struct inquiry *inquiry, const struct baseline *baseline,
 		      struct verdict *verdict)
@@ -133,7 +139,7 @@ static bool blame_gpu(const struct inquiry *inquiry, const struct baseline *base
 	uint64_t least = MAX(ACCOUNTS_FOR(verdict->score), GROWTH_MIN_NS);
 
 	for (int i = 0; i < QUEUED_FRAMES && inquiry->queued[i]; i++) {
-		if (inquiry->queued[i]->frame.late)
+		if (drained_queue(inquiry, i))
 			break;
 		busy = MAX(busy, inquiry->queued[i]->frame.gpu_busy_ns);
 	}
@@ -146,7 +152,7 @@ static bool blame_gpu(const struct inquiry *inquiry, const struct baseline *base
 	return true;
 }
 
-/* A frame that was slow without being late can make a later one wait in the swapchain. */
+/* A frame that was a little slow can make a later one wait in the swapchain. */
 static void blame_queued(const struct inquiry *inquiry, const struct baseline *baseline,
 			 struct verdict *verdict)
 {
@@ -156,7 +162,7 @@ static void blame_queued(const struct inquiry *inquiry, const struct baseline *b
 	for (int i = 0; i < QUEUED_FRAMES && inquiry->queued[i]; i++) {
 		struct verdict earlier = weigh(inquiry->queued[i], baseline, period);
 
-		if (inquiry->queued[i]->frame.late)
+		if (drained_queue(inquiry, i))
 			break;
 		if (earlier.score > least && !baseline->slack[earlier.cause]) {
 			*verdict = earlier;

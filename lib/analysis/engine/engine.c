@@ -74,11 +74,9 @@ void engine_event(struct engine *engine, struct dictionary *dictionary,
 	}
 }
 
-/* A frame belongs to the epoch in which it ends. */
-void engine_frame(struct engine *engine, const struct frame *frame)
+struct epoch *engine_epoch_of(const struct engine *engine, const struct frame *frame)
 {
 	size_t low = 0, high = engine->epochs.count;
-	struct epoch *epoch;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
@@ -88,9 +86,15 @@ void engine_frame(struct engine *engine, const struct frame *frame)
 		else
 			high = middle;
 	}
-	if (!low)
+	return low ? &engine->epochs.items[low - 1] : NULL;
+}
+
+void engine_frame(struct engine *engine, const struct frame *frame)
+{
+	struct epoch *epoch = engine_epoch_of(engine, frame);
+
+	if (!epoch)
 		return;
-	epoch = &engine->epochs.items[low - 1];
 	epoch->frames++;
 	epoch->frame_total_ns = add_capped(epoch->frame_total_ns, frame->duration_ns);
 	epoch->hitches += frame->late;

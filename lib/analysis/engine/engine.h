@@ -14,6 +14,9 @@ static inline bool engine_wants(unsigned int kind)
 
 void engine_event(struct engine *engine, struct dictionary *dictionary,
 		  const struct ktr_event *event);
+
+/* The epoch in which the frame ends, or NULL. */
+struct epoch *engine_epoch_of(const struct engine *engine, const struct frame *frame);
 void engine_frame(struct engine *engine, const struct frame *frame);
 void engine_finish(struct engine *engine, uint64_t end);
 

@@ -3,191 +3,57 @@
 
 #include <string.h>
 
-#include "analysis/blame/activities.h"
-#include "analysis/blame/explain.h"
-#include "analysis/engine/engine.h"
-#include "analysis/frames/stats.h"
-#include "analysis/frames/steps.h"
+#include "analysis/frames/bound.h"
+#include "analysis/frames/track.h"
+#include "util/text.h"
 
-#define WINDOW (2 * CONTEXT_FRAMES + 2)
-#define SWAPCHAINS_MAX 1024
-#define CHOSEN_MAX 64
-#define CHOSEN_SEGMENTS 8192
-#define UNLISTED UINT32_MAX
-
-struct track {
-	struct swapchain swapchain;
-	uint32_t index; /* in analysis.swapchains, once a frame has been judged */
-
-	/* The frame under way. */
-	uint64_t start;
-	uint64_t first;
-	uint64_t gpu_busy_ns;
-	uint64_t gpu_running_ns;
-
-	/* Frames from `oldest` to `added` are in the window, and their times in `sorted`. */
-	uint64_t oldest;
-	uint64_t judged;
-	uint64_t added;
-	uint64_t sorted[WINDOW];
-	struct walked_frame window[WINDOW];
-
-	struct histogram histogram;
-	struct shift_finder shifts;
-};
-
-static struct walked_frame *frame_at(struct track *track, uint64_t index)
-{
-	return &track->window[index % WINDOW];
-}
-
-static void sorted_add(struct track *track, uint64_t ns)
-{
-	size_t at = track->added - track->oldest;
-
-	for (; at && track->sorted[at - 1] > ns; at--)
-		track->sorted[at] = track->sorted[at - 1];
-	track->sorted[at] = ns;
-	track->added++;
-}
-
-static void drop_oldest(struct track *track)
-{
-	uint64_t ns = frame_at(track, track->oldest++)->frame.duration_ns;
-	size_t count = track->added - track->oldest, at = 0;
-
-	while (track->sorted[at] != ns)
-		at++;
-	memmove(&track->sorted[at], &track->sorted[at + 1], (count - at) * sizeof(ns));
-}
-
-static bool is_late(const struct analysis_options *options, uint64_t ns, uint64_t normal)
-{
-	return (double)ns >= options->hitch_ratio * (double)normal &&
-	       excess(ns, normal) >= options->hitch_margin_ns;
-}
-
-static void add_normal(const struct frames *frames, struct inquiry *inquiry,
-		       const struct walked_frame *other)
-{
-	if (!is_late(&frames->options, other->frame.duration_ns, inquiry->frame->frame.normal_ns))
-		inquiry->normal[inquiry->normal_count++] = other;
-}
-
-static void explain_next(struct frames *frames, struct track *track, size_t max_segments,
-			 struct hitch *hitch)
-{
-	uint64_t at = track->judged;
-	struct inquiry inquiry = {
-		.timeline = frames->timeline,
-		.budget = &frames->budget,
-		.frame = frame_at(track, at),
-		.max_segments = max_segments,
-	};
-
-	for (uint64_t i = 1; i <= CONTEXT_FRAMES; i++) {
-		if (at >= track->oldest + i) {
-			add_normal(frames, &inquiry, frame_at(track, at - i));
-			if (i <= QUEUED_FRAMES)
-				inquiry.queued[i - 1] = frame_at(track, at - i);
-		}
-		if (at + i < track->added)
-			add_normal(frames, &inquiry, frame_at(track, at + i));
-	}
-	explain(&inquiry, hitch);
-	if (frames->options.max_activities)
-		gather_activities(frames->timeline, inquiry.frame, frames->options.max_activities,
-				  hitch);
-}
-
-static void count_frame(struct frames *frames, struct track *track, const struct frame *frame)
-{
-	struct swapchain *swapchain = &track->swapchain;
-
-	frames->analysis->frames++;
-	histogram_add(&track->histogram, frame->duration_ns);
-	find_shift(&track->shifts, frame, frames->analysis);
-	engine_frame(&frames->analysis->engine, frame);
-	swapchain->hitches += frame->late;
-	if (frame->late)
-		return;
-	swapchain->gpu_busy_ns = add_capped(swapchain->gpu_busy_ns, frame->gpu_busy_ns);
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		swapchain->cause_ns[cause] += frame->cause_ns[cause];
-}
-
-static void publish(struct frames *frames, struct track *track, struct frame *frame)
-{
-	const struct analysis_options *options = &frames->options;
-	struct analysis *analysis = frames->analysis;
-	struct hitch hitch;
-
-	frame->swapchain = track->index;
-	frame->normal_ns = track->sorted[(track->added - track->oldest - 1) / 2];
-	frame->late = is_late(options, frame->duration_ns, frame->normal_ns);
-	count_frame(frames, track, frame);
-	if (options->explain_frame && frame->number == options->frame &&
-	    analysis->chosen.count < CHOSEN_MAX)
-		explain_next(frames, track, CHOSEN_SEGMENTS, vector_add(&analysis->chosen));
-	if (frame->late)
-		explain_next(frames, track, hitches_segment_limit(&frames->hitches), &hitch);
-	if (options->on_frame)
-		options->on_frame(options->context, frame, frame->late ? &hitch : NULL);
-	if (frame->late)
-		hitches_add(&frames->hitches, &hitch);
-}
-
-static void judge(struct frames *frames, struct track *track)
-{
-	struct analysis *analysis = frames->analysis;
-
-	if (track->index == UNLISTED && analysis->swapchains.count < SWAPCHAINS_MAX) {
-		track->index = analysis->swapchains.count;
-		*vector_add(&analysis->swapchains) = track->swapchain;
-	}
-	if (track->index == UNLISTED)
-		analysis->skipped_frames++;
-	else
-		publish(frames, track, &frame_at(track, track->judged)->frame);
-	if (++track->judged - track->oldest > CONTEXT_FRAMES)
-		drop_oldest(track);
-}
+/* The GPU's times for a frame come within a few frames of its present. */
+#define GPU_LAG_FRAMES CONTEXT_FRAMES
 
 static void retire(void *context, const struct presenter *presenter, bool superseded)
 {
 	struct frames *frames = context;
 	struct track *track = presenter->user;
+	struct swapchain *swapchain = &track->swapchain;
 
 	/* Marks that came just before a process's first present were the same frames. */
-	if (superseded && !track->judged)
-		track->added = 0;
-	while (track->judged < track->added)
-		judge(frames, track);
-	track->swapchain.stats = histogram_finish(&track->histogram);
-	track->swapchain.bound = find_bound(&track->swapchain, frames->timeline->scheduler);
+	if (!superseded || track->pace.added > CONTEXT_FRAMES)
+		track_settle(frames, track, true);
+	swapchain->stats = histogram_finish(&track->histogram);
+	typical_finish(&track->typical, frames->timeline, swapchain);
+	find_bound(swapchain, frames->timeline->scheduler);
 	if (track->index != UNLISTED)
-		frames->analysis->swapchains.items[track->index] = track->swapchain;
+		frames->analysis->swapchains.items[track->index] = *swapchain;
+	profile_free(&track->nearby);
+	profile_free(&track->kept);
+	window_free(&track->window);
+	pace_free(&track->pace);
 	free(track);
 }
 
 void frames_init(struct frames *frames, struct timeline *timeline, struct frame_splitter *splitter,
 		 const struct analysis_options *options, struct analysis *analysis)
 {
-	*frames = (struct frames){ timeline, splitter, *options, analysis, { analysis } };
+	const char *trigger = dictionary_property(timeline->dictionary, "trigger_frame_ns");
+
+	*frames = (struct frames){ timeline, splitter, *options, analysis };
+	frames->hitches.analysis = analysis;
+	frames->phases.engine = &analysis->engine;
+	if (!trigger || !parse_u64(trigger, &frames->trigger_ns))
+		frames->trigger_ns = 0;
 	*splitter = (struct frame_splitter){ .on_drop = retire, .context = frames };
-	if (options->hitch_ratio <= 0)
-		frames->options.hitch_ratio = 2;
-	if (!options->hitch_margin_ns)
-		frames->options.hitch_margin_ns = 4 * NS_PER_MS;
 }
 
-static struct track *new_track(struct frames *frames, const struct ktr_event *event)
+static struct track *new_track(struct frames *frames, const struct ktr_event *event,
+			       uint64_t number)
 {
 	const struct ktr_thread *process =
 		dictionary_thread(frames->timeline->dictionary, event->pid);
 	struct track *track = xcalloc(1, sizeof(*track));
 
 	track->index = UNLISTED;
+	track->pace.fixed = frames->options.rule;
+	phases_note_swapchain(&frames->phases, event->pid, number);
 	track->swapchain.id = event->resource.id;
 	track->swapchain.pid = event->pid;
 	track->swapchain.source = frame_source_of(event);
@@ -197,12 +63,14 @@ static struct track *new_track(struct frames *frames, const struct ktr_event *ev
 	return track;
 }
 
-static void add_frame(struct frames *frames, struct track *track, const struct route *route,
-		      uint64_t number)
+void frames_add(struct frames *frames, struct track *track, const struct route *route,
+		uint64_t number)
 {
-	struct walked_frame *walked = frame_at(track, track->added);
-	struct frame *frame = &walked->frame;
+	struct slot *slot = window_add(&track->window);
+	struct walked_frame *walked = &slot->walked;
 
+	slot->files.opens = frames->phases.files.opens - track->files.opens;
+	slot->files.bytes = frames->phases.files.bytes - track->files.bytes;
 	*walked = (struct walked_frame){
 		.frame.number = number,
 		.frame.start_ns = route->start,
@@ -216,9 +84,6 @@ static void add_frame(struct frames *frames, struct track *track, const struct r
 		.gpu_running_ns = track->gpu_running_ns,
 	};
 	walk_frame(frames->timeline, &frames->budget, walked);
-	sorted_add(track, frame->duration_ns);
-	if (track->added - track->judged > CONTEXT_FRAMES)
-		judge(frames, track);
 }
 
 void frames_present(struct frames *frames, const struct ktr_event *event,
@@ -227,13 +92,20 @@ void frames_present(struct frames *frames, const struct ktr_event *event,
 	const struct katra_present_payload *present = KTR_PAYLOAD(event, PRESENT, present);
 	struct timeline *timeline = frames->timeline;
 	struct route route = { end->start_ns, event->time, head, event->tid };
-	struct track *track = end->presenter->user ?: new_track(frames, event);
+	struct track *track =
+		end->presenter->user ?: new_track(frames, event, end->presenter->number);
 
 	end->presenter->user = track;
 	if (present)
 		track->swapchain.present_mode = present->present_mode;
-	if (end->whole)
-		add_frame(frames, track, &route, end->presenter->number);
+	if (end->whole) {
+		frames_add(frames, track, &route, end->presenter->number);
+		pace_add(&track->pace, route.end - route.start, frame_may_refresh(event));
+		track_settle(frames, track, false);
+	}
+	track->tid = event->tid;
+	track->files = frames->phases.files;
+	track->silence = (struct silence){ 0 };
 	track->start = end->presenter->presented_ns;
 	track->first = timeline->next;
 	track->gpu_busy_ns = 0;
@@ -242,13 +114,14 @@ void frames_present(struct frames *frames, const struct ktr_event *event,
 
 static void add_gpu_work(struct track *track, uint64_t submit, uint64_t start, uint64_t duration)
 {
-	uint64_t end = add_capped(start, duration);
+	uint64_t end = add_capped(start, duration), added = track->window.added;
 
 	if (submit >= track->start)
 		track->gpu_busy_ns = add_capped(track->gpu_busy_ns, duration);
 	track->gpu_running_ns += excess(end, MAX(start, track->start));
-	for (uint64_t at = track->added; at > track->judged; at--) {
-		struct walked_frame *walked = frame_at(track, at - 1);
+	for (uint64_t at = added; at > MAX(excess(added, GPU_LAG_FRAMES), track->pace.judged);
+	     at--) {
+		struct walked_frame *walked = window_frame(&track->window, at - 1);
 		const struct route *route = &walked->route;
 
 		if (route->end <= MIN(submit, start))
@@ -275,20 +148,38 @@ void frames_make_room(struct frames *frames)
 
 	for (size_t i = 0; i < frames->splitter->count; i++) {
 		struct track *track = frames->splitter->presenters[i].user;
+		const struct window *window = &track->window;
 		uint64_t needed =
-			track->added ? frame_at(track, track->oldest)->first : track->first;
+			window->added ? window_frame(window, window->oldest)->first : track->first;
 
-		if (timeline->next - needed <= timeline->size / 2 || timeline_grow(timeline))
-			continue;
-		while (track->judged < track->added &&
-		       timeline->next - frame_at(track, track->judged)->first > timeline->size / 2)
-			judge(frames, track);
+		if (timeline->next - needed > timeline->size / 2 && !timeline_grow(timeline))
+			track_secure(frames, track);
 	}
+}
+
+static int by_step_start(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	return ORDER(a->start_ns, b->start_ns) ?:
+		       ORDER(a->example.frame.swapchain, b->example.frame.swapchain);
+}
+
+static int by_spell_start(const void *left, const void *right)
+{
+	const struct spell *a = left, *b = right;
+
+	return ORDER(a->start_ns, b->start_ns) ?:
+		       ORDER(a->example.frame.swapchain, b->example.frame.swapchain);
 }
 
 void frames_finish(struct frames *frames)
 {
+	freeze_finish(frames, frames->analysis->summary.end_ns);
 	frame_splitter_finish(frames->splitter);
 	frames->analysis->skipped_frames += frames->splitter->skipped;
 	hitches_finish(&frames->hitches);
+	phases_free(&frames->phases);
+	vector_sort(&frames->analysis->steps, by_step_start);
+	vector_sort(&frames->analysis->spells, by_spell_start);
 }

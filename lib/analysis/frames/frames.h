@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* Follows each swapchain's frames, judges them, and has the late ones explained. */
+/* Follows each swapchain's frames, has them judged, and has the late ones explained. */
 #ifndef KATRA_ANALYSIS_FRAMES_FRAMES_H
 #define KATRA_ANALYSIS_FRAMES_FRAMES_H
 
 #include "analysis/blame/hitches.h"
-#include "analysis/timeline/timeline.h"
+#include "analysis/frames/phases.h"
+#include "analysis/path/walk.h"
 
 struct frames {
 	struct timeline *timeline;
@@ -12,6 +13,8 @@ struct frames {
 	struct analysis_options options;
 	struct analysis *analysis;
 	struct hitch_store hitches;
+	struct phases phases;
+	uint64_t trigger_ns; /* the start of the frame that a snapshot was taken for, or 0 */
 	uint64_t budget; /* for walks */
 };
 
@@ -22,6 +25,12 @@ void frames_init(struct frames *frames, struct timeline *timeline, struct frame_
 void frames_present(struct frames *frames, const struct ktr_event *event,
 		    const struct frame_end *end, uint64_t head);
 
+struct track;
+
+/* Walks the frame that was under way, and puts it into the track's window. */
+void frames_add(struct frames *frames, struct track *track, const struct route *route,
+		uint64_t number);
+
 static inline bool frames_want(unsigned int kind)
 {
 	return kind == KATRA_KIND_VK_GPU_WORK;
@@ -29,7 +38,8 @@ static inline bool frames_want(unsigned int kind)
 
 void frames_gpu_work(struct frames *frames, const struct ktr_event *event);
 
-/* Keeps the intervals that frames still need in the timeline's ring, or judges those frames now. */
+/* Keeps the intervals that frames still need in the timeline's ring, or explains those frames now.
+ */
 void frames_make_room(struct frames *frames);
 
 void frames_finish(struct frames *frames);

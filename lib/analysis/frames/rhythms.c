@@ -65,14 +65,16 @@ static void find_rhythm(const struct beat *beats, size_t count, struct analysis 
 
 void find_rhythms(struct analysis *analysis)
 {
-	size_t count = analysis->hitches.count;
-	struct beat *beats = xcalloc(count, sizeof(*beats));
+	struct beat *beats = xcalloc(analysis->hitches.count, sizeof(*beats));
+	size_t count = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < analysis->hitches.count; i++) {
 		const struct hitch *hitch = &analysis->hitches.items[i];
 
-		beats[i].group = (uint64_t)hitch->frame.swapchain * CAUSE_COUNT + hitch->cause;
-		beats[i].frame = &hitch->frame;
+		if (hitch->in_spell && hitch->spell != hitch->frame.number)
+			continue;
+		beats[count].group = (uint64_t)hitch->frame.swapchain * CAUSE_COUNT + hitch->cause;
+		beats[count++].frame = &hitch->frame;
 	}
 	qsort(beats, count, sizeof(*beats), by_group);
 	for (size_t first = 0, end = 0; first < count; first = end) {

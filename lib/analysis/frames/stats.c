@@ -42,11 +42,14 @@ static uint64_t slowest(const struct histogram *histogram, uint64_t count, uint6
 struct frame_stats histogram_finish(struct histogram *histogram)
 {
 	struct frame_stats stats = histogram->stats;
-	uint64_t frames = stats.frames, unused;
+	uint64_t frames = stats.frames, unused, quartile = 0;
 
 	if (frames) {
 		stats.average_ns = stats.total_ns / frames;
 		slowest(histogram, frames / 2 + 1, &stats.median_ns);
+		slowest(histogram, frames / 4 + 1, &stats.spread_ns);
+		slowest(histogram, frames * 3 / 4 + 1, &quartile);
+		stats.spread_ns -= quartile;
 		slowest(histogram, frames / 100 + 1, &stats.p99_ns);
 		slowest(histogram, frames / 1000 + 1, &stats.p999_ns);
 		stats.low1_ns = slowest(histogram, (frames + 99) / 100, &unused);
@@ -55,30 +58,4 @@ struct frame_stats histogram_finish(struct histogram *histogram)
 	for (size_t i = 0; i < ARRAY_SIZE(histogram->octaves); i++)
 		free(histogram->octaves[i]);
 	return stats;
-}
-
-enum bound find_bound(const struct swapchain *swapchain, bool scheduler)
-{
-	const uint64_t *ns = swapchain->cause_ns;
-	uint64_t total = 0, gpu = ns[CAUSE_GPU_WAIT], paced = ns[CAUSE_PACING] + ns[CAUSE_SLEEP];
-	uint64_t cpu = ns[CAUSE_CPU_WORK] + ns[CAUSE_PIPELINE_COMPILE] + ns[CAUSE_GPU_ALLOC] +
-		       ns[CAUSE_PREEMPTED];
-
-	for (int cause = 0; cause < CAUSE_COUNT; cause++)
-		total += ns[cause];
-	if (!total)
-		return BOUND_UNKNOWN;
-	/* Under vsync, a fence is often signalled late only because the display held its image. */
-	if (swapchain->gpu_busy_ns && swapchain->gpu_busy_ns < gpu / 2) {
-		paced += gpu;
-		gpu = 0;
-	}
-	if (swapchain->gpu_busy_ns > total / 10 * 8 || (gpu > total / 3 && gpu > paced))
-		return BOUND_GPU;
-	if (paced > total / 5)
-		return BOUND_PACED;
-	if (ns[CAUSE_UNKNOWN] > total / 2)
-		return !scheduler && swapchain->source != FRAME_SOURCE_MARKS ? BOUND_CPU :
-									       BOUND_UNKNOWN;
-	return cpu > total / 3 ? BOUND_CPU : BOUND_WAITING;
 }

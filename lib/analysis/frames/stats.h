@@ -19,6 +19,4 @@ void histogram_add(struct histogram *histogram, uint64_t ns);
 /* Frees the buckets. */
 struct frame_stats histogram_finish(struct histogram *histogram);
 
-enum bound find_bound(const struct swapchain *swapchain, bool scheduler);
-
 #endif

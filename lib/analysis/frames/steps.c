@@ -1,84 +1,112 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/frames/steps.h"
 
-#define SHIFT_RATIO 1.3
-#define SHIFT_MIN_NS 1e6
-#define SHIFT_FRAMES 60
-#define SETTLE_FRAMES 30
-#define MEMORY_FRAMES 256
-#define SHIFTS_MAX 64
+#include <math.h>
 
-static void add_frame(struct plateau *plateau, const struct frame *frame)
+#define STEPS_MAX 1024
+
+/* A game that is back at its old level within this time had a long drop, not a new scene. */
+#define DROP_MAX_NS (30 * NS_PER_S)
+
+/* The frames on the slower side of the step. */
+struct side {
+	uint64_t first, end;
+	uint64_t ns;
+};
+
+static const struct frame *frame_at(const struct track *track, uint64_t index)
 {
-	double weight;
+	return &window_frame(&track->window, index)->frame;
+}
 
-	plateau->frames++;
-	weight = 1.0 / (double)MIN(plateau->frames, MEMORY_FRAMES);
-	plateau->ns += weight * ((double)frame->normal_ns - plateau->ns);
-	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		double *mean = &plateau->cause_ns[cause];
+static double distance(const struct frame *frame, const double *cause_ns)
+{
+	double sum = 0;
 
-		/* Never quite 0: a mean that decayed to it would pass through slow subnormals. */
-		*mean += weight * ((double)frame->cause_ns[cause] + 1e-3 - *mean);
+	for (int cause = 0; cause < CAUSE_COUNT; cause++)
+		sum += fabs((double)frame->cause_ns[cause] - cause_ns[cause]);
+	return sum;
+}
+
+/* The frame whose time is divided among the causes most like the average one's. */
+static uint64_t find_example(const struct frames *frames, const struct track *track,
+			     const struct side *side)
+{
+	double mean_ns[CAUSE_COUNT] = { 0 }, count = 0, least = INFINITY;
+	uint64_t example = side->end - 1;
+
+	for (uint64_t i = side->first; i < side->end; i++) {
+		const struct frame *frame = frame_at(track, i);
+
+		if (!pace_is_normal(&track->pace, frame->duration_ns, side->ns))
+			continue;
+		count++;
+		for (int cause = 0; cause < CAUSE_COUNT; cause++)
+			mean_ns[cause] += ((double)frame->cause_ns[cause] - mean_ns[cause]) / count;
 	}
-}
-
-/* 1 if @ns is well above @level, -1 if well below. */
-static int side_of(double ns, double level)
-{
-	if (ns > level * SHIFT_RATIO && ns > level + SHIFT_MIN_NS)
-		return 1;
-	return level > ns * SHIFT_RATIO && level > ns + SHIFT_MIN_NS ? -1 : 0;
-}
-
-static void add_shift(const struct shift_finder *finder, uint32_t swapchain,
-		      struct analysis *analysis)
-{
-	const struct plateau *before = &finder->settled, *after = &finder->trial;
-	int side = side_of(after->ns, before->ns);
-	enum cause best = CAUSE_UNKNOWN;
-	double most = 0;
-
-	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		double change = side * (after->cause_ns[cause] - before->cause_ns[cause]);
-
-		if (change > most) {
-			most = change;
-			best = cause;
+	for (uint64_t i = side->first; i < side->end; i++) {
+		if (track_has_intervals(frames, track, i) &&
+		    distance(frame_at(track, i), mean_ns) < least) {
+			least = distance(frame_at(track, i), mean_ns);
+			example = i;
 		}
 	}
-	*vector_add(&analysis->shifts) = (struct shift){
-		.swapchain = swapchain,
-		.cause = best,
-		.frame = finder->frame,
-		.start_ns = finder->start_ns,
-		.before_ns = (uint64_t)MIN(before->ns, 1e19),
-		.after_ns = (uint64_t)MIN(after->ns, 1e19),
-	};
+	return example;
 }
 
-/* A frame's normal time is a centred median, which ignores hitches and jumps at a step. */
-void find_shift(struct shift_finder *finder, const struct frame *frame, struct analysis *analysis)
+static void explain_example(struct frames *frames, struct track *track, const struct ruling *ruling,
+			    struct step *step)
 {
-	int side = side_of((double)frame->normal_ns, finder->settled.ns);
+	bool slower = step->after_ns > step->before_ns;
+	struct side before = { track->window.oldest, ruling->first, step->before_ns };
+	struct side after = { ruling->first, ruling->first + ruling->count, step->after_ns };
+	struct question question = { ruling->first, ruling->first,
+				     MIN(step->before_ns, step->after_ns), .not_before = !slower,
+				     .not_after = slower };
+	uint64_t index = find_example(frames, track, slower ? &after : &before);
+	struct frame *frame = &window_frame(&track->window, index)->frame, saved = *frame;
+	struct hitch hitch;
 
-	if (frame->late)
+	frame->swapchain = track->index;
+	frame->normal_ns = question.normal_ns;
+	frame->late = true;
+	track_explain(frames, track, &question, index, &hitch);
+	*frame = saved;
+	step->example = hitch_summary(&hitch);
+	hitch_free(&hitch);
+}
+
+static void end_drop(struct step *drop, const struct step *recovery)
+{
+	if (drop->after_ns < drop->before_ns || recovery->start_ns - drop->start_ns > DROP_MAX_NS ||
+	    recovery->after_ns > drop->before_ns + (drop->after_ns - drop->before_ns) / 4)
 		return;
-	if (!side || finder->settled.frames < SETTLE_FRAMES) {
-		finder->trial.frames = 0;
-		add_frame(&finder->settled, frame);
+	drop->frames =
+		MAX(drop->frames, MIN(recovery->frame - drop->frame, DROP_MAX_NS / drop->after_ns));
+	drop->lost_ns = MAX(drop->lost_ns, drop->frames * (drop->after_ns - drop->before_ns));
+}
+
+void add_step(struct frames *frames, struct track *track, const struct ruling *ruling)
+{
+	const struct frame *first = frame_at(track, ruling->first);
+	struct step step = {
+		.frame = first->number,
+		.start_ns = first->start_ns,
+		.before_ns = ruling->before_ns,
+		.after_ns = ruling->normal_ns,
+	};
+
+	if (frames->analysis->steps.count == STEPS_MAX)
 		return;
+	for (uint64_t i = 0; step.after_ns > step.before_ns && i < ruling->count; i++) {
+		uint64_t ns = MIN(frame_at(track, ruling->first + i)->duration_ns, step.after_ns);
+
+		step.frames += ns > step.before_ns;
+		step.lost_ns = add_capped(step.lost_ns, excess(ns, step.before_ns));
 	}
-	if (!finder->trial.frames || side != side_of(finder->trial.ns, finder->settled.ns)) {
-		finder->trial = (struct plateau){ 0 };
-		finder->frame = frame->number;
-		finder->start_ns = frame->start_ns;
-	}
-	add_frame(&finder->trial, frame);
-	if (finder->trial.frames < SHIFT_FRAMES)
-		return;
-	if (analysis->shifts.count < SHIFTS_MAX)
-		add_shift(finder, frame->swapchain, analysis);
-	finder->settled = finder->trial;
-	finder->trial.frames = 0;
+	explain_example(frames, track, ruling, &step);
+	if (track->last_step)
+		end_drop(&frames->analysis->steps.items[track->last_step - 1], &step);
+	*vector_add(&frames->analysis->steps) = step;
+	track->last_step = frames->analysis->steps.count;
 }

@@ -33,4 +33,9 @@ static inline const struct interval *step_blamed(const struct path_step *step)
 	return step->chain[step->blamed];
 }
 
+static inline uint32_t step_blamed_tid(const struct path_step *step)
+{
+	return step_blamed(step) ? step_blamed(step)->tid : step->tid;
+}
+
 #endif

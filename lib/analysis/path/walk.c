@@ -5,9 +5,9 @@
 #include "analysis/wine/path.h"
 
 /* A thread of the chain. The walk leaves it, for the one before, on getting back to its floor. */
-struct level {
+struct rung {
 	uint64_t floor;
-	int caller; /* the level whose call it serves, or -1 */
+	int caller; /* the rung whose call it serves, or -1 */
 	uint32_t tid;
 	/* Its latest followed wait was on this object, and the waker has been walked to here. */
 	uint64_t object;
@@ -20,14 +20,14 @@ struct walker {
 	void *context;
 	uint64_t time;
 	struct path_step step;
-	struct level levels[CHAIN_MAX];
+	struct rung rungs[CHAIN_MAX];
 };
 
 /* A thread that makes calls of its own is the program's, and no driver's helper. */
 static const struct interval *caller_of(const struct walker *walker,
 					const struct interval *interval)
 {
-	int caller = walker->levels[walker->step.depth].caller;
+	int caller = walker->rungs[walker->step.depth].caller;
 
 	return caller < 0 || interval->thread.own_calls ? NULL : walker->step.chain[caller];
 }
@@ -43,7 +43,7 @@ static inline void find_cause(struct walker *walker, const struct interval *inte
 	else
 		step->cause = classify(interval, caller, in_fault, &for_caller);
 	if (for_caller)
-		step->blamed = walker->levels[step->depth].caller;
+		step->blamed = walker->rungs[step->depth].caller;
 }
 
 static inline __attribute__((always_inline)) void
@@ -55,7 +55,7 @@ emit(struct walker *walker, const struct interval *interval, uint64_t start, boo
 	step->chain[step->depth] = interval;
 	step->start = start;
 	step->end = walker->time;
-	step->tid = walker->levels[step->depth].tid;
+	step->tid = walker->rungs[step->depth].tid;
 	step->cause = CAUSE_UNKNOWN;
 	step->blamed = step->depth;
 	if (interval)
@@ -76,7 +76,7 @@ emit(struct walker *walker, const struct interval *interval, uint64_t start, boo
  */
 static const struct interval *find_waker(const struct walker *walker, const struct interval *wait)
 {
-	const struct level *level = &walker->levels[walker->step.depth];
+	const struct rung *rung = &walker->rungs[walker->step.depth];
 
 	if (walker->step.depth + 1 == CHAIN_MAX)
 		return NULL;
@@ -85,9 +85,9 @@ static const struct interval *find_waker(const struct walker *walker, const stru
 		return NULL;
 	if (wait->waker.interval && should_follow(wait))
 		return timeline_interval(walker->timeline, wait->waker.interval);
-	if (level->object && wait->call.key == level->object &&
+	if (rung->object && wait->call.key == rung->object &&
 	    (timed_out(wait) || !walker->timeline->scheduler))
-		return level->resume;
+		return rung->resume;
 	return NULL;
 }
 
@@ -95,13 +95,13 @@ static void descend(struct walker *walker, const struct interval *wait,
 		    const struct interval *waker, uint64_t floor)
 {
 	struct path_step *step = &walker->step;
-	struct level *level = &walker->levels[step->depth];
-	int caller = caller_of(walker, wait) ? level->caller : -1;
+	struct rung *rung = &walker->rungs[step->depth];
+	int caller = caller_of(walker, wait) ? rung->caller : -1;
 
 	if (wait->owner.role && wait->owner.role != ROLE_FILE)
 		caller = (int)step->depth;
-	level->object = wait->call.kind == KATRA_KIND_SYNC_WAIT ? wait->call.key : 0;
-	level[1] = (struct level){ .floor = floor, .caller = caller, .tid = waker->tid };
+	rung->object = wait->call.kind == KATRA_KIND_SYNC_WAIT ? wait->call.key : 0;
+	rung[1] = (struct rung){ .floor = floor, .caller = caller, .tid = waker->tid };
 	step->chain[++step->depth] = waker;
 }
 
@@ -109,7 +109,7 @@ static void advance(struct walker *walker)
 {
 	struct path_step *step = &walker->step;
 	const struct interval *interval = step->chain[step->depth], *waker;
-	uint64_t floor = walker->levels[step->depth].floor, start;
+	uint64_t floor = walker->rungs[step->depth].floor, start;
 
 	if (!interval || interval->end < walker->time) {
 		emit(walker, NULL, interval ? MAX(interval->end, floor) : floor, false);
@@ -144,13 +144,13 @@ void walk(const struct timeline *timeline, const struct route *route, uint64_t *
 	walker.visit = visit;
 	walker.context = context;
 	walker.time = route->end;
-	walker.levels[0] = (struct level){ .floor = route->start, .caller = -1, .tid = route->tid };
+	walker.rungs[0] = (struct rung){ .floor = route->start, .caller = -1, .tid = route->tid };
 	step->depth = 0;
 	step->chain[0] = timeline_interval(timeline, route->head);
 
 	while (walker.time > route->start) {
-		if (walker.time <= walker.levels[step->depth].floor) {
-			walker.levels[step->depth - 1].resume = step->chain[step->depth];
+		if (walker.time <= walker.rungs[step->depth].floor) {
+			walker.rungs[step->depth - 1].resume = step->chain[step->depth];
 			step->depth--;
 			continue;
 		}

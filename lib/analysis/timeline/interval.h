@@ -43,6 +43,7 @@ struct waker {
 	uint8_t kind; /* as the kernel saw it */
 	struct traits traits;
 	bool guessed; /* a server may have ended the wait on behalf of another thread */
+	bool deadlock; /* nothing will end it: the thread named holds the lock, and waits in turn */
 };
 
 /* The module counts minor faults for a whole stay on a CPU, and does not time them. */

@@ -40,6 +40,9 @@ void spans_begin(struct timeline *timeline, const struct ktr_event *event)
 	if (thread->depth == OPEN_SPANS)
 		remove_span(thread, 0);
 	thread->spans[thread->depth++] = (struct open_span){ event->span, event->time, scope };
+	if (event->kind == KATRA_KIND_SYNC_WAIT)
+		thread->holder =
+			event->resource.domain == KATRA_DOMAIN_THREAD ? event->resource.id : 0;
 	if (!thread->now.thread.own_calls && scope_is_own_call(&scope))
 		thread->now.thread.own_calls = true;
 	update_scopes(thread);

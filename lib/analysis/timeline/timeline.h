@@ -26,6 +26,7 @@ struct thread {
 	struct interval now; /* not yet in the ring */
 	uint64_t signal; /* its interval that ended with a sync_signal */
 	uint64_t switched; /* when it last got or left a CPU */
+	uint32_t holder; /* of the mutex, when its latest sync_wait began; 0 if unknown */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
 	bool software_gpu;

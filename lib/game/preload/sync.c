@@ -5,17 +5,17 @@
 
 #include "wait.h"
 
-#define WAIT(kind, object, real_call)                                    \
-	do {                                                             \
-		struct wait wait;                                        \
-		int error;                                               \
-                                                                         \
-		if (!recording_sync())                                   \
-			return real_call;                                \
-		wait_begin(&wait, KATRA_SYNC_##kind, (uintptr_t)object); \
-		error = real_call;                                       \
-		wait_end(&wait, !error);                                 \
-		return error;                                            \
+#define WAIT(kind, object, real_call)                                 \
+	do {                                                          \
+		struct wait wait;                                     \
+		int error;                                            \
+                                                                      \
+		if (!recording_sync())                                \
+			return real_call;                             \
+		wait_begin(&wait, KATRA_SYNC_##kind, (void *)object); \
+		error = real_call;                                    \
+		wait_end(&wait, !error);                              \
+		return error;                                         \
 	} while (0)
 
 #define LOCK(kind, try, real_call)           \

@@ -67,7 +67,7 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 	if (action != FUTEX_WAITS || !recording_sync())
 		return REAL(syscall)(number, a, b, c, d, e, f);
 
-	wait_begin(&wait, KATRA_SYNC_FUTEX, a);
+	wait_begin(&wait, KATRA_SYNC_FUTEX, (void *)a);
 	result = REAL(syscall)(number, a, b, c, d, e, f);
 	wait_end(&wait, result >= 0);
 	return result;

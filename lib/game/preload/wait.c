@@ -62,10 +62,29 @@ static void leave(struct waited_object *object)
 		__atomic_sub_fetch(&object->state, 1, __ATOMIC_RELEASE);
 }
 
-void wait_begin(struct wait *wait, enum katra_sync_kind kind, uintptr_t address)
+/* If the wait never ends, only the holder tells whom it was for. */
+static void write_mutex_wait(const struct wait *wait, const pthread_mutex_t *mutex)
 {
+	katra_write_event(&(struct katra_event){
+		.kind = KATRA_KIND_SYNC_WAIT,
+		.phase = KATRA_PHASE_BEGIN,
+		.span = wait->span,
+		.resource.id = (uint32_t)__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED),
+		.resource.domain = KATRA_DOMAIN_THREAD,
+		.payload_type = KATRA_PAYLOAD_SYNC,
+		.payload = &wait->sync,
+	});
+}
+
+void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object)
+{
+	uintptr_t address = (uintptr_t)object;
+
 	*wait = (struct wait){ katra_span_id(), { .kind = kind, .value = address } };
-	katra_write_sync(KATRA_KIND_SYNC_WAIT, KATRA_PHASE_BEGIN, wait->span, &wait->sync);
+	if (kind == KATRA_SYNC_MUTEX)
+		write_mutex_wait(wait, object);
+	else
+		katra_write_sync(KATRA_KIND_SYNC_WAIT, KATRA_PHASE_BEGIN, wait->span, &wait->sync);
 	wait->object = address ? join(address) : NULL;
 	if (wait->object)
 		wait->signals = load_acquire(&wait->object->signals);

@@ -17,7 +17,7 @@ static inline bool recording_sync(void)
 	return recording(KATRA_GROUP_SYNC);
 }
 
-void wait_begin(struct wait *wait, enum katra_sync_kind kind, uintptr_t address);
+void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object);
 /* @woken is false after a timeout or an error. */
 void wait_end(const struct wait *wait, bool woken);
 /* Comes before the real call, so that it precedes the waiter's end. */

@@ -75,7 +75,7 @@ void drain_free(struct drain *drain)
 static struct ktr_event own_event(const struct drain *drain, enum katra_kind kind)
 {
 	return (struct ktr_event){
-		.time = drain->timebase.anchor_ns,
+		.time = drain_time(drain),
 		.cpu = KTR_NO_CPU,
 		.origin = KTR_FROM_RECORDER,
 		.kind = kind,
@@ -93,6 +93,17 @@ void drain_note(struct drain *drain, enum katra_kind kind)
 {
 	struct ktr_event event = own_event(drain, kind);
 
+	write_own(drain, &event);
+}
+
+void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
+		   const union ktr_payload *payload)
+{
+	struct ktr_event event = own_event(drain, kind);
+
+	event.tid = tid;
+	event.payload_type = KATRA_PAYLOAD_RAW;
+	event.payload = payload;
 	write_own(drain, &event);
 }
 

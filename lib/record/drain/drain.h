@@ -39,4 +39,14 @@ void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reaso
 /* Writes an event of the recorder's own, which has no payload, where the last pass ended. */
 void drain_note(struct drain *drain, enum katra_kind kind);
 
+/* The same about the task @tid, with a raw payload. */
+void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
+		   const union ktr_payload *payload);
+
+/* Where the last pass ended. */
+static inline uint64_t drain_time(const struct drain *drain)
+{
+	return drain->timebase.anchor_ns;
+}
+
 #endif

@@ -30,7 +30,8 @@ static bool in_window(const struct history *history, uint64_t time, uint64_t now
 
 static void age(struct history *history, uint64_t now_ns)
 {
-	while (history->oldest && !in_window(history, history->oldest->chunk->end_ns, now_ns))
+	while (history->oldest && !in_window(history, history->oldest->chunk->end_ns, now_ns) &&
+	       history->oldest->chunk->end_ns < history->needed_since_ns)
 		drop_oldest(history);
 }
 

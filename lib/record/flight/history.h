@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A flight recorder's memory: the last chunks, within a time and a size. */
-#ifndef KATRA_CAPTURE_HISTORY_H
-#define KATRA_CAPTURE_HISTORY_H
+#ifndef KATRA_RECORD_FLIGHT_HISTORY_H
+#define KATRA_RECORD_FLIGHT_HISTORY_H
 
 #include "trace/format.h"
 #include "util/alloc.h"
@@ -19,6 +19,7 @@ struct held_chunk {
 struct history {
 	uint64_t window_ns;
 	uint64_t max_bytes;
+	uint64_t needed_since_ns; /* later chunks stay even beyond the window */
 	uint64_t bytes;
 	uint64_t squeezed_ns; /* the end of the last chunk that went for lack of room */
 	struct held_chunk *oldest;

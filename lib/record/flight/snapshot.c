@@ -91,9 +91,13 @@ static int give_name(struct snapshot *snapshot, const char *folder, const char *
 static int write_chunks(struct snapshot *snapshot, int fd)
 {
 	struct ktr_file *file = ktr_file_start(fd, snapshot->base, snapshot->properties);
-	const char *const last[] = { "trigger", snapshot->trigger, NULL };
+	char frame[sizeof("18446744073709551615")];
+	const char *const last[] = { "trigger", snapshot->trigger,
+				     snapshot->trigger_frame_ns ? "trigger_frame_ns" : NULL, frame,
+				     NULL };
 	int cause = 0;
 
+	snprintf(frame, sizeof(frame), "%llu", (unsigned long long)snapshot->trigger_frame_ns);
 	for (size_t i = 0; i < snapshot->excerpt.chunks.count; i++)
 		ktr_file_append(file, snapshot->excerpt.chunks.items[i]->chunk);
 	if (ktr_file_finish(file, last, &snapshot->error))

@@ -3,8 +3,8 @@
  * Writes an excerpt from a thread of its own, so that the draining goes on. The file takes its
  * name, the next number beside a base path, only once it is whole, and never another file's.
  */
-#ifndef KATRA_CAPTURE_SNAPSHOT_H
-#define KATRA_CAPTURE_SNAPSHOT_H
+#ifndef KATRA_RECORD_FLIGHT_SNAPSHOT_H
+#define KATRA_RECORD_FLIGHT_SNAPSHOT_H
 
 #include <pthread.h>
 
@@ -16,6 +16,7 @@ struct snapshot {
 	const char *base;
 	const char *const *properties;
 	const char *trigger;
+	uint64_t trigger_frame_ns; /* the start of the frame that it is for, or 0 */
 	struct excerpt excerpt;
 
 	char *path; /* NULL after a failure */

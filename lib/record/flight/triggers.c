@@ -17,7 +17,8 @@ static uint64_t after_last(const struct triggers *triggers, uint64_t spacing_ns)
 
 static void demand(struct triggers *triggers, const char *text)
 {
-	triggers->waiting = (struct trigger){ .due_ns = after_last(triggers, 0) };
+	triggers->waiting.hitch = false;
+	triggers->waiting.due_ns = after_last(triggers, 0);
 	snprintf(triggers->waiting.text, sizeof(triggers->waiting.text), "%s", text);
 }
 
@@ -28,18 +29,25 @@ void triggers_request(struct triggers *triggers, const char *text)
 }
 
 /* Half a window apart, snapshots miss no hitch, and hold none more than twice or so. */
-void triggers_hitch(struct triggers *triggers, uint64_t end_ns, uint64_t duration_ns)
+void triggers_hitch(struct triggers *triggers, const struct long_frame *worst,
+		    uint64_t first_start_ns)
 {
-	uint64_t half = triggers->window_ns / 2;
+	uint64_t half = triggers->window_ns / 2, end_ns = worst->start_ns + worst->duration_ns;
+	struct trigger *waiting = &triggers->waiting;
 
-	if (triggers_pending(triggers))
+	if (!triggers_pending(triggers)) {
+		waiting->hitch = true;
+		waiting->due_ns = MAX(end_ns + MIN(half, AFTERMATH_NS), after_last(triggers, half));
+	}
+	if (!waiting->worst.duration_ns)
+		waiting->first_start_ns = first_start_ns;
+	if (worst->duration_ns <= waiting->worst.duration_ns)
 		return;
-	triggers->waiting = (struct trigger){
-		.hitch = true,
-		.due_ns = MAX(end_ns + MIN(half, AFTERMATH_NS), after_last(triggers, half)),
-	};
-	snprintf(triggers->waiting.text, sizeof(triggers->waiting.text), "a frame of %s",
-		 format_duration(duration_ns).text);
+	waiting->worst = *worst;
+	if (waiting->hitch)
+		snprintf(waiting->text, sizeof(waiting->text), "a %s of %s",
+			 worst->freeze ? "freeze" : "frame",
+			 format_duration(worst->duration_ns).text);
 }
 
 void triggers_crash(struct triggers *triggers, uint32_t pid, uint64_t now_ns)

@@ -1,25 +1,95 @@
 // SPDX-License-Identifier: MIT
 #include "record/flight/watch.h"
 
-#include <stdio.h>
-
+#include "analysis/frames/pace.h"
 #include "trace/reader.h"
+
+/* A swapchain's frames, while hitches are looked for. */
+struct beat {
+	struct pace pace;
+	VECTOR(uint64_t) starts; /* of the frames that have no ruling yet */
+};
+
+static void sight(struct watch *watch, struct long_frame frame)
+{
+	if (!watch->worst.duration_ns || frame.start_ns < watch->first_start_ns)
+		watch->first_start_ns = frame.start_ns;
+	if (frame.duration_ns > watch->worst.duration_ns)
+		watch->worst = frame;
+}
+
+static void sight_ruling(struct watch *watch, const struct beat *beat, const struct ruling *ruling)
+{
+	const uint64_t *starts =
+		beat->starts.items + beat->starts.count - (beat->pace.added - ruling->first);
+
+	if (ruling->kind == RULING_STEP && ruling->normal_ns > ruling->before_ns)
+		sight(watch,
+		      (struct long_frame){ starts[0], pace_duration(&beat->pace, ruling->first) });
+	for (uint64_t i = 0; ruling->kind != RULING_STEP && i < ruling->count; i++) {
+		uint64_t duration_ns = pace_duration(&beat->pace, ruling->first + i);
+
+		if (duration_ns >= ruling->limit_ns && !ruling->starting)
+			sight(watch, (struct long_frame){ starts[i], duration_ns });
+	}
+}
+
+static void settle(struct watch *watch, struct beat *beat, bool ending)
+{
+	struct ruling ruling;
+	size_t open;
+
+	while (pace_next(&beat->pace, ending, &ruling))
+		if (watch->hitch_ns == HITCH_AUTO)
+			sight_ruling(watch, beat, &ruling);
+	open = beat->pace.added - beat->pace.judged;
+	if (open < beat->starts.count)
+		memmove(beat->starts.items, beat->starts.items + beat->starts.count - open,
+			open * sizeof(uint64_t));
+	beat->starts.count = open;
+}
+
+static void see_frame(struct watch *watch, const struct ktr_event *present,
+		      const struct frame_end *end)
+{
+	struct beat *beat = end->presenter->user ?: xcalloc(1, sizeof(*beat));
+	uint64_t duration_ns = present->time - end->start_ns;
+
+	end->presenter->user = beat;
+	if (duration_ns >= watch->hitch_ns)
+		sight(watch, (struct long_frame){ end->start_ns, duration_ns });
+	*vector_add(&beat->starts) = end->start_ns;
+	pace_add(&beat->pace, duration_ns, frame_may_refresh(present));
+	settle(watch, beat, false);
+}
+
+static void drop_beat(void *watch, const struct presenter *presenter, bool superseded)
+{
+	struct beat *beat = presenter->user;
+
+	if (!beat)
+		return;
+	if (!superseded)
+		settle(watch, beat, true);
+	pace_free(&beat->pace);
+	free(beat->starts.items);
+	free(beat);
+}
 
 static void see_frames(struct watch *watch, struct ktr_event event)
 {
-	const struct ktr_thread *thread = ktr_writer_thread(watch->writer, event.tid);
+	const struct ktr_thread *thread = ktr_writer_thread(watch->drain->writer, event.tid);
+	bool foreign = thread && (thread->flags & KATRA_TASK_FOREIGN_NS);
 	struct frame_end end;
 
 	event.pid = thread && thread->pid ? thread->pid : event.tid;
 	if (!frame_splitter_feed(&watch->splitter, &event, &end))
 		return;
-	if (end.whole && watch->hitch_ns && event.time >= end.start_ns + watch->hitch_ns &&
-	    !watch->hitch_end_ns) {
-		watch->hitch_end_ns = event.time;
-		watch->hitch_duration_ns = event.time - end.start_ns;
-	}
-	if (!thread || !(thread->flags & KATRA_TASK_FOREIGN_NS))
+	if (end.whole && watch->hitch_ns)
+		see_frame(watch, &event, &end);
+	if (!foreign)
 		watch->presenter = event.pid;
+	overdue_present(&watch->overdue, foreign ? 0 : event.pid, event.time);
 }
 
 static void see(void *context, const struct ktr_event *event)
@@ -35,30 +105,54 @@ static void see(void *context, const struct ktr_event *event)
 
 void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns)
 {
-	*watch = (struct watch){ .hitch_ns = hitch_ns, .writer = drain->writer };
+	*watch = (struct watch){ .hitch_ns = hitch_ns, .drain = drain };
+	watch->splitter.on_drop = drop_beat;
+	watch->splitter.context = watch;
 	drain->observer = see;
 	drain->observer_context = watch;
 	for (unsigned int kind = 0; kind < ARRAY_SIZE(drain->observed); kind++)
 		drain->observed[kind] = frame_kind_matters(kind) || kind == KATRA_KIND_TASK_EXIT;
 }
 
+/* A process that still lives may be shutting down in order. */
+static void look_for_freeze(struct watch *watch, const struct beat *beat)
+{
+	const struct overdue *overdue = &watch->overdue;
+	uint64_t silence_ns = overdue_silence(overdue);
+
+	if (watch->frozen_ns == overdue->presented_ns ||
+	    !pace_is_freeze(&beat->pace, silence_ns, !overdue->killed) ||
+	    (watch->hitch_ns != HITCH_AUTO && silence_ns < watch->hitch_ns))
+		return;
+	watch->frozen_ns = overdue->presented_ns;
+	sight(watch, (struct long_frame){ overdue->presented_ns, silence_ns, true });
+}
+
+void watch_step(struct watch *watch, bool last)
+{
+	const struct presenter *presenter = frame_splitter_last(&watch->splitter);
+
+	if (!presenter)
+		return;
+	overdue_step(&watch->overdue, watch->drain, last);
+	presenter = frame_splitter_last(&watch->splitter);
+	if (presenter && presenter->user)
+		look_for_freeze(watch, presenter->user);
+}
+
+uint64_t watch_open_since(const struct watch *watch)
+{
+	const struct presenter *presenter = frame_splitter_last(&watch->splitter);
+	const struct beat *beat = presenter ? presenter->user : NULL;
+
+	if (!presenter || !watch->overdue.pid || watch->overdue.gone)
+		return UINT64_MAX;
+	if (watch->hitch_ns == HITCH_AUTO && beat && beat->starts.count)
+		return beat->starts.items[0];
+	return presenter->presented_ns;
+}
+
 void watch_finish(struct watch *watch)
 {
 	frame_splitter_finish(&watch->splitter);
-}
-
-bool is_dumping_core(uint32_t pid)
-{
-	bool dumping = false;
-	char text[256];
-	FILE *status;
-
-	snprintf(text, sizeof(text), "/proc/%u/status", pid);
-	status = pid ? fopen(text, "re") : NULL;
-	if (!status)
-		return false;
-	while (!dumping && fgets(text, sizeof(text), status))
-		dumping = !strcmp(text, "CoreDumping:\t1\n");
-	fclose(status);
-	return dumping;
 }

@@ -1,32 +1,48 @@
 /* SPDX-License-Identifier: MIT */
-/* Notices long frames and crashes while the lanes are being drained. */
-#ifndef KATRA_CAPTURE_WATCH_H
-#define KATRA_CAPTURE_WATCH_H
+/* Notices late frames, freezes and crashes while the lanes are being drained. */
+#ifndef KATRA_RECORD_FLIGHT_WATCH_H
+#define KATRA_RECORD_FLIGHT_WATCH_H
 
-#include "record/drain/drain.h"
+#include "record/drain/overdue.h"
 #include "trace/frame.h"
 
+/* In the place of a length: the report's own rule says which frames are hitches. */
+#define HITCH_AUTO UINT64_MAX
+
+struct long_frame {
+	uint64_t start_ns;
+	uint64_t duration_ns; /* 0 for none */
+	bool freeze; /* the frame has not ended */
+};
+
 struct watch {
-	uint64_t hitch_ns; /* the shortest frame that is one; 0 for none */
-	const struct ktr_writer *writer;
+	uint64_t hitch_ns; /* the shortest frame that is one, HITCH_AUTO, or 0 for none */
+	struct drain *drain;
 	struct frame_splitter splitter;
 	uint32_t presenter; /* the pid that presented last */
+	struct overdue overdue;
+	uint64_t frozen_ns; /* the start of the last freeze that was sighted */
 
 	/* Findings, which the caller clears. */
-	uint64_t hitch_end_ns; /* of the first hitch */
-	uint64_t hitch_duration_ns;
+	struct long_frame worst;
+	uint64_t first_start_ns; /* of the first hitch, if there is a worst */
 	uint32_t crashed; /* a pid */
 };
 
 void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns);
+
+/* After each pass of the drain; with @last, after the last before a snapshot or the end. */
+void watch_step(struct watch *watch, bool last);
+
+/* The start of the earliest frame that may yet turn out to be a hitch or a freeze, or UINT64_MAX.
+ */
+uint64_t watch_open_since(const struct watch *watch);
+
 void watch_finish(struct watch *watch); /* keeps the findings and the count of frames */
 
 static inline uint64_t watch_frames(const struct watch *watch)
 {
 	return watch->splitter.presents;
 }
-
-/* Whether the process is writing a core dump, which can take longer than a whole window. */
-bool is_dumping_core(uint32_t pid);
 
 #endif

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The environment in which a game loads katra's shims. */
-#ifndef KATRA_CAPTURE_ENVIRONMENT_H
-#define KATRA_CAPTURE_ENVIRONMENT_H
+#ifndef KATRA_RECORD_LAUNCH_ENVIRONMENT_H
+#define KATRA_RECORD_LAUNCH_ENVIRONMENT_H
 
 #include <stdbool.h>
 #include <stdint.h>

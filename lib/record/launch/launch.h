@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Starts the command that is to be recorded. */
-#ifndef KATRA_CAPTURE_LAUNCH_H
-#define KATRA_CAPTURE_LAUNCH_H
+#ifndef KATRA_RECORD_LAUNCH_LAUNCH_H
+#define KATRA_RECORD_LAUNCH_LAUNCH_H
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Under sudo, root only opens the session. Everything after that is done as the invoking user. */
-#ifndef KATRA_CAPTURE_SUDO_H
-#define KATRA_CAPTURE_SUDO_H
+#ifndef KATRA_RECORD_LAUNCH_SUDO_H
+#define KATRA_RECORD_LAUNCH_SUDO_H
 
 #include <stdbool.h>
 #include <sys/types.h>

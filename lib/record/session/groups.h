@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Sets of event groups, as users write them. */
-#ifndef KATRA_CAPTURE_GROUPS_H
-#define KATRA_CAPTURE_GROUPS_H
+#ifndef KATRA_RECORD_SESSION_GROUPS_H
+#define KATRA_RECORD_SESSION_GROUPS_H
 
 #include <stdint.h>
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* The recorder's side of a session: the module's, or one in shared memory. */
-#ifndef KATRA_CAPTURE_SESSION_H
-#define KATRA_CAPTURE_SESSION_H
+#ifndef KATRA_RECORD_SESSION_SESSION_H
+#define KATRA_RECORD_SESSION_SESSION_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include "views/cut/cut.h"
 #include "views/cut/mix.h"
 
-/* A frame also depends on whether the three before it were late, and so on their context. */
+/* Enough for a lone hitch and the frames queued before it. A spell or jitter needs the wide one. */
 #define NARROW_FRAMES (CONTEXT_FRAMES + 5)
 #define WIDE_FRAMES 400
 /* The first frames have no others before them to show who had the CPUs. */
@@ -56,7 +56,7 @@ static uint64_t digest_segments(const struct hitch *hitch)
 
 static uint64_t digest_frame(const struct frame *frame)
 {
-	return mix(mix(mix(frame->number, frame->start_ns), frame->normal_ns),
+	return mix(mix(mix(frame->number, frame->start_ns), frame->normal_ns) + frame->freeze_end,
 		   katra_hash(frame->cause_ns, sizeof(frame->cause_ns)));
 }
 
@@ -74,6 +74,14 @@ static void widen(struct cut_window *window, uint64_t start_ns, uint64_t end_ns)
 {
 	window->start_ns = MIN(window->start_ns, start_ns);
 	window->end_ns = MAX(window->end_ns, end_ns);
+}
+
+/* How a freeze ended shows only after the recorder's last look at it. */
+static uint64_t end_of(const struct frame *frame)
+{
+	uint64_t tail_ns = frame->unfinished ? MAX(NS_PER_S, frame->duration_ns / 8) : 0;
+
+	return add_capped(frame->start_ns + frame->duration_ns, tail_ns);
 }
 
 static void on_frame(void *context, const struct frame *frame, const struct hitch *hitch)
@@ -99,7 +107,7 @@ static void on_frame(void *context, const struct frame *frame, const struct hitc
 		if (history->frames == history->last_wanted)
 			widen(&plan->windows[i], start - (first ? 0 : MIN(start, LEAD_NS)), 0);
 		if (history->frames - history->last_wanted <= margins[i])
-			widen(&plan->windows[i], UINT64_MAX, frame->start_ns + frame->duration_ns);
+			widen(&plan->windows[i], UINT64_MAX, end_of(frame));
 	}
 }
 

@@ -10,6 +10,7 @@
 struct process {
 	uint32_t swapchain; /* its first */
 	struct histogram histogram;
+	uint64_t normal_ns; /* of its frames, with the late ones at their normal time */
 	struct diff_cause totals[CAUSE_COUNT];
 };
 
@@ -31,19 +32,37 @@ static void add_frame(void *processes, const struct frame *frame, const struct h
 		process->swapchain = frame->swapchain;
 		map_put(processes, frame->pid, process);
 	}
+	process->normal_ns += frame->late ? frame->normal_ns : frame->duration_ns;
+	if (hitch && frame->phase != PHASE_STARTUP) {
+		process->totals[hitch->cause].hitches++;
+		process->totals[hitch->cause].lost_ns += (double)hitch->lost_ns;
+	}
+	if (frame->unfinished)
+		return;
 	histogram_add(&process->histogram, frame->duration_ns);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		process->totals[cause].frame_ns += (double)frame->cause_ns[cause];
-	if (hitch) {
-		process->totals[hitch->cause].hitches++;
-		process->totals[hitch->cause].lost_ns += (double)hitch->lost_ns;
+}
+
+/* Else a spell that grew long enough to be a step would pass for an improvement. */
+static void add_steps(const struct map *processes, const struct analysis *analysis)
+{
+	for (size_t i = 0; i < analysis->steps.count; i++) {
+		const struct step *step = &analysis->steps.items[i];
+		struct process *process = map_get(processes, step->example.frame.pid);
+
+		if (!process)
+			continue;
+		process->totals[step->example.cause].hitches += (double)step->frames;
+		process->totals[step->example.cause].lost_ns += (double)step->lost_ns;
+		process->normal_ns = excess(process->normal_ns, step->lost_ns);
 	}
 }
 
 static void normalise(struct diff_run *run, const struct process *process)
 {
 	const struct frame_stats *stats = &run->stats;
-	double minutes = (double)stats->total_ns / (60.0 * NS_PER_S);
+	double minutes = (double)MAX(process->normal_ns, 1) / (60.0 * NS_PER_S);
 
 	run->metrics[METRIC_AVERAGE] = (double)stats->average_ns;
 	run->metrics[METRIC_MEDIAN] = (double)stats->median_ns;
@@ -74,6 +93,7 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 	*run = (struct diff_run){ .path = path,
 				  .scheduler = analysis->scheduler,
 				  .lost_events = analysis->summary.lost };
+	add_steps(&processes, analysis);
 	map_for_each(&processes, slot) {
 		struct process *process = slot->value;
 		struct frame_stats stats = histogram_finish(&process->histogram);

@@ -58,6 +58,8 @@ static void print_row(void *context, const struct frame *frame, const struct hit
 	char name[KATRA_COMM_SIZE + 1] = "";
 	FILE *out = table->out;
 
+	if (frame->unfinished)
+		return;
 	if (process)
 		memcpy(name, process->name, KATRA_COMM_SIZE);
 	print_cell(out, *name ? name : "unknown");

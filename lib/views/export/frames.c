@@ -78,7 +78,7 @@ static void add_hitch(struct tracks *tracks, const struct hitch *hitch)
 	add_text(&arguments, "chain", chain);
 	add_text(&arguments, "certainty", certainty_name(hitch->certainty));
 	add_number(&arguments, "lost_ns", ARGUMENT_UNSIGNED, hitch->lost_ns);
-	add_text(&arguments, "advice", cause_advice(hitch->cause));
+	add_text(&arguments, "advice", hitch->advice);
 	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
 		add_text(&arguments, doubt_name(doubt),
 			 hitch->doubts >> doubt & 1 ? doubt_text(doubt) : NULL);

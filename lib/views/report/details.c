@@ -38,6 +38,9 @@ static void write_words(struct json_writer *json, const struct hitch *hitch)
 	json_put_uint(json, "normal", frame->normal_ns);
 	json_put_uint(json, "growth", hitch->growth_ns);
 	json_put_uint(json, "late", frame->late);
+	json_put_uint(json, "play", frame->phase == PHASE_PLAY);
+	json_put_uint(json, "inSpell", hitch->in_spell);
+	json_put_uint(json, "freeze", frame->unfinished);
 	json_put_uint(json, "cause", hitch->cause);
 	json_put_text(json, "certainty", certainty_name(hitch->certainty));
 	json_put_uint(json, "doubts", hitch->doubts);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The report as one page. Frames go out in runs while the analysis is still reading. */
 #include "views/report/details.h"
+#include "views/report/headline.h"
 #include "views/report/report.h"
 #include "views/web/page.h"
 
@@ -110,6 +111,16 @@ static void write_vocabulary(struct json_writer *json)
 	json_put_uint(json, "maxActivities", DETAIL_ACTIVITIES);
 }
 
+static void write_headline(struct json_writer *json, const struct analysis *analysis)
+{
+	char *verdict = headline_verdict(analysis), *aside = headline_aside(analysis);
+
+	json_put_text(json, "verdict", verdict);
+	json_put_text(json, "aside", aside);
+	free(verdict);
+	free(aside);
+}
+
 static void write_rest(struct page *page, const struct analysis *analysis)
 {
 	struct analysis summary = *analysis;
@@ -123,6 +134,7 @@ static void write_rest(struct page *page, const struct analysis *analysis)
 		details_add(&page->details, &analysis->chosen.items[i], true);
 	json_end_array(&page->json);
 	details_finish(&page->details, &page->json, "details");
+	write_headline(&page->json, analysis);
 	summary.hitches.count = 0;
 	summary.chosen.count = 0;
 	json_begin_object(&page->json, "report");
@@ -149,6 +161,8 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 	write_vocabulary(&page.json);
 	json_put_text(&page.json, "command", ktr_property(reader, "command") ?: "");
 	json_put_text(&page.json, "machine", ktr_property(reader, "machine") ?: "");
+	if (options->explain_frame)
+		json_put_uint(&page.json, "chosen", options->frame);
 	json_begin_array(&page.json, "runs");
 	analysis = analyse(reader, &hooked);
 	write_rest(&page, analysis);

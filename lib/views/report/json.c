@@ -34,6 +34,22 @@ static void put_link(struct json_writer *json, const struct link *link)
 	json_put_text(json, "text", link->text);
 }
 
+static void put_explanation(struct json_writer *json, const struct hitch *hitch)
+{
+	json_put_text(json, "cause", cause_name(hitch->cause));
+	PUT(hitch, growth_ns);
+	json_put_text(json, "detail", hitch->detail);
+	json_put_text(json, "culprit", hitch->culprit);
+	json_put_text(json, "advice", hitch->advice);
+	json_put_text(json, "certainty", certainty_name(hitch->certainty));
+	json_begin_array(json, "doubts");
+	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		if (hitch->doubts & 1U << doubt)
+			json_put_text(json, NULL, doubt_name(doubt));
+	json_end_array(json);
+	PUT_ARRAY("chain", hitch->chain, put_link);
+}
+
 static void put_hitch(struct json_writer *json, const struct hitch *hitch)
 {
 	const struct frame *frame = &hitch->frame;
@@ -45,17 +61,14 @@ static void put_hitch(struct json_writer *json, const struct hitch *hitch)
 	PUT(frame, normal_ns);
 	json_put_bool(json, "late", frame->late);
 	PUT(hitch, lost_ns);
-	json_put_text(json, "cause", cause_name(hitch->cause));
-	PUT(hitch, growth_ns);
-	json_put_text(json, "detail", hitch->detail);
-	json_put_text(json, "culprit", hitch->culprit);
-	json_put_text(json, "certainty", certainty_name(hitch->certainty));
-	json_begin_array(json, "doubts");
-	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
-		if (hitch->doubts & 1U << doubt)
-			json_put_text(json, NULL, doubt_name(doubt));
-	json_end_array(json);
-	PUT_ARRAY("chain", hitch->chain, put_link);
+	json_put_text(json, "phase", phase_name(frame->phase));
+	json_put_text(json, "freeze",
+		      frame->unfinished ? freeze_end_name(frame->freeze_end) : NULL);
+	if (hitch->in_spell)
+		PUT(hitch, spell);
+	else
+		json_put_null(json, "spell");
+	put_explanation(json, hitch);
 	put_causes(json, "cause_ns", frame->cause_ns);
 	put_causes(json, "normal_cause_ns", hitch->normal_cause_ns);
 	json_put_bool(json, "summed", hitch->summed);
@@ -70,7 +83,39 @@ static void put_rank(struct json_writer *json, const struct rank *rank)
 	PUT(rank, unsure);
 	PUT(rank, worst_ns);
 	json_put_text(json, "culprit", rank->culprit);
-	json_put_text(json, "advice", cause_advice(rank->cause));
+	json_put_text(json, "advice", rank->advice);
+}
+
+static void put_phases(struct json_writer *json, const struct analysis *analysis)
+{
+	json_begin_object(json, "phases");
+	for (int phase = 0; phase < PHASE_COUNT; phase++) {
+		const struct tally *tally = &analysis->phases[phase];
+
+		json_begin_object(json, phase_name(phase));
+		PUT(tally, hitch_count);
+		PUT(tally, lost_ns);
+		PUT_ARRAY("ranking", tally->ranking, put_rank);
+		json_end_object(json);
+	}
+	json_end_object(json);
+}
+
+static void put_parts(struct json_writer *json, const struct swapchain *swapchain)
+{
+	json_begin_array(json, "parts");
+	for (size_t i = 0; i < swapchain->part_count; i++) {
+		const struct part *part = &swapchain->parts[i];
+
+		json_begin_object(json, NULL);
+		json_put_text(json, "cause", cause_name(part->cause));
+		PUT(part, tid);
+		json_put_text(json, "thread", part->thread);
+		json_put_text(json, "place", part->place);
+		json_put_uint(json, "duration_ns", part->ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
 }
 
 static void put_swapchain(struct json_writer *json, const struct swapchain *swapchain)
@@ -96,6 +141,8 @@ static void put_swapchain(struct json_writer *json, const struct swapchain *swap
 	json_put_text(json, "bound", bound_name(swapchain->bound));
 	put_causes(json, "cause_ns", swapchain->cause_ns);
 	PUT(swapchain, gpu_busy_ns);
+	json_put_text(json, "limit", swapchain->limit);
+	put_parts(json, swapchain);
 }
 
 static void put_rhythm(struct json_writer *json, const struct rhythm *rhythm)
@@ -106,14 +153,33 @@ static void put_rhythm(struct json_writer *json, const struct rhythm *rhythm)
 	PUT(rhythm, hitches);
 }
 
-static void put_shift(struct json_writer *json, const struct shift *shift)
+static void put_example(struct json_writer *json, const struct hitch *example)
 {
-	PUT(shift, swapchain);
-	json_put_text(json, "cause", cause_name(shift->cause));
-	PUT(shift, frame);
-	PUT(shift, start_ns);
-	PUT(shift, before_ns);
-	PUT(shift, after_ns);
+	PUT(&example->frame, swapchain);
+	json_put_uint(json, "example", example->frame.number);
+	put_explanation(json, example);
+}
+
+static void put_spell(struct json_writer *json, const struct spell *spell)
+{
+	PUT(spell, frame);
+	PUT(spell, start_ns);
+	PUT(spell, duration_ns);
+	PUT(&spell->example.frame, normal_ns);
+	PUT(spell, hitches);
+	PUT(spell, lost_ns);
+	json_put_text(json, "phase", phase_name(spell->example.frame.phase));
+	put_example(json, &spell->example);
+}
+
+static void put_step(struct json_writer *json, const struct step *step)
+{
+	PUT(step, frame);
+	PUT(step, start_ns);
+	PUT(step, before_ns);
+	PUT(step, after_ns);
+	PUT(step, lost_ns);
+	put_example(json, &step->example);
 }
 
 static void put_call(struct json_writer *json, const struct call *call)
@@ -208,20 +274,26 @@ void report_json_members(struct json_writer *json, const struct analysis *analys
 	json_put_text(json, "why_no_frames",
 		      analysis->frames ? NULL : explain_no_frames(&analysis->summary.census).text);
 	PUT(analysis, skipped_frames);
-	PUT(analysis, hitch_count);
-	PUT(analysis, lost_ns);
+	PUT(&analysis->all, hitch_count);
+	PUT(&analysis->all, lost_ns);
 	json_put_bool(json, "scheduler", analysis->scheduler);
 	json_put_bool(json, "complete", analysis->summary.complete);
 	PUT(&analysis->summary, events);
 	json_put_uint(json, "lost_events", analysis->summary.lost);
 	PUT(&analysis->summary, start_ns);
 	PUT(&analysis->summary, end_ns);
-	PUT_ARRAY("ranking", analysis->ranking, put_rank);
+	PUT(analysis, from_ns);
+	PUT(analysis, to_ns);
+	PUT_ARRAY("ranking", analysis->all.ranking, put_rank);
+	put_phases(json, analysis);
 	PUT_ARRAY("swapchains", analysis->swapchains, put_swapchain);
 	PUT_ARRAY("periodic", analysis->rhythms, put_rhythm);
-	PUT_ARRAY("steps", analysis->shifts, put_shift);
+	PUT_ARRAY("steps", analysis->steps, put_step);
+	PUT(analysis, spell_count);
+	PUT_ARRAY("spells", analysis->spells, put_spell);
 	PUT_ARRAY("hitches", analysis->hitches, put_hitch);
 	PUT_ARRAY("explained", analysis->chosen, put_hitch);
+	PUT_ARRAY("triggers", analysis->triggers, put_hitch);
 	PUT_ARRAY("calls", analysis->calls, put_call);
 	put_engine(json, &analysis->engine);
 }

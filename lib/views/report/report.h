@@ -29,6 +29,11 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 
 /* Parts of the text view. */
 void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch);
+void print_spell(FILE *out, const struct analysis *analysis, const struct spell *spell);
+void print_step(FILE *out, const struct analysis *analysis, const struct step *step);
+void print_steps(FILE *out, const struct analysis *analysis);
+void print_worst(FILE *out, const struct analysis *analysis, size_t top);
+void print_wrapped(FILE *out, int indent, const char *text);
 void print_path(FILE *out, const struct hitch *hitch, struct ktr_reader *reader);
 void print_thread(FILE *out, const char *name, uint32_t tid);
 void print_engine(FILE *out, const struct analysis *analysis);
@@ -36,6 +41,18 @@ void print_engine(FILE *out, const struct analysis *analysis);
 static inline double in_ms(uint64_t ns)
 {
 	return (double)ns / NS_PER_MS;
+}
+
+static inline double fps(uint64_t frame_ns)
+{
+	return frame_ns ? (double)NS_PER_S / (double)frame_ns : 0;
+}
+
+/* Whether the report covers only a part of the trace. */
+static inline bool is_narrowed(const struct analysis *analysis)
+{
+	return analysis->from_ns > analysis->summary.start_ns ||
+	       analysis->to_ns < analysis->summary.end_ns;
 }
 
 static inline double percent(uint64_t part, uint64_t whole)

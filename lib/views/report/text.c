@@ -5,6 +5,7 @@
 
 #include "views/report/no_frames.h"
 #include "views/report/report.h"
+#include "views/report/headline.h"
 #include "util/text.h"
 
 #define WIDTH 96
@@ -12,7 +13,7 @@
 #define CALLS_SHOWN 8
 #define PATTERNS_SHOWN 8
 
-static void print_wrapped(FILE *out, int indent, const char *text)
+void print_wrapped(FILE *out, int indent, const char *text)
 {
 	while (*text) {
 		int length = (int)strlen(text);
@@ -25,46 +26,51 @@ static void print_wrapped(FILE *out, int indent, const char *text)
 	}
 }
 
-static void print_ranking(FILE *out, const struct analysis *analysis)
+static void print_ranking(FILE *out, const struct tally *tally)
 {
-	for (size_t i = 0; i < analysis->ranking.count; i++) {
-		const struct rank *rank = &analysis->ranking.items[i];
+	for (size_t i = 0; i < tally->ranking.count; i++) {
+		const struct rank *rank = &tally->ranking.items[i];
 
 		fprintf(out, "\n  %-17s %9s %3.0f%%   %s hitch%s", cause_label(rank->cause),
-			format_duration(rank->lost_ns).text,
-			percent(rank->lost_ns, analysis->lost_ns), format_count(rank->hitches).text,
-			plural(rank->hitches, "es"));
+			format_duration(rank->lost_ns).text, percent(rank->lost_ns, tally->lost_ns),
+			format_count(rank->hitches).text, plural(rank->hitches, "es"));
 		if (rank->unsure && rank->cause != CAUSE_UNKNOWN)
 			fprintf(out, " (%s not certain)", format_count(rank->unsure).text);
 		fputs(rank->hitches > 1 ? ", worst: " : ": ", out);
 		print_text(out, rank->culprit);
 		fputc('\n', out);
-		print_wrapped(out, 6, cause_advice(rank->cause));
+		print_wrapped(out, 6, rank->advice);
 	}
 }
 
 static void print_verdict(FILE *out, const struct analysis *analysis)
 {
 	const struct ktr_summary *summary = &analysis->summary;
+	char *verdict, *aside;
 
-	if (!analysis->frames) {
+	if (!analysis->swapchains.count && is_narrowed(analysis)) {
+		fputs("No frames in this range of the trace.\n", out);
+		return;
+	}
+	if (!analysis->swapchains.count) {
 		fprintf(out, "No frames among the %s events of this trace.\n",
 			format_count(summary->events).text);
 		print_wrapped(out, 2, explain_no_frames(&summary->census).text);
 		return;
 	}
-	if (analysis->hitch_count)
-		fprintf(out, "%s of ", format_count(analysis->hitch_count).text);
-	else
-		fputs("None of ", out);
-	fprintf(out, "%s frame%s %s late", format_count(analysis->frames).text,
-		plural(analysis->frames, "s"), analysis->hitch_count > 1 ? "were" : "was");
-	if (analysis->hitch_count)
-		fprintf(out, ", which lost %s in a recording of %s",
-			format_duration(analysis->lost_ns).text,
-			format_duration(summary->end_ns - summary->start_ns).text);
-	fputs(".\n", out);
-	print_ranking(out, analysis);
+	verdict = headline_verdict(analysis);
+	aside = headline_aside(analysis);
+	fprintf(out, "%s.\n", verdict);
+	if (aside)
+		fprintf(out, "%s\n", aside);
+	free(verdict);
+	free(aside);
+	print_ranking(out, &analysis->phases[PHASE_PLAY]);
+	print_steps(out, analysis);
+	for (size_t i = 0; i < analysis->triggers.count; i++) {
+		fputs("\nThis snapshot was taken for\n", out);
+		print_hitch(out, analysis, &analysis->triggers.items[i]);
+	}
 }
 
 static void print_limits(FILE *out, const struct analysis *analysis)
@@ -93,7 +99,7 @@ static void print_where(FILE *out, const struct analysis *analysis, uint32_t swa
 
 static void print_patterns(FILE *out, const struct analysis *analysis)
 {
-	if (analysis->rhythms.count || analysis->shifts.count)
+	if (analysis->rhythms.count)
 		fputs("\nPatterns\n", out);
 	for (size_t i = 0; i < MIN(analysis->rhythms.count, PATTERNS_SHOWN); i++) {
 		const struct rhythm *rhythm = &analysis->rhythms.items[i];
@@ -103,36 +109,28 @@ static void print_patterns(FILE *out, const struct analysis *analysis)
 			format_duration(rhythm->period_ns).text);
 		print_where(out, analysis, rhythm->swapchain);
 	}
-	for (size_t i = 0; i < MIN(analysis->shifts.count, PATTERNS_SHOWN); i++) {
-		const struct shift *shift = &analysis->shifts.items[i];
-
-		fprintf(out,
-			"  At frame %" PRIu64
-			" (%.1f s) the frame time steps from %.1f to %.1f ms; most changed: %s",
-			shift->frame, trace_seconds(analysis, shift->start_ns),
-			in_ms(shift->before_ns), in_ms(shift->after_ns), cause_label(shift->cause));
-		print_where(out, analysis, shift->swapchain);
-	}
 }
 
-static double fps(uint64_t ns)
+static void print_part(FILE *out, const struct part *part)
 {
-	return ns ? (double)NS_PER_S / (double)ns : 0;
+	fprintf(out, "    %8.1f ms %3.0f%%  %-17s ", in_ms(part->ns), 100 * part->share,
+		cause_label(part->cause));
+	print_text(out, part->thread[0] ? part->thread : "thread");
+	fputs(part->place[0] ? ", " : "", out);
+	print_text(out, part->place);
+	fputc('\n', out);
 }
 
-static void print_bound(FILE *out, const struct swapchain *swapchain)
+static void print_normal(FILE *out, const struct swapchain *swapchain)
 {
-	static const char *const bounds[] = {
-		[BOUND_UNKNOWN] = "bound unknown",  [BOUND_CPU] = "CPU-bound",
-		[BOUND_GPU] = "GPU-bound",	    [BOUND_PACED] = "held by vsync or a limiter",
-		[BOUND_WAITING] = "bound by waits",
-	};
-	const char *separator = "; normal frames are ";
+	const char *separator = "    Normal frames are ";
 	uint64_t total = 0;
 
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		total += swapchain->cause_ns[cause];
-	fprintf(out, "    %s", bounds[swapchain->bound]);
+	if (!total)
+		return;
+	print_wrapped(out, 4, swapchain->limit);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
 		if (percent(swapchain->cause_ns[cause], total) < 5)
 			continue;
@@ -142,7 +140,9 @@ static void print_bound(FILE *out, const struct swapchain *swapchain)
 	}
 	if (swapchain->gpu_busy_ns)
 		fprintf(out, "; GPU busy %.0f%%", percent(swapchain->gpu_busy_ns, total));
-	fputc('\n', out);
+	fputs(swapchain->part_count ? ". Their largest parts:\n" : ".\n", out);
+	for (size_t i = 0; i < swapchain->part_count; i++)
+		print_part(out, &swapchain->parts[i]);
 }
 
 static void print_swapchain(FILE *out, const struct analysis *analysis, size_t index)
@@ -165,7 +165,7 @@ static void print_swapchain(FILE *out, const struct analysis *analysis, size_t i
 		in_ms(stats->p999_ns), in_ms(stats->max_ns));
 	fprintf(out, "    average %.1f fps   1%% low %.1f   0.1%% low %.1f\n",
 		fps(stats->average_ns), fps(stats->low1_ns), fps(stats->low01_ns));
-	print_bound(out, swapchain);
+	print_normal(out, swapchain);
 }
 
 struct sized {
@@ -195,27 +195,6 @@ static void print_swapchains(FILE *out, const struct analysis *analysis)
 		fprintf(out, "  and %zu more swapchains, which --json lists\n",
 			count - SWAPCHAINS_SHOWN);
 	fputs("  A low is the frame rate over the slowest 1% or 0.1% of the frames.\n", out);
-	free(order);
-}
-
-static void print_worst(FILE *out, const struct analysis *analysis, size_t top)
-{
-	size_t count = analysis->hitches.count;
-	struct sized *order = xcalloc(count, sizeof(*order));
-
-	for (size_t i = 0; i < count; i++)
-		order[i] = (struct sized){ analysis->hitches.items[i].lost_ns, i };
-	qsort(order, count, sizeof(*order), by_size);
-	top = MIN(top, count);
-	if (top)
-		fputs("\nWorst hitches\n", out);
-	for (size_t i = 0; i < top; i++) {
-		fputs(i ? "\n" : "", out);
-		print_hitch(out, analysis, &analysis->hitches.items[order[i].index]);
-	}
-	if (top && analysis->hitch_count > top)
-		fprintf(out, "\n  and %s more: see --top N, or --frame N for any one frame\n",
-			format_count(analysis->hitch_count - top).text);
 	free(order);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* One explained frame, for a terminal. */
+/* One explained frame, spell or step, for a terminal. */
 #include <inttypes.h>
 
 #include "views/report/report.h"
@@ -62,24 +62,68 @@ static void print_doubts(FILE *out, const struct hitch *hitch)
 	fputc('\n', out);
 }
 
-void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch)
+/* Ends the first line, and explains the frame. */
+static void print_rest(FILE *out, const struct analysis *analysis, uint64_t start_ns,
+		       const char *lead, const struct hitch *hitch)
 {
 	const struct frame *frame = &hitch->frame;
 
-	fprintf(out, "  frame %" PRIu64 "   %.1f ms (normal %.1f)   ", frame->number,
-		in_ms(frame->duration_ns), in_ms(frame->normal_ns));
-	if (frame->late)
-		fprintf(out, "%s   +%.1f ms", cause_label(hitch->cause), in_ms(hitch->growth_ns));
-	else
-		fputs("not late", out);
-	fprintf(out, "   at %.2f s", trace_seconds(analysis, frame->start_ns));
+	fprintf(out, "   at %.2f s", trace_seconds(analysis, start_ns));
+	if (frame->phase != PHASE_PLAY)
+		fputs(frame->phase == PHASE_STARTUP ? "   start-up" : "   loading", out);
 	if (analysis->swapchains.count > 1)
 		fprintf(out, "   swapchain %" PRIu32, frame->swapchain);
 	fputc('\n', out);
+	if (lead)
+		fprintf(out, "    %s frame %" PRIu64 " (%.1f ms):\n", lead, frame->number,
+			in_ms(frame->duration_ns));
 	print_chain(out, hitch);
 	if (frame->late)
 		print_other_causes(out, hitch);
 	print_doubts(out, hitch);
+}
+
+void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch)
+{
+	const struct frame *frame = &hitch->frame;
+
+	fprintf(out, "  frame %" PRIu64 "   %s%.1f ms (normal %.1f)   ", frame->number,
+		frame->unfinished ? "never ended: a freeze of " : "", in_ms(frame->duration_ns),
+		in_ms(frame->normal_ns));
+	if (frame->late)
+		fprintf(out, "%s   +%.1f ms", cause_label(hitch->cause), in_ms(hitch->growth_ns));
+	else
+		fputs("not late", out);
+	print_rest(out, analysis, frame->start_ns, NULL, hitch);
+}
+
+void print_spell(FILE *out, const struct analysis *analysis, const struct spell *spell)
+{
+	uint64_t normal_ns = spell->example.frame.normal_ns;
+	double share = percent(spell->cause_lost_ns, spell->lost_ns);
+
+	fprintf(out, "  %s frames from frame %" PRIu64 "   %.1f ms each (normal %.1f)   %s",
+		format_count(spell->hitches).text, spell->frame,
+		in_ms(normal_ns + spell->lost_ns / spell->hitches), in_ms(normal_ns),
+		cause_label(spell->example.cause));
+	if (share < 99.5)
+		fprintf(out, " (%.0f%%)", share);
+	fprintf(out, "   +%s", format_duration(spell->lost_ns).text);
+	print_rest(out, analysis, spell->start_ns, "For example,", &spell->example);
+}
+
+void print_step(FILE *out, const struct analysis *analysis, const struct step *step)
+{
+	bool slower = step->after_ns > step->before_ns;
+
+	fprintf(out, "  from frame %" PRIu64 "   %.1f ms (before %.1f), %.0f fps   %s   %c%.1f ms",
+		step->frame, in_ms(step->after_ns), in_ms(step->before_ns), fps(step->after_ns),
+		cause_label(step->example.cause), slower ? '+' : '-',
+		in_ms(step->example.growth_ns));
+	print_rest(out, analysis, step->start_ns, slower ? "After it, in" : "Before it, in",
+		   &step->example);
+	if (slower)
+		print_wrapped(out, 6, step->example.advice);
 }
 
 static void print_causes(FILE *out, const struct hitch *hitch)

@@ -130,7 +130,7 @@ bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *
 		return true;
 	}
 	if (server.knows_wait_fd && fd == server.wait_fd && recording_sync()) {
-		wait_begin(&wait, KATRA_SYNC_EVENT, 0);
+		wait_begin(&wait, KATRA_SYNC_EVENT, NULL);
 		*result = real(fd, buffer, size);
 		if (*result == sizeof(struct wake_up))
 			wait.sync.value = ((const struct wake_up *)buffer)->status;

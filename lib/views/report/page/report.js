@@ -16,6 +16,10 @@ const lostBy = detail => detail.duration - detail.normal;
 
 const details = new Map(data.details.map(detail => [`${detail.swapchain} ${detail.frame}`, detail]));
 const worst = data.details.filter(detail => detail.late).sort((a, b) => lostBy(b) - lostBy(a));
+const spellOf = spell => ({ spell, lost: spell.lost_ns, play: spell.phase === "play" });
+const entries = [...report.spells.map(spellOf),
+	...worst.filter(detail => !detail.inSpell).map(detail => ({ detail, lost: lostBy(detail), play: Boolean(detail.play) }))]
+	.sort((a, b) => b.lost - a.lost);
 const colours = data.causes.map(cause => cause.name);
 const graph = new katra.Graph(byId("graph"), { colours, describe, select });
 const histogram = new katra.Histogram(byId("histogram"), colours);
@@ -87,7 +91,7 @@ function select(index) {
 	graph.select(index);
 	byId("frame").hidden = false;
 	byId("heading").replaceChildren(
-		`Frame ${numbers[index]}, at ${(starts[index] / 1e6).toFixed(2)} s, took `,
+		`Frame ${numbers[index]}, at ${(starts[index] / 1e6).toFixed(2)} s, ${detail?.freeze ? "never ended: a freeze of" : "took"} `,
 		ms(detail?.duration ?? durations[index] * 1e3), normal ? ` (normal ${ms(normal)}): ` : ": ",
 		causes[index] < 0 ? "not late" : badge(data.causes[causes[index]]),
 		detail?.late ? ` +${ms(detail.growth)}` : "");
@@ -101,12 +105,14 @@ function select(index) {
 		showPath(detail);
 	}
 	byId("caveats").textContent = caveatsOf(detail, numbers[index]);
-	byId("worst").querySelectorAll("tbody tr").forEach((row, at) => row.classList.toggle("selected", worst[at] === detail));
+	for (const row of document.querySelectorAll("tr[data-frame]"))
+		row.classList.toggle("selected", row.dataset.frame === `${swapchain} ${numbers[index]}`);
 }
 
+// Takes anything that has a swapchain and a frame.
 function selectDetail(detail) {
 	showSwapchain(detail.swapchain);
-	select(graph.frames.numbers.indexOf(detail.frame));
+	select(Math.max(0, graph.frames.numbers.indexOf(detail.frame)));
 }
 
 function reveal(detail) {
@@ -127,14 +133,16 @@ function step(direction) {
 
 function showStatistics(stats) {
 	const fps = ns => `${(ns ? 1e9 / ns : 0).toFixed(1)} fps`;
-	const bound = { cpu: "CPU-bound. ", gpu: "GPU-bound. ", paced: "Held by vsync or a limiter. ", waiting: "Bound by waits. " };
 
 	byId("statistics").replaceChildren(...[
 		[fps(stats.average_ns), "average"], [fps(stats.low1_ns), "1% low"],
 		[fps(stats.low01_ns), "0.1% low"], [ms(stats.median_ns), "median"], [ms(stats.p99_ns), "p99"],
 		[ms(stats.p999_ns), "p99.9"], [ms(stats.max_ns), "worst"],
 	].map(tile => katra.tile(...tile)));
-	byId("bound").textContent = `${bound[stats.bound] ?? ""}A low is the frame rate over the slowest 1% or 0.1% of the frames.`;
+	byId("bound").textContent = "A low is the frame rate over the slowest 1% or 0.1% of the frames.";
+	byId("normal").replaceChildren(element("p", stats.limit), stats.parts.length ?
+		katra.table([">time", "cause", "thread", "in"], stats.parts.map(part =>
+			[ms(part.duration_ns), badge(causeNamed(part.cause)), part.thread, part.place])) : "");
 }
 
 function showPatterns() {
@@ -142,10 +150,29 @@ function showPatterns() {
 
 	byId("patterns").replaceChildren(
 		...here(report.periodic).map(rhythm => element("p", badge(causeNamed(rhythm.cause)),
-			`: ${counted(rhythm.hitches, "hitch", "hitches")} recur every ${formatDuration(rhythm.period_ns)}.`)),
-		...here(report.steps).map(shift => element("p", badge(causeNamed(shift.cause)),
-			`: at frame ${shift.frame} (${seconds(shift.start_ns)}) the frame time steps from ` +
-			`${ms(shift.before_ns)} to ${ms(shift.after_ns)}.`)));
+			`: ${counted(rhythm.hitches, "hitch", "hitches")} recur every ${formatDuration(rhythm.period_ns)}.`)));
+}
+
+function explanationOf(example) {
+	return element("span", ...chainOf({ chain: example.chain.map(link => [link.tid, link.name, link.text]) }),
+		example.certainty === "certain" ? "" : element("span.warning", ` This is ${example.certainty}.`));
+}
+
+function showChanges() {
+	const rows = report.steps.map(each => {
+		const slower = each.after_ns > each.before_ns;
+
+		return [seconds(each.start_ns), `${ms(each.before_ns)} \u2192 ${ms(each.after_ns)}`, badge(causeNamed(each.cause)),
+			element("span", slower ? "" : "Until then, ", explanationOf(each), slower ? element("small", each.advice) : "")];
+	});
+
+	byId("changes").hidden = !rows.length;
+	byId("changes").append(katra.table([">at", "the frame time stepped", "cause", "what changed"], rows,
+		row => reveal(report.steps[row])));
+	for (const each of report.triggers) {
+		byId("aside").before(element("p", `This snapshot was taken for frame ${each.frame}, of ${ms(each.duration_ns)}: `,
+			explanationOf(each)));
+	}
 }
 
 function showSwapchain(index) {
@@ -159,19 +186,19 @@ function showSwapchain(index) {
 	byId("previous").disabled = byId("next").disabled = !frames.hitches.length;
 	byId("legend").replaceChildren(...data.causes.filter((_, cause) => frames.causes.includes(cause))
 		.map(cause => badge(cause)));
-	graph.show(frames, report.swapchains[index].median_ns / 1e3);
+	graph.show(frames, report.steps.filter(each => each.swapchain === index)
+		.reduce((least, each) => Math.min(least, each.before_ns, each.after_ns), report.swapchains[index].median_ns) / 1e3);
 	histogram.show(frames);
 	showStatistics(report.swapchains[index]);
 	showPatterns();
 }
 
 function showVerdict() {
-	const late = report.hitch_count;
 	const length = formatDuration(report.end_ns - report.start_ns);
 
-	byId("verdict").textContent = !report.frames ? `No frames among the ${formatCount(report.events)} events of this trace` :
-		`${late ? formatCount(late) : "None"} of ${counted(report.frames, "frame")} ${late > 1 ? "were" : "was"} late` +
-		(late ? `, which lost ${formatDuration(report.lost_ns)}` : "");
+	byId("verdict").textContent = report.swapchains.length ? data.verdict :
+		`No frames among the ${formatCount(report.events)} events of this trace`;
+	byId("aside").textContent = data.aside ?? "";
 	byId("source").textContent = [document.title, data.command.slice(0, 200), length, data.machine].filter(Boolean).join(" \u00b7 ");
 	byId("notes").append(...[
 		report.why_no_frames,
@@ -183,24 +210,44 @@ function showVerdict() {
 }
 
 function showRanking() {
-	const rows = report.ranking.map(rank => [
-		badge(causeNamed(rank.cause)), formatDuration(rank.lost_ns), percent(rank.lost_ns, report.lost_ns),
+	const { play } = report.phases;
+	const rows = play.ranking.map(rank => [
+		badge(causeNamed(rank.cause)), formatDuration(rank.lost_ns), percent(rank.lost_ns, play.lost_ns),
 		formatCount(rank.hitches) + (rank.unsure && rank.cause !== "unknown" ? ` (${formatCount(rank.unsure)} not certain)` : ""),
 		element("span", rank.culprit, element("small", rank.advice)),
 	]);
 
 	byId("ranking").hidden = !rows.length;
 	byId("ranking").append(katra.table(["cause", ">lost", ">share", ">hitches", "worst culprit, and what to do"], rows,
-		row => reveal(worst.find(detail => colours[detail.cause] === report.ranking[row].cause))));
+		row => reveal(worst.find(detail => detail.play && colours[detail.cause] === play.ranking[row].cause))));
+}
+
+function rowOf({ spell, detail }) {
+	if (spell) {
+		return [`${counted(spell.hitches, "frame")} from ${spell.frame}`, `${ms(spell.normal_ns + spell.lost_ns / spell.hitches)} each`,
+			ms(spell.normal_ns), badge(causeNamed(spell.cause)), spell.culprit];
+	}
+	return [String(detail.frame), `${detail.freeze ? "over " : ""}${ms(detail.duration)}`, ms(detail.normal),
+		badge(data.causes[detail.cause]), detail.culprit];
+}
+
+function listHitches(id, play) {
+	const listed = entries.filter(entry => entry.play === play).slice(0, 100);
+	const targets = listed.map(({ spell, detail }) => detail ?? { swapchain: spell.swapchain, frame: spell.example });
+
+	byId(id).append(listed.length ?
+		katra.table([">frame", ">took", ">normal", "cause", "culprit"], listed.map(rowOf), row => reveal(targets[row])) : "None.");
+	byId(id).querySelectorAll("tbody tr").forEach((row, at) => {
+		row.dataset.frame = `${targets[at].swapchain} ${targets[at].frame}`;
+	});
+	return listed.length;
 }
 
 function showWorst() {
 	const drawn = worst.filter(detail => detail.segments).length;
-	const rows = worst.slice(0, 100).map(detail =>
-		[String(detail.frame), ms(detail.duration), ms(detail.normal), badge(data.causes[detail.cause]), detail.culprit]);
 
-	byId("worst").append(rows.length ?
-		katra.table([">frame", ">took", ">normal", "cause", "culprit"], rows, row => reveal(worst[row])) : "None.");
+	listHitches("worst", true);
+	byId("apart").parentNode.hidden = !listHitches("apart", false);
 	if (drawn < report.hitch_count) {
 		byId("kept").textContent = `To stay small, this page holds the threads of the worst ${formatCount(drawn)} ` +
 			`of ${formatCount(report.hitch_count)} hitches, and the wait chains of ` +
@@ -246,14 +293,15 @@ function showFrames() {
 			step(direction);
 	});
 	showRanking();
+	showChanges();
 	showWorst();
 	if (data.details.length)
-		selectDetail(data.details[0]);
+		selectDetail(data.details.find(detail => detail.play || detail.frame === data.chosen) ?? data.details[0]);
 	else
 		showSwapchain(report.swapchains.findIndex(each => each.frames === most));
 }
 
 showVerdict();
 showTables();
-if (report.frames)
+if (report.swapchains.length)
 	showFrames();

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: MIT */
+/* The sentences that open a report, in the terminal and on the page. */
+#ifndef KATRA_VIEWS_REPORT_HEADLINE_H
+#define KATRA_VIEWS_REPORT_HEADLINE_H
+
+#include "analysis/result.h"
+
+/* The caller frees each. The first has a line for each sentence, and lacks its last full stop. */
+char *headline_verdict(const struct analysis *analysis);
+
+/* How much of that was start-up and loading; NULL if none was. */
+char *headline_aside(const struct analysis *analysis);
+
+#endif
