@@ -39,8 +39,10 @@ static void put_text(struct dump *dump, const char *name, const char *text)
 	}
 }
 
-static void put_field(struct dump *dump, const struct ktr_field *field, const void *payload)
+static void put_field(struct dump *dump, const struct ktr_field *field,
+		      const struct ktr_event *event)
 {
+	const void *payload = event->payload;
 	char comm[KATRA_COMM_SIZE + 1] = "";
 	const char *text = NULL;
 	uint64_t value;
@@ -52,12 +54,66 @@ static void put_field(struct dump *dump, const struct ktr_field *field, const vo
 		return;
 	}
 	value = ktr_field_value(field, payload);
-	if (field->format == KTR_FORMAT_KEY)
+	if (field->format == KTR_FORMAT_KEY && !ktr_has_stack(event->kind, event->payload_type))
 		text = ktr_string(dump->reader, value);
 	if (dump->json || !text)
 		put_number(dump, field->name, value, field->format);
 	if (text)
 		put_text(dump, field->label, text);
+}
+
+static void put_frame_json(struct json_writer *json, const struct ktr_frame *frame)
+{
+	json_begin_object(json, NULL);
+	if (frame->module)
+		json_put_text(json, "module", frame->module->name);
+	JSON_PUT_MEMBER(json, frame, offset);
+	if (frame->function)
+		json_put_text(json, "function", frame->function);
+	if (frame->file)
+		json_put_text(json, "file", frame->file);
+	if (frame->line)
+		JSON_PUT_MEMBER(json, frame, line);
+	if (frame->inlined)
+		json_put_bool(json, "inlined", true);
+	json_end_object(json);
+}
+
+static void print_frame(const struct ktr_frame *frame)
+{
+	printf("\n\t");
+	print_text(stdout, frame->module ? frame->module->name : "?");
+	printf("+%#" PRIx64, frame->offset);
+	if (frame->function) {
+		putchar(' ');
+		print_text(stdout, frame->function);
+	}
+	if (frame->file) {
+		printf(" at ");
+		print_text(stdout, frame->file);
+	}
+	if (frame->file && frame->line)
+		printf(":%u", frame->line);
+	if (frame->inlined)
+		printf(" (inlined)");
+}
+
+static void put_stack(struct dump *dump, const struct ktr_event *event)
+{
+	const struct ktr_stack *stack = event_stack(ktr_dictionary(dump->reader), event);
+
+	if (stack && dump->json) {
+		json_put_bool(dump->json, "stack_whole", stack->whole);
+		json_begin_array(dump->json, "stack");
+		for (size_t i = 0; i < stack->count; i++)
+			put_frame_json(dump->json, &stack->frames[i]);
+		json_end_array(dump->json);
+	} else if (stack) {
+		for (size_t i = 0; i < stack->count; i++)
+			print_frame(&stack->frames[i]);
+		if (!stack->whole)
+			printf("\n\t...");
+	}
 }
 
 static void put_payload(struct dump *dump, const struct ktr_event *event)
@@ -66,7 +122,7 @@ static void put_payload(struct dump *dump, const struct ktr_event *event)
 	size_t count = ktr_payload_fields(event->payload_type, &fields);
 
 	for (size_t i = 0; i < count; i++)
-		put_field(dump, &fields[i], event->payload);
+		put_field(dump, &fields[i], event);
 }
 
 static void put_causes(struct dump *dump, const struct ktr_event *event)
@@ -143,6 +199,7 @@ static void print_json(struct dump *dump, const struct ktr_event *event)
 	json_begin_object(json, "payload");
 	put_payload(dump, event);
 	json_end_object(json);
+	put_stack(dump, event);
 	json_end_document(json);
 }
 
@@ -160,6 +217,7 @@ static void print_line(struct dump *dump, const struct ktr_event *event)
 	       ktr_phase_name(event->phase));
 	put_payload(dump, event);
 	put_optional_fields(dump, event);
+	put_stack(dump, event);
 	putchar('\n');
 }
 
@@ -186,7 +244,8 @@ const struct command dump_command = {
 	.summary = "print every event of a trace",
 	.usage = "[--json] FILE",
 	.help = "Prints the events in time order, one a line: the time in seconds of CLOCK_MONOTONIC,\n"
-		"the CPU, the thread's name and id, the kind, the phase and the fields.\n"
+		"the CPU, the thread's name and id, the kind, the phase and the fields. An event's\n"
+		"call stack follows it, a line for each function, the innermost first.\n"
 		"\n"
 		"  --json  a JSON object for each event\n",
 	.run = run,

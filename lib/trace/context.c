@@ -227,23 +227,12 @@ static void forget_threads(struct context *context)
 	context->threads = kept;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-	uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-
-	return (x > y) - (x < y);
-}
-
 /* Sorted, so that the same events always give the same file. */
 static void write_strings(struct context *context, byte_vector *out)
 {
-	uint64_t *keys = xcalloc(context->keys.count, sizeof(*keys));
-	size_t count = 0;
+	uint64_t *keys = map_sorted_keys(&context->keys);
 
-	map_for_each(&context->keys, slot)
-		keys[count++] = slot->key;
-	qsort(keys, count, sizeof(*keys), compare_keys);
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < context->keys.count; i++) {
 		const char *text = string_table_get(&context->strings, keys[i]);
 		uint16_t length = text ? strlen(text) : 0;
 

@@ -4,15 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool range_take(struct byte_range *range, void *to, size_t size)
-{
-	if ((size_t)(range->end - range->at) < size)
-		return false;
-	memcpy(to, range->at, size);
-	range->at += size;
-	return true;
-}
-
 static bool split_sections(struct decoder *decoder, struct byte_range all)
 {
 	uint32_t sizes[KTR_SECTIONS];
@@ -25,6 +16,7 @@ static bool split_sections(struct decoder *decoder, struct byte_range all)
 		decoder->sections[i] = (struct byte_range){ all.at, all.at + sizes[i] };
 		all.at += sizes[i];
 	}
+	decoder->stacks = all;
 	return true;
 }
 

@@ -3,14 +3,10 @@
 #ifndef KATRA_TRACE_DECODER_H
 #define KATRA_TRACE_DECODER_H
 
+#include "trace/bytes.h"
 #include "trace/format.h"
 #include "trace/reader.h"
 #include "util/alloc.h"
-
-struct byte_range {
-	const uint8_t *at;
-	const uint8_t *end;
-};
 
 struct decoder_shape {
 	struct ktr_event event; /* the last of this shape */
@@ -22,6 +18,7 @@ struct decoder_shape {
 
 struct decoder {
 	struct byte_range sections[KTR_SECTIONS];
+	struct byte_range stacks;
 	VECTOR(struct decoder_shape) shapes;
 	VECTOR(uint64_t) bodies;
 	uint64_t time;
@@ -34,8 +31,5 @@ bool decoder_start(struct decoder *decoder, const uint8_t *contents, size_t size
 struct decoder_shape *decoder_next(struct decoder *decoder);
 
 void decoder_free(struct decoder *decoder);
-
-/* Copies @size bytes from the front of @range, if it has that many. */
-bool range_take(struct byte_range *range, void *to, size_t size);
 
 #endif

@@ -37,6 +37,9 @@ void dictionary_free(struct dictionary *dictionary)
 		free(dictionary->properties.items[i]);
 	free(dictionary->properties.items);
 	string_table_clear(&dictionary->strings);
+	string_table_clear(&dictionary->stacks);
+	symbols_free(&dictionary->symbols);
+	map_clear(&dictionary->named_stacks, free);
 	map_clear(&dictionary->threads, free);
 }
 

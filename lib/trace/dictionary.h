@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * What events refer to without holding it: texts by key, threads by id, and the properties of the
- * recording. Whoever supplies the events keeps it up to date. It is empty when zeroed.
+ * What events refer to without holding it: texts and stacks by key, threads by id, and the
+ * properties of the recording. Whoever supplies the events keeps it up to date. It is empty when
+ * zeroed. dictionary_stack() is in trace/stack.h.
  */
 #ifndef KATRA_TRACE_DICTIONARY_H
 #define KATRA_TRACE_DICTIONARY_H
@@ -11,6 +12,7 @@
 #include <katra/payloads.h>
 
 #include "trace/strings.h"
+#include "trace/symbols.h"
 #include "util/alloc.h"
 
 /* A thread as it was at the latest event; before it is named, as it is first named. */
@@ -23,6 +25,10 @@ struct ktr_thread {
 
 struct dictionary {
 	struct string_table strings; /* its budget must be set */
+	struct string_table stacks; /* this one's too */
+	struct ktr_symbols symbols;
+	struct map named_stacks;
+	size_t named_bytes;
 	struct map threads;
 	VECTOR(char *) properties; /* name and value in turn, then NULL */
 };
@@ -30,6 +36,9 @@ struct dictionary {
 void dictionary_set_thread(struct dictionary *dictionary, const struct ktr_thread *thread);
 void dictionary_add_property(struct dictionary *dictionary, const char *name, const char *value);
 void dictionary_free(struct dictionary *dictionary);
+
+/* Takes in the stacks of a chunk. Returns false if they are malformed. */
+bool dictionary_add_stacks(struct dictionary *dictionary, struct byte_range section);
 
 /* Each gives NULL for what it lacks. */
 const char *dictionary_property(const struct dictionary *dictionary, const char *name);

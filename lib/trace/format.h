@@ -28,6 +28,7 @@ enum ktr_chunk_type {
 	KTR_CHUNK_PROPERTIES = 1,
 	KTR_CHUNK_EVENTS,
 	KTR_CHUNK_INDEX,
+	KTR_CHUNK_NAMES,
 };
 
 /* What a reader accepts of one chunk, before and after decompression. */
@@ -70,7 +71,10 @@ struct ktr_trailer {
 	uint64_t magic;
 };
 
-/* An events chunk holds a 32-bit size for each of these sections, and then the sections. */
+/*
+ * An events chunk holds a 32-bit size for each of these sections, and then the sections. What
+ * follows them, if anything, is its stacks.
+ */
 enum ktr_section {
 	KTR_STRINGS, /* u64 key, u16 length, text */
 	KTR_THREADS, /* u32 tid, pid, flags; char name[16] */

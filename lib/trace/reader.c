@@ -11,10 +11,13 @@
 #include "trace/context.h"
 #include "trace/decoder.h"
 #include "trace/index.h"
+#include "trace/name_chunks.h"
 
 #define KATRA3D_MAGIC "KATRATRC"
 #define STRING_BUDGET (32U << 20)
 #define PROPERTY_CHUNKS_MAX 256
+/* More than the names that a table has room for. */
+#define NAME_BYTES_MAX (64U << 20)
 
 struct ktr_reader {
 	/* The chunk in hand. */
@@ -97,10 +100,23 @@ static void read_properties(struct ktr_reader *reader, const struct ktr_index_en
 	free(text);
 }
 
+/* Returns the size of the chunk's contents. */
+static size_t read_names(struct ktr_reader *reader, const struct ktr_index_entry *entry)
+{
+	size_t size = KTR_CHUNK_MAX;
+	uint8_t *contents = ktr_chunk_read(reader->zstd, reader->fd, entry, &size);
+
+	if (!contents || !name_chunk_read(&reader->dictionary.symbols,
+					  (struct byte_range){ contents, contents + size }))
+		reader->summary.damaged_chunks++;
+	free(contents);
+	return MIN(size, KTR_CHUNK_MAX);
+}
+
 static void summarise(struct ktr_reader *reader)
 {
 	struct ktr_summary *summary = &reader->summary;
-	size_t kept = 0, property_chunks = 0;
+	size_t kept = 0, property_chunks = 0, name_bytes = 0;
 
 	summary->complete = reader->index.complete;
 	for (size_t i = 0; i < reader->index.entries.count; i++) {
@@ -109,6 +125,8 @@ static void summarise(struct ktr_reader *reader)
 		if (entry->chunk.type == KTR_CHUNK_PROPERTIES &&
 		    property_chunks++ < PROPERTY_CHUNKS_MAX)
 			read_properties(reader, entry);
+		if (entry->chunk.type == KTR_CHUNK_NAMES && name_bytes < NAME_BYTES_MAX)
+			name_bytes += read_names(reader, entry);
 		if (entry->chunk.type != KTR_CHUNK_EVENTS)
 			continue;
 		if (!summary->chunks++) {
@@ -170,7 +188,8 @@ static bool read_context(struct ktr_reader *reader)
 		decoder->shapes.items[i].thread =
 			ktr_thread(reader, decoder->shapes.items[i].event.tid);
 	return read_strings(reader, decoder->sections[KTR_STRINGS]) &&
-	       read_open_spans(reader, decoder->sections[KTR_OPEN_SPANS]);
+	       read_open_spans(reader, decoder->sections[KTR_OPEN_SPANS]) &&
+	       dictionary_add_stacks(&reader->dictionary, decoder->stacks);
 }
 
 static bool load_next_chunk(struct ktr_reader *reader)
@@ -203,6 +222,7 @@ struct ktr_reader *ktr_open(const char *path, struct error *error)
 	struct ktr_header header;
 
 	reader->dictionary.strings.budget = STRING_BUDGET;
+	reader->dictionary.stacks.budget = STRING_BUDGET;
 	reader->zstd = ZSTD_createDCtx();
 	if (!reader->zstd)
 		out_of_memory();

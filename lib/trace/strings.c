@@ -14,7 +14,7 @@
 struct string {
 	uint16_t total;
 	uint16_t filled;
-	char text[];
+	_Alignas(uint64_t) char text[];
 };
 
 static void make_young(struct string_table *table, uint64_t key, struct string *string)
@@ -67,6 +67,11 @@ const char *string_table_get(struct string_table *table, uint64_t key)
 	const struct string *string = find(table, key);
 
 	return string && string->filled == string->total ? string->text : NULL;
+}
+
+void string_table_remove(struct string_table *table, uint64_t key)
+{
+	free(map_remove(&table->young, key) ?: map_remove(&table->old, key));
 }
 
 void string_table_clear(struct string_table *table)

@@ -11,6 +11,7 @@
 
 #include "trace/chunk.h"
 #include "trace/context.h"
+#include "trace/stack_writer.h"
 
 /* A chunk ends when one of these is reached. With them its contents stay under KTR_CHUNK_MAX. */
 #define SECTION_BYTES (256U << 10)
@@ -35,6 +36,7 @@ enum role {
 	ROLE_PEER, /* its payload starts with another thread's id */
 	ROLE_TASK,
 	ROLE_LOSS,
+	ROLE_STACK,
 	ROLE_NO_EVENT, /* it only informs the context */
 };
 
@@ -67,6 +69,7 @@ struct ktr_writer {
 	struct ktr_chunk header;
 	byte_vector sections[KTR_SECTIONS];
 	struct context context;
+	struct stack_writer stacks;
 	uint64_t realtime_offset;
 	int level;
 	ZSTD_CCtx *zstd;
@@ -102,6 +105,7 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
 	if (!writer->zstd)
 		out_of_memory();
 	context_init(&writer->context);
+	stack_writer_init(&writer->stacks);
 	for (size_t i = KTR_CONTROL; i < KTR_SECTIONS; i++)
 		vector_reserve(&writer->sections[i], SECTION_BYTES + BATCH_BYTES);
 	reset_chunk(writer);
@@ -115,6 +119,7 @@ void ktr_writer_free(struct ktr_writer *writer)
 	for (size_t i = 0; i < KTR_SECTIONS; i++)
 		free(writer->sections[i].items);
 	context_free(&writer->context);
+	stack_writer_free(&writer->stacks);
 	ZSTD_freeCCtx(writer->zstd);
 	free(writer);
 }
@@ -123,7 +128,8 @@ void ktr_writer_seal(struct ktr_writer *writer)
 {
 	byte_vector *sections = writer->sections;
 	uint32_t sizes[KTR_SECTIONS];
-	struct iovec parts[1 + KTR_SECTIONS] = { { sizes, sizeof(sizes) } };
+	struct iovec parts[2 + KTR_SECTIONS] = { { sizes, sizeof(sizes) } };
+	byte_vector stacks = { 0 };
 
 	if (!writer->at.events)
 		return;
@@ -135,12 +141,15 @@ void ktr_writer_seal(struct ktr_writer *writer)
 		sizes[i] = sections[i].count;
 		parts[1 + i] = (struct iovec){ sections[i].items, sections[i].count };
 	}
+	stack_writer_end_chunk(&writer->stacks, &stacks);
+	parts[1 + KTR_SECTIONS] = (struct iovec){ stacks.items, stacks.count };
 	writer->header.events = writer->at.events;
 	writer->header.end_ns = writer->at.time;
 	writer->header.realtime_ns = writer->header.start_ns + writer->realtime_offset;
 	writer->sink(writer->sink_context,
 		     ktr_chunk_new(writer->zstd, writer->level, &writer->header, parts,
-				   ARRAY_SIZE(parts)));
+				   ARRAY_SIZE(parts) - !stacks.count));
+	free(stacks.items);
 	reset_chunk(writer);
 }
 
@@ -158,6 +167,8 @@ static enum role role_of(uint32_t word, unsigned int origin)
 		return ROLE_TASK;
 	if (kind == KATRA_KIND_LOST && payload == KATRA_PAYLOAD_LOSS && origin == KTR_FROM_RECORDER)
 		return ROLE_LOSS;
+	if (ktr_has_stack(kind, payload))
+		return ROLE_STACK;
 	if (payload == KATRA_PAYLOAD_SWITCH || payload == KATRA_PAYLOAD_WAKEUP)
 		return ROLE_PEER;
 	if (has_span && KATRA_WORD_PHASE(word) == KATRA_PHASE_BEGIN)
@@ -210,7 +221,7 @@ static struct shape *add_shape(struct ktr_writer *writer, const struct ktr_entry
 	shape->header = record->words[0];
 	shape->origin = origin;
 	shape->thread = context_mention_thread(&writer->context, record->header.tid);
-	shape->key_words = context_key_words(word);
+	shape->key_words = role == ROLE_STACK ? 0 : context_key_words(word);
 	shape->number = writer->nr_shapes++;
 	shape->words = words;
 	shape->role = role;
@@ -272,6 +283,10 @@ static NOINLINE void play_role(struct ktr_writer *writer, const struct shape *sh
 		break;
 	case ROLE_LOSS:
 		writer->header.lost += body[payload];
+		break;
+	case ROLE_STACK:
+		if (!stack_writer_mention(&writer->stacks, body[payload]))
+			writer->deadline = 0;
 		break;
 	}
 }
@@ -402,6 +417,27 @@ void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text)
 	size_t length = strnlen(text, KATRA_STRING_MAX);
 
 	string_table_add(&writer->context.strings, key, length, 0, text, length);
+}
+
+uint64_t ktr_write_module(struct ktr_writer *writer, const char *path, const char *id,
+			  enum ktr_module_type type)
+{
+	const struct symbol_module *module =
+		symbols_module(&writer->stacks.modules,
+			       &(struct ktr_module){ .path = path, .id = id, .type = type });
+
+	return module ? module->key : 0;
+}
+
+uint64_t ktr_write_stack(struct ktr_writer *writer, const struct ktr_address *innermost_first,
+			 size_t count, bool whole)
+{
+	return stack_writer_add(&writer->stacks, innermost_first, count, whole);
+}
+
+void ktr_writer_collect(struct ktr_writer *writer, struct ktr_symbols *symbols)
+{
+	writer->stacks.collector = symbols;
 }
 
 void ktr_write_thread(struct ktr_writer *writer, const struct ktr_thread *thread)

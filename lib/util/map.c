@@ -75,3 +75,19 @@ void map_clear(struct map *map, void (*free_value)(void *))
 	free(map->slots);
 	*map = (struct map){ 0 };
 }
+
+static int compare_keys(const void *a, const void *b)
+{
+	return ORDER(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+uint64_t *map_sorted_keys(const struct map *map)
+{
+	uint64_t *keys = xcalloc(map->count, sizeof(*keys));
+	size_t count = 0;
+
+	map_for_each(map, slot)
+		keys[count++] = slot->key;
+	qsort(keys, count, sizeof(*keys), compare_keys);
+	return keys;
+}

@@ -50,6 +50,9 @@ void *map_remove(struct map *map, uint64_t key);
 /* Empties the map and frees its memory. @free_value may be NULL. */
 void map_clear(struct map *map, void (*free_value)(void *));
 
+/* The keys, ascending, in memory to free. */
+uint64_t *map_sorted_keys(const struct map *map);
+
 /* The order differs from run to run. The map must not change meanwhile. */
 #define map_for_each(map, slot)                                                                 \
 	for (size_t slot##_at = 0; slot##_at < (map)->size; slot##_at++)                        \

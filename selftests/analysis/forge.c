@@ -8,9 +8,11 @@
 #include <unistd.h>
 
 #include "trace/file.h"
+#include "trace/name_chunks.h"
 
 struct ktr_writer *forge;
 uint64_t forge_time, forge_events, dice_state;
+struct ktr_symbols forge_symbols;
 static struct ktr_file *file;
 static int fd;
 
@@ -35,6 +37,8 @@ void forge_close(void)
 	struct error error;
 
 	ktr_writer_free(forge);
+	name_chunks_write(&forge_symbols, ktr_file_sink, file);
+	symbols_free(&forge_symbols);
 	if (ktr_file_finish(file, NULL, &error))
 		errx(1, "%s", error.text);
 	close(fd);

@@ -10,6 +10,8 @@ extern struct ktr_writer *forge;
 extern uint64_t forge_time; /* of the next events */
 extern uint64_t forge_events;
 
+extern struct ktr_symbols forge_symbols; /* the names that forge_close() writes */
+
 extern const char *forge_missing; /* the sources that the kernel lacked */
 
 void forge_open(const char *path, const char *kernel, const char *arch);

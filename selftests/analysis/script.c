@@ -4,7 +4,11 @@
  *
  * Writes a trace, with or without kernel data, from tab-separated lines of standard input:
  *	thread TID PID FLAGS NAME
+ *	name MODULE OFFSET [FUNCTION FILE LINE]...
+ *	stack WHOLE [MODULE OFFSET]...
  *	KIND PHASE TIME TID CPU ORIGIN SPAN REQUEST CAUSE CAUSE DOMAIN ID PAYLOAD FIELD=VALUE...
+ *
+ * A MODULE is three words: PATH ID TYPE. An event that has a stack gets the last one given.
  */
 #include <err.h>
 #include <stdio.h>
@@ -15,6 +19,7 @@
 #include "trace/names.h"
 
 static char *rest;
+static uint64_t last_stack;
 
 static char *word(void)
 {
@@ -78,12 +83,61 @@ static void add_event(const char *kind)
 	event.payload_type = look_up(ktr_payload_name, word());
 	for (char *field; *(field = word());)
 		set_field(event.payload_type, &payload, field);
+	if (ktr_has_stack(event.kind, event.payload_type))
+		payload.as_named.key = last_stack;
 	forge_event(event, payload);
+}
+
+static void add_thread(void)
+{
+	uint32_t tid = number(), pid = number(), flags = number();
+
+	forge_thread(tid, pid, flags, word());
+}
+
+static struct ktr_module module(void)
+{
+	struct ktr_module read = { .path = word() };
+
+	read.id = word();
+	read.type = number();
+	return read;
+}
+
+static void add_name(void)
+{
+	struct ktr_location locations[KTR_INLINED_MAX];
+	struct ktr_module in = module();
+	uint64_t offset = number();
+	size_t count = 0;
+
+	for (; rest && *rest && count < ARRAY_SIZE(locations); count++) {
+		locations[count].function = word();
+		locations[count].file = word();
+		locations[count].line = number();
+	}
+	symbols_name(&forge_symbols, symbols_module(&forge_symbols, &in), offset, locations, count);
+}
+
+static void add_stack(void)
+{
+	struct ktr_address addresses[KTR_STACK_MAX + 1];
+	bool whole = number();
+	size_t count = 0;
+
+	for (; rest && *rest && count < ARRAY_SIZE(addresses); count++) {
+		struct ktr_module in = module();
+
+		addresses[count].module =
+			*in.path ? ktr_write_module(forge, in.path, in.id, in.type) : 0;
+		addresses[count].offset = number();
+	}
+	last_stack = ktr_write_stack(forge, addresses, count, whole);
 }
 
 int main(int argc, char **argv)
 {
-	static char line[8192];
+	static char line[1 << 16];
 
 	if (argc != 5)
 		errx(2, "usage: script TRACE yes|no ARCH MISSING-SOURCES");
@@ -91,16 +145,15 @@ int main(int argc, char **argv)
 	forge_open(argv[1], argv[2], argv[3]);
 	while ((rest = fgets(line, sizeof(line), stdin))) {
 		const char *kind = word();
-		uint32_t tid, pid, flags;
 
-		if (strcmp(kind, "thread") != 0) {
+		if (!strcmp(kind, "thread"))
+			add_thread();
+		else if (!strcmp(kind, "name"))
+			add_name();
+		else if (!strcmp(kind, "stack"))
+			add_stack();
+		else
 			add_event(kind);
-			continue;
-		}
-		tid = number();
-		pid = number();
-		flags = number();
-		forge_thread(tid, pid, flags, word());
 	}
 	forge_close();
 	return 0;

@@ -2,6 +2,7 @@
 """Writes a trace by hand, event by event, for tests that need exact times."""
 
 import json
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +16,9 @@ RUNNABLE, SLEEPING, UNINTERRUPTIBLE, STOPPED = range(4)
 IOWAIT, PREV_TARGET, NEXT_TARGET, COMPAT = 2, 4, 8, 16
 READ, IOCTL, YIELD, NANOSLEEP, RECVMSG, FUTEX, EPOLL_WAIT = 0, 16, 24, 35, 47, 202, 232
 RENDER, WORKER, LOADER, SERVER, HOG, KWORKER = 10, 11, 12, 20, 30, 31
+ELF, PE, JIT = range(3)
+FRAME = re.compile(r"(?P<inlined>inlined )?(?P<function>.*)@(?P<path>[^@]*?)"
+                   r"(\+(?P<offset>0x[0-9a-f]+))?(:(?P<file>[^@]*):(?P<line>\d+))?", re.DOTALL)
 
 
 class Story:
@@ -25,6 +29,8 @@ class Story:
         self.now, self.frame, self.spans = 1000 * MS, 0, 1000
         self.lines: list[str] = []
         self.targets: set[int] = set()
+        self.ids: dict[str, str] = {}  # of modules, by path
+        self.offsets: dict[tuple[str, ...], int] = {}
         for tid, name in ((RENDER, "render"), (WORKER, "worker"), (LOADER, "loader")):
             self.thread(tid, name)
         self.thread(HOG, "hog", HOG, target=False)
@@ -93,6 +99,42 @@ class Story:
     def lose(self, ms: float, lane: int) -> None:
         self.event("lost", 0, "loss", origin=RECORDER, count=9, duration_ns=round(ms * MS),
                    lane=lane)
+
+    def module(self, path: str) -> str:
+        windows = path.lower().endswith((".exe", ".dll"))
+        kind = JIT if path.endswith(".map") else PE if windows else ELF
+        return f"{path}\t{self.ids.get(path, '')}\t{kind}"
+
+    def stack(self, frames: Iterable[str], whole: bool) -> None:
+        """Each frame is `[inlined ]FUNCTION@PATH[+0xOFFSET][:FILE:LINE]`, the innermost first.
+
+        FUNCTION and PATH may be empty. An inlined one shares the address of the next frame.
+        """
+        addresses: list[str] = []
+        names: list[str] = []
+        for frame in frames:
+            match = FRAME.fullmatch(frame)
+            assert match, frame
+            names += [match["function"], match["file"] or "", match["line"] or "0"]
+            if match["inlined"]:
+                continue
+            offset = match["offset"] or self.offsets.setdefault((match["path"], *names),
+                                                                0x100000 + 16 * len(self.offsets))
+            addresses.append(f"{self.module(match['path'])}\t{offset}")
+            if any(names[::3]):
+                self.lines.append("\t".join(("name", addresses[-1], *names)))
+            names = []
+        self.lines.append("\t".join(("stack", str(int(whole)), *addresses)))
+
+    def sample(self, tid: int, ms: float, *frames: str, whole: bool = True) -> None:
+        """A sample, taken now, that stands for the last `ms` of the thread's CPU time."""
+        self.stack(frames, whole)
+        self.event("stack_sample", tid, "named", origin=RECORDER, cpu=tid, value=round(ms * MS))
+
+    def wait_stack(self, tid: int, ms: float, *frames: str, whole: bool = True) -> None:
+        """Where the thread was during a wait or fault of `ms` that has just ended."""
+        self.stack(frames, whole)
+        self.event("wait_stack", tid, "named", origin=RECORDER, cpu=tid, value=round(ms * MS))
 
     def present(self, what: str = "vk_present", swapchain: int = 1) -> None:
         self.event(what, RENDER, "present", resource=(1, swapchain), frame=self.frame)

@@ -123,7 +123,9 @@
 	X(177, GL_WAIT, "gl_wait", OPENGL, "preload")                               \
 	X(178, GL_MAP, "gl_map", OPENGL, "preload")                                 \
 	X(179, GL_UPLOAD, "gl_upload", OPENGL, "preload")                           \
-	X(180, FRAME_OVERDUE, "frame_overdue", KATRA, "recorder")
+	X(180, FRAME_OVERDUE, "frame_overdue", KATRA, "recorder")                   \
+	X(181, STACK_SAMPLE, "stack_sample", LINUX, "recorder")                     \
+	X(182, WAIT_STACK, "wait_stack", LINUX, "recorder")
 
 /* The tables below are X(index, identifier, name). */
 
