@@ -13,6 +13,9 @@ AUTOSTART_SECONDS = 1
 # The first present starts the log, and the second writes its headings.
 UNLOGGED_PRESENTS = 2
 HEADING_LINES = 3
+# The log begins once a thread of MangoHud's has read the sensors, which may be a present earlier or
+# later. Programs that count for themselves are compared exactly.
+DOUBT = 1
 
 
 class Log:

@@ -21,18 +21,18 @@ VKMARK = ["vkmark", "--size", "128x128", "--benchmark", f"cube:duration={20 if k
 
 
 class Case(unittest.TestCase):
-    def assertPresents(self, trace, api, presents):
+    def assertPresents(self, trace, api, presents, doubt=0):
         """A frame runs from one present to the next."""
         report = json.loads(ktest.katra("report", "--json", trace).stdout)
-        self.assertEqual([(chain["api"], chain["frames"]) for chain in report["swapchains"]],
-                         [(api, presents - 1)])
+        self.assertEqual([chain["api"] for chain in report["swapchains"]], [api])
+        self.assertAlmostEqual(report["swapchains"][0]["frames"], presents - 1, delta=doubt)
 
 
 class Vkmark(Case):
     def compare(self, *launcher):
         log = mangohud.Log()
         trace = ktest.record([*launcher, "mangohud", *VKMARK], env=log.env)
-        self.assertPresents(trace, "vulkan", log.presents())
+        self.assertPresents(trace, "vulkan", log.presents(), mangohud.DOUBT)
 
     def test_x11(self):
         self.compare()
@@ -68,14 +68,14 @@ class Glmark2(Case):
                 log = mangohud.Log()
                 trace = ktest.record(["sh", "-c", f'LD_PRELOAD={order} exec "$@"', "sh",
                                       "glmark2", *GLMARK2], env=log.env)
-                self.assertEqual(log.presents(), PRESENTS)
+                self.assertAlmostEqual(log.presents(), PRESENTS, delta=mangohud.DOUBT)
                 self.assertPresents(trace, "opengl", PRESENTS)
 
     def test_mangohud_agrees(self):
         """The other tests may therefore trust its log."""
         log = mangohud.Log()
         ktest.run("mangohud", "--dlsym", "glmark2", *GLMARK2, env=log.env)
-        self.assertEqual(log.presents(), PRESENTS)
+        self.assertAlmostEqual(log.presents(), PRESENTS, delta=mangohud.DOUBT)
 
 
 class Neverball(Case):
@@ -94,7 +94,7 @@ class Neverball(Case):
                 # SDL turns the signal into a request to quit, which is seen between two frames.
                 if not recording.done():
                     os.kill(int(pid.read_text()), signal.SIGTERM)
-        self.assertPresents(recording.result(), "opengl", log.presents())
+        self.assertPresents(recording.result(), "opengl", log.presents(), mangohud.DOUBT)
 
 
 ktest.main()

@@ -93,7 +93,8 @@ class Godot(Game, unittest.TestCase):
         truth = log.folder / "truth.json"
         ktest.run("mangohud", "--dlsym", "play", "godot", "sleep",
                   env=log.env | {"GAME_TRUTH": str(truth)})
-        self.assertEqual(log.presents(), json.loads(truth.read_text())["presents"])
+        self.assertAlmostEqual(log.presents(), json.loads(truth.read_text())["presents"],
+                               delta=mangohud.DOUBT)
 
 
 @needs_wine
