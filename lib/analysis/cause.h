@@ -9,6 +9,9 @@
 
 #include <stdbool.h>
 
+#define CPU_WORK_ADVICE \
+	"Spread this work over several frames, or move it to a thread that no frame waits for."
+
 /* X(identifier, name for scripts, label for people, advice) */
 /* clang-format off */
 #define CAUSES(X) \
@@ -19,7 +22,7 @@
 	X(GPU_WAIT, "gpu_wait", "GPU wait", \
 	  "Spread the GPU's work over several frames, and read results back a frame later. Lower the settings that load the GPU.") \
 	X(CPU_WORK, "cpu_work", "CPU work", \
-	  "Spread this work over several frames, or move it to a thread that no frame waits for. Zones or a sampling profiler show which code it is.") \
+	  CPU_WORK_ADVICE) \
 	X(PREEMPTED, "preempted", "preempted", \
 	  "Close or renice the competing task, or keep it off the game's CPUs. Check the game's affinity and its number of busy threads.") \
 	X(PAGE_FAULT, "page_fault", "page fault", \

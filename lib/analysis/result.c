@@ -22,6 +22,23 @@ DEFINE_WORDS(cache_layer_name, unsigned int, "unnamed", "DXIL", "IR", "SPIR-V", 
 DEFINE_WORDS(decompress_format_name, unsigned int, "gdeflate", "gzip", "zlib", "deflate", "other")
 DEFINE_WORDS(present_mode_name, unsigned int, "vsync", "immediate", "mailbox", "other")
 
+static void copy_text(char **text)
+{
+	*text = *text ? xstrdup(*text) : NULL;
+}
+
+static void copy_stack(struct code *copy, const struct code *code)
+{
+	copy_text(&copy->function);
+	vector_copy(&copy->stack, &code->stack);
+	for (size_t i = 0; i < copy->stack.count; i++) {
+		copy_text(&copy->stack.items[i].function);
+		copy_text(&copy->stack.items[i].module);
+		copy_text(&copy->stack.items[i].file);
+	}
+	memset(&copy->flames, 0, sizeof(copy->flames));
+}
+
 struct hitch hitch_summary(const struct hitch *hitch)
 {
 	struct hitch copy = *hitch;
@@ -31,6 +48,7 @@ struct hitch hitch_summary(const struct hitch *hitch)
 	vector_copy(&copy.chain, &hitch->chain);
 	for (size_t i = 0; i < copy.chain.count; i++)
 		copy.chain.items[i].text = xstrdup(hitch->chain.items[i].text);
+	copy_stack(&copy.code, &hitch->code);
 	memset(&copy.segments, 0, sizeof(copy.segments));
 	memset(&copy.activities, 0, sizeof(copy.activities));
 	return copy;
@@ -42,16 +60,36 @@ struct hitch hitch_copy(const struct hitch *hitch)
 
 	vector_copy(&copy.segments, &hitch->segments);
 	vector_copy(&copy.activities, &hitch->activities);
+	vector_copy(&copy.code.flames, &hitch->code.flames);
+	for (size_t i = 0; i < copy.code.flames.count; i++)
+		copy_text(&copy.code.flames.items[i].name);
 	return copy;
+}
+
+void hitch_drop_drawings(struct hitch *hitch)
+{
+	for (size_t i = 0; i < hitch->code.flames.count; i++)
+		free(hitch->code.flames.items[i].name);
+	free(hitch->code.flames.items);
+	free(hitch->activities.items);
+	memset(&hitch->code.flames, 0, sizeof(hitch->code.flames));
+	memset(&hitch->activities, 0, sizeof(hitch->activities));
 }
 
 void hitch_free(struct hitch *hitch)
 {
+	hitch_drop_drawings(hitch);
+	for (size_t i = 0; i < hitch->code.stack.count; i++) {
+		free(hitch->code.stack.items[i].function);
+		free(hitch->code.stack.items[i].module);
+		free(hitch->code.stack.items[i].file);
+	}
+	free(hitch->code.stack.items);
+	free(hitch->code.function);
 	for (size_t i = 0; i < hitch->chain.count; i++)
 		free(hitch->chain.items[i].text);
 	free(hitch->chain.items);
 	free(hitch->segments.items);
-	free(hitch->activities.items);
 	free(hitch->detail);
 	free(hitch->culprit);
 }
@@ -75,8 +113,10 @@ static void engine_free(struct engine *engine)
 
 static void tally_free(struct tally *tally)
 {
-	for (size_t i = 0; i < tally->ranking.count; i++)
+	for (size_t i = 0; i < tally->ranking.count; i++) {
 		free(tally->ranking.items[i].culprit);
+		free(tally->ranking.items[i].function);
+	}
 	free(tally->ranking.items);
 }
 

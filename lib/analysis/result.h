@@ -106,6 +106,37 @@ struct link {
 	char *text; /* "waited on a mutex", "faulted 3 times on level1.pak" */
 };
 
+/* One frame of a stack. Each text is NULL where it is unknown. */
+struct code_frame {
+	char *function;
+	char *module; /* the file's name */
+	char *file;
+	uint64_t offset;
+	uint32_t line;
+	bool inlined;
+};
+
+/* A box of a flame graph. They come in the order of a walk: each one before those that it calls. */
+struct flame {
+	char *name;
+	uint64_t ns;
+	uint64_t normal_ns;
+	uint32_t depth;
+};
+
+/* Fewer samples than this can fall into an innocent function by chance. */
+#define SAMPLES_ENOUGH 3
+
+/* The code behind a hitch: the stack that grew most. It is all zero if there is none. */
+struct code {
+	VECTOR(struct code_frame) stack; /* innermost first */
+	size_t lead; /* the frame that the report names */
+	char *function; /* that frame's name, or else its file's */
+	uint64_t samples; /* that fell into it */
+	bool few_samples;
+	VECTOR(struct flame) flames; /* like the activities */
+};
+
 /* An explained frame. */
 struct hitch {
 	struct frame frame;
@@ -118,6 +149,7 @@ struct hitch {
 	char *detail; /* the last link, as a sentence */
 	char *culprit; /* the file, pipeline, call or competing task; else the thread's name */
 	const char *advice; /* static */
+	struct code code;
 	bool in_spell;
 	uint64_t spell; /* the number of that spell's first frame */
 	VECTOR(struct link) chain;
@@ -134,6 +166,7 @@ struct rank {
 	uint64_t lost_ns;
 	uint64_t worst_ns; /* the longest frame */
 	char *culprit; /* of that frame */
+	char *function; /* likewise; NULL if it has none */
 	const char *advice; /* likewise */
 };
 
@@ -325,10 +358,11 @@ static inline bool analysis_covers(const struct analysis_options *options, uint6
 	       (!options->from_ns || add_capped(start_ns, duration_ns) > options->from_ns);
 }
 
-/* Each is a copy with memory of its own. A summary has no segments and no activities. */
+/* Each is a copy with memory of its own. A summary has no segments, activities or flames. */
 struct hitch hitch_copy(const struct hitch *hitch);
 struct hitch hitch_summary(const struct hitch *hitch);
 
+void hitch_drop_drawings(struct hitch *hitch); /* its activities and flames */
 void hitch_free(struct hitch *hitch);
 void request_free(struct request *request);
 void analysis_free(struct analysis *analysis);

@@ -94,6 +94,25 @@ class Page(Case):
         self.assertIn("never ended", browser.text("#heading"))
         self.assertIn("held down by sleeps", browser.text("#normal"))
 
+    def test_a_flame_graph_shows_what_grew(self):
+        story = Story()
+
+        def work(ms, name):
+            story.wait(ms)
+            story.sample(RENDER, ms, f"{name}@game", "main@game")
+        with story.one_frame(lambda: work(10, "draw")):
+            work(10, "draw")
+            work(30, "<b>load</b>")
+        self.open(story.save())
+        boxes = "Object.fromEntries([...byId('flames').children].map(box => " \
+            "[box.textContent, [box.style.width, box.style.background.match(/[0-9.]+%/)[0]]]))"
+        self.assertEqual(browser.eval(boxes), {"main": ["100%", "75%"], "draw": ["25%", "0%"],
+                                               "<b>load</b>": ["75%", "100%"]})
+        self.assertIn("<b>load</b>, render", browser.text("#ranking"))
+        browser.eval("document.querySelector('.blamed').click()")
+        self.assertEqual({name: box[0] for name, box in browser.eval(boxes).items()},
+                         {"main": "100%", "<b>load</b>": "100%"})
+
     def test_a_click_draws_each_hitch_s_critical_path_over_its_threads(self):
         story = troubled()
         self.open(story.save())

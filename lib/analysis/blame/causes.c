@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/code/finding.h"
 #include "analysis/wine/blame.h"
 
 /* Further competitors are named, up to this many in all, if they took this much of the first's. */
@@ -133,11 +134,13 @@ static void say_work(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 
-	say(sentence, "%s", evidence->cause == CAUSE_CPU_WORK ? "ran on the CPU" : "ran or waited");
 	if (interval->call.role && interval->call.kind != KATRA_KIND_SYNC_WAIT)
 		blame(sentence, scope_name(sentence->timeline->dictionary, &interval->call));
 	else if (text_of(sentence, interval->zone))
 		blame(sentence, text_of(sentence, interval->zone));
+	if (say_running(sentence, evidence))
+		return;
+	say(sentence, "%s", evidence->cause == CAUSE_CPU_WORK ? "ran on the CPU" : "ran or waited");
 	say_call(sentence, interval);
 }
 
@@ -301,7 +304,7 @@ const struct cause_rule *cause_rule(enum cause cause)
 		[CAUSE_PIPELINE_COMPILE] = { by_argument, true, say_compile, .noun = "compile" },
 		[CAUSE_GPU_ALLOC] = { by_call, false, say_allocation },
 		[CAUSE_GPU_WAIT] = { by_call, false, say_gpu_or_display },
-		[CAUSE_CPU_WORK] = { by_place, false, say_work, doubt_work },
+		[CAUSE_CPU_WORK] = { by_place, false, say_work, doubt_work, .names_code = true },
 		[CAUSE_PREEMPTED] = { NULL, true, say_competitors, doubt_competitors },
 		[CAUSE_PAGE_FAULT] = { by_mapping, true, say_fault, doubt_disk, "file" },
 		[CAUSE_FILE_IO] = { by_argument, true, say_file, doubt_disk, "file" },
@@ -311,7 +314,7 @@ const struct cause_rule *cause_rule(enum cause cause)
 		[CAUSE_STOPPED] = { NULL, false, say_stop },
 		[CAUSE_BLOCKED] = { by_wait, false, say_blocked, doubt_waker },
 		[CAUSE_PACING] = { by_call, false, say_gpu_or_display, doubt_waker },
-		[CAUSE_UNKNOWN] = { by_place, false, say_work },
+		[CAUSE_UNKNOWN] = { by_place, false, say_work, .names_code = true },
 	};
 
 	return rules[cause].say ? &rules[cause] : &general;

@@ -15,6 +15,7 @@ struct cause_rule {
 	uint32_t (*doubts)(const struct evidence *evidence);
 
 	const char *noun; /* for one object, if the sentence names only the first */
+	bool names_code; /* its sentence names the function itself */
 };
 
 const struct cause_rule *cause_rule(enum cause cause);

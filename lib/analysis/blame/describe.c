@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/describe.h"
 
+#include <inttypes.h>
+
 #include "analysis/blame/causes.h"
 
 /* Other objects that together took less than this against the main one go unmentioned. */
@@ -33,6 +35,7 @@ static void add_waiters(struct sentence *sentence, const struct path_step *step,
 		} else {
 			say(sentence, "waited");
 			say_call(sentence, step->chain[i]);
+			say_wait_place(sentence, step->chain[i]);
 		}
 		add_link(sentence, step->chain[i]->tid, hitch);
 	}
@@ -53,24 +56,38 @@ static void say_times(struct sentence *sentence, const struct cause_rule *rule,
 		    others > 1 ? "s" : "");
 }
 
-void describe(const struct timeline *timeline, const struct evidence *evidence, struct hitch *hitch)
+static void say_sampling(struct sentence *sentence, const struct code *code, bool running)
 {
-	const struct cause_rule *rule = cause_rule(evidence->cause);
+	if (code->few_samples)
+		say(sentence, "; the function rests on only %" PRIu64 " sample%s", code->samples,
+		    code->samples > 1 ? "s" : "");
+	else if (running && sentence->finding->unsampled)
+		say(sentence, "; no stack sample fell into that time");
+}
+
+void describe(const struct timeline *timeline, const struct evidence *evidence,
+	      const struct finding *finding, struct hitch *hitch)
+{
+	const struct cause_rule *rule =
+		cause_rule(finding->recast ? CAUSE_CPU_WORK : evidence->cause);
 	const struct path_step *step = &evidence->shares[0].longest;
 	const struct interval *blamed = step_blamed(step);
-	struct sentence sentence = { timeline, evidence->shares[0].ns };
+	struct sentence sentence = { timeline, evidence->shares[0].ns, finding };
 
 	add_waiters(&sentence, step, hitch);
 	if (blamed)
 		rule->say(&sentence, evidence);
 	else
 		say(&sentence, "left no events");
+	if (blamed && !rule->names_code)
+		say_origin(&sentence, finding);
 	if (blamed && text_of(&sentence, blamed->zone))
 		say(&sentence, ", in zone \"%s\"", text_of(&sentence, blamed->zone));
 	say_times(&sentence, rule, evidence);
 	if (evidence->minor_faults)
 		say(&sentence, ", and had about %s minor page faults",
 		    format_count((evidence->minor_faults + 50) / 100 * 100).text);
+	say_sampling(&sentence, &hitch->code, rule->names_code);
 	conclude(&sentence, blamed ? blamed->tid : step->tid, hitch);
 }
 

@@ -3,10 +3,10 @@
 #ifndef KATRA_ANALYSIS_BLAME_DESCRIBE_H
 #define KATRA_ANALYSIS_BLAME_DESCRIBE_H
 
-#include "analysis/blame/evidence.h"
+#include "analysis/code/finding.h"
 
 void describe(const struct timeline *timeline, const struct evidence *evidence,
-	      struct hitch *hitch);
+	      const struct finding *finding, struct hitch *hitch);
 
 /* @text is said of the presenting thread. */
 void describe_plainly(const struct timeline *timeline, const char *text, struct hitch *hitch);

@@ -98,12 +98,6 @@ static int by_growth(const void *left, const void *right)
 	return ORDER(grew_b, grew_a) ?: ORDER(b->ns, a->ns) ?: ORDER(a->key, b->key);
 }
 
-/* A frame that is explained without being late is compared with none. */
-static bool is_compared(const struct inquiry *inquiry, const struct walked_frame *frame)
-{
-	return frame != inquiry->frame || frame->frame.late;
-}
-
 static void count_up(const struct inquiry *inquiry, const struct walked_frame *frame,
 		     struct counting *counting)
 {

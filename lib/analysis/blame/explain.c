@@ -5,6 +5,7 @@
 #include "analysis/blame/describe.h"
 #include "analysis/blame/segments.h"
 #include "analysis/blame/verdict.h"
+#include "analysis/code/finding.h"
 #include "analysis/wine/blame.h"
 
 /* A limiter sleeps once or twice in a frame. This many sleeps look like a polling loop. */
@@ -67,7 +68,7 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 }
 
 static void find_culprit(const struct inquiry *inquiry, const struct walked_frame *source,
-			 struct hitch *hitch)
+			 struct finding *finding, struct hitch *hitch)
 {
 	struct evidence evidence;
 
@@ -75,8 +76,10 @@ static void find_culprit(const struct inquiry *inquiry, const struct walked_fram
 		excess(source->frame.cause_ns[hitch->cause], hitch->normal_cause_ns[hitch->cause]);
 	gather_evidence(inquiry, source, hitch->cause, &evidence);
 	if (evidence.count) {
-		hitch->doubts |= doubts_of(inquiry->timeline, &evidence);
-		describe(inquiry->timeline, &evidence, hitch);
+		if (!find_compiler(inquiry, &evidence, hitch->growth_ns, finding))
+			hitch->doubts |= doubts_of(inquiry->timeline, &evidence);
+		find_code(inquiry, &evidence, finding, hitch);
+		describe(inquiry->timeline, &evidence, finding, hitch);
 	} else {
 		hitch->doubts |= 1U << DOUBT_GAP;
 		describe_plainly(inquiry->timeline, "had too many events to trace this frame",
@@ -95,9 +98,43 @@ static void describe_busy_gpu(const struct inquiry *inquiry, const struct baseli
 	free(text);
 }
 
+/* The time of the thread that compiled is counted as a compile, as if a call had said so. */
+static void recast_as_compile(struct hitch *hitch)
+{
+	uint32_t tid = hitch->chain.items[hitch->chain.count - 1].tid;
+
+	for (size_t i = 0; i < hitch->segments.count; i++) {
+		struct segment *segment = &hitch->segments.items[i];
+
+		if (segment->cause != hitch->cause || (segment->tid != tid && !hitch->summed))
+			continue;
+		segment->cause = CAUSE_PIPELINE_COMPILE;
+		hitch->frame.cause_ns[hitch->cause] =
+			excess(hitch->frame.cause_ns[hitch->cause], segment->duration_ns);
+		hitch->frame.cause_ns[CAUSE_PIPELINE_COMPILE] += segment->duration_ns;
+	}
+	hitch->cause = CAUSE_PIPELINE_COMPILE;
+}
+
+static const char *advise(const struct finding *finding, const struct hitch *hitch)
+{
+	const struct code *code = &hitch->code;
+
+	if (code_kind_advice(finding->kind))
+		return code_kind_advice(finding->kind);
+	if (hitch->cause == CAUSE_CPU_WORK && !code->function)
+		return CPU_WORK_ADVICE
+			" The trace has no stack for it; KATRA_ZONE can mark the suspects.";
+	if (hitch->cause == CAUSE_CPU_WORK && !code->stack.items[code->lead].function)
+		return CPU_WORK_ADVICE
+			" With the game's debug files, katra report --symbols DIR names the function.";
+	return advice_for(hitch->cause, hitch->doubts);
+}
+
 void explain(const struct inquiry *inquiry, struct hitch *hitch)
 {
 	const struct frame *frame = &inquiry->frame->frame;
+	struct finding finding = { 0 };
 	struct baseline baseline;
 	struct verdict verdict;
 
@@ -108,10 +145,12 @@ void explain(const struct inquiry *inquiry, struct hitch *hitch)
 	verdict = find_verdict(inquiry, &baseline);
 	hitch->cause = verdict.cause;
 	if (verdict.source)
-		find_culprit(inquiry, verdict.source, hitch);
+		find_culprit(inquiry, verdict.source, &finding, hitch);
 	else
 		describe_busy_gpu(inquiry, &baseline, verdict.gpu_busy_ns, hitch);
-	set_certainty(inquiry, &verdict, hitch);
-	hitch->advice = advice_for(hitch->cause, hitch->doubts);
 	gather_segments(inquiry, hitch);
+	if (finding.recast)
+		recast_as_compile(hitch);
+	set_certainty(inquiry, &verdict, hitch);
+	hitch->advice = advise(&finding, hitch);
 }

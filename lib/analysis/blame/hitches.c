@@ -7,6 +7,11 @@
 #define KEPT_BYTES (64U << 20)
 #define SEGMENTS_MAX 4096
 
+static size_t size_of_text(const char *text)
+{
+	return text ? strlen(text) + 2 * sizeof(size_t) : 0;
+}
+
 static size_t size_of(const struct hitch *hitch)
 {
 	size_t size = 2 * sizeof(*hitch) + strlen(hitch->detail) + strlen(hitch->culprit) +
@@ -15,6 +20,12 @@ static size_t size_of(const struct hitch *hitch)
 
 	for (size_t i = 0; i < hitch->chain.count; i++)
 		size += strlen(hitch->chain.items[i].text);
+	for (size_t i = 0; i < hitch->code.stack.count; i++) {
+		const struct code_frame *frame = &hitch->code.stack.items[i];
+
+		size += 2 * sizeof(*frame) + size_of_text(frame->function) +
+			size_of_text(frame->module) + size_of_text(frame->file);
+	}
 	return size;
 }
 
@@ -72,6 +83,8 @@ static void count_hitch(struct tally *tally, const struct hitch *hitch)
 		rank->advice = hitch->advice;
 		free(rank->culprit);
 		rank->culprit = xstrdup(hitch->culprit);
+		free(rank->function);
+		rank->function = hitch->code.function ? xstrdup(hitch->code.function) : NULL;
 	}
 }
 
@@ -85,8 +98,7 @@ void hitches_add(struct hitch_store *store, struct hitch *hitch)
 		hitch_free(hitch);
 		return;
 	}
-	free(hitch->activities.items);
-	memset(&hitch->activities, 0, sizeof(hitch->activities));
+	hitch_drop_drawings(hitch);
 	*vector_add(&analysis->hitches) = *hitch;
 	store->bytes += size_of(hitch);
 	if (store->bytes > KEPT_BYTES)

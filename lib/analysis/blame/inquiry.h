@@ -23,6 +23,16 @@ struct inquiry {
 	size_t walkable_count;
 	struct profile *profile;
 	size_t max_segments;
+	bool with_flames;
+	/* If the frame stands for many, as in a step, their stacks count too. */
+	struct route alike;
+	size_t alike_count;
 };
+
+/* A frame that is explained without being late is compared with none. */
+static inline bool is_compared(const struct inquiry *inquiry, const struct walked_frame *frame)
+{
+	return frame != inquiry->frame || frame->frame.late;
+}
 
 #endif

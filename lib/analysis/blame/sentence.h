@@ -12,6 +12,7 @@
 struct sentence {
 	const struct timeline *timeline;
 	uint64_t ns; /* the time that the words speak of */
+	const struct finding *finding; /* the code behind the last link */
 	size_t length;
 	char text[4 * TEXT_MAX];
 	char culprit[TEXT_MAX];

@@ -36,6 +36,7 @@ static void conclude(struct frames *frames, struct presenter *presenter)
 	track_settle_freeze(frames, track, ends[track->silence.end]);
 }
 
+/* The stacks of the other threads are still to come, so this concludes nothing. */
 static void on_task_exit(struct frames *frames, struct presenter *presenter,
 			 const struct ktr_event *event)
 {
@@ -47,9 +48,6 @@ static void on_task_exit(struct frames *frames, struct presenter *presenter,
 	    (event->tid != track->tid && event->tid != presenter->pid))
 		return;
 	extend(frames, track, event->time, killed ? SILENCE_KILLED : SILENCE_CLOSED);
-	/* A main thread may end while the others go on. */
-	if (event->tid == presenter->pid && (killed || event->tid == track->tid))
-		conclude(frames, presenter);
 }
 
 static void on_overdue(struct frames *frames, struct presenter *presenter,

@@ -69,8 +69,15 @@ static void explain_at(struct frames *frames, struct track *track, const struct 
 	}
 	for (uint64_t i = 0; i < QUEUED_FRAMES && index > track->window.oldest + i; i++)
 		inquiry.queued[i] = window_frame(&track->window, index - 1 - i);
+	inquiry.with_flames = detailed && frames->options.max_activities;
+	inquiry.alike_count = question->alike_end - question->alike_first;
+	if (inquiry.alike_count) {
+		inquiry.alike = window_frame(&track->window, question->alike_end - 1)->route;
+		inquiry.alike.start =
+			window_frame(&track->window, question->alike_first)->route.start;
+	}
 	explain(&inquiry, hitch);
-	if (detailed && frames->options.max_activities)
+	if (inquiry.with_flames)
 		gather_activities(frames->timeline, inquiry.frame, frames->options.max_activities,
 				  hitch);
 }

@@ -67,6 +67,8 @@ static void explain_example(struct frames *frames, struct track *track, const st
 	struct frame *frame = &window_frame(&track->window, index)->frame, saved = *frame;
 	struct hitch hitch;
 
+	question.alike_first = slower ? after.first : before.first;
+	question.alike_end = slower ? after.end : before.end;
 	frame->swapchain = track->index;
 	frame->normal_ns = question.normal_ns;
 	frame->late = true;

@@ -42,6 +42,7 @@ struct question {
 	uint64_t first, end;
 	uint64_t normal_ns;
 	bool not_before, not_after; /* the frames on that side are not of the normal kind */
+	uint64_t alike_first, alike_end; /* frames like the one to explain, if it stands for many */
 };
 
 /* Whether the timeline still has the whole frame. */

@@ -2,6 +2,7 @@
 #include "analysis/path/walk.h"
 
 #include "analysis/path/classify.h"
+#include "analysis/path/marks.h"
 #include "analysis/wine/path.h"
 
 /* A thread of the chain. The walk leaves it, for the one before, on getting back to its floor. */
@@ -170,13 +171,31 @@ static void sum_step(void *context, const struct path_step *step)
 	walked->frame.present_ns += step->in_present ? ns : 0;
 }
 
+struct first_walk {
+	struct walked_frame *walked;
+	struct marker marker;
+};
+
+static void sum_and_mark_step(void *context, const struct path_step *step)
+{
+	struct first_walk *first = context;
+
+	sum_step(first->walked, step);
+	mark_step(&first->marker, step);
+}
+
 void walk_frame(const struct timeline *timeline, uint64_t *budget, struct walked_frame *walked)
 {
 	struct frame *frame = &walked->frame;
 
 	walked->last_job = timeline->last_job;
 	walked->lossy = walked->route.start < timeline->loss_end;
-	walk(timeline, &walked->route, budget, sum_step, walked);
+	if (timeline->samples.next)
+		walk(timeline, &walked->route, budget, sum_and_mark_step,
+		     &(struct first_walk){ walked,
+					   marker_for(&timeline->samples, &walked->route) });
+	else
+		walk(timeline, &walked->route, budget, sum_step, walked);
 	frame->cpu_wait_ns = frame->cause_ns[CAUSE_GPU_WAIT] + frame->cause_ns[CAUSE_PACING] +
 			     frame->cause_ns[CAUSE_SLEEP];
 	frame->cpu_busy_ns = frame->duration_ns - frame->cpu_wait_ns;

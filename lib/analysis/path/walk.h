@@ -34,7 +34,7 @@ struct walked_frame {
 	bool lossy;
 };
 
-/* Walks the frame's route, which has just ended, and sums its steps. */
+/* Walks the frame's route, which has just ended, sums its steps and marks its stacks. */
 void walk_frame(const struct timeline *timeline, uint64_t *budget, struct walked_frame *walked);
 
 #endif

@@ -54,6 +54,7 @@ void timeline_free(struct timeline *timeline)
 {
 	map_clear(&timeline->threads, free);
 	free(timeline->ring);
+	free(timeline->samples.ring);
 }
 
 bool timeline_grow(struct timeline *timeline)

@@ -11,6 +11,7 @@
 
 #include "analysis/timeline/interval.h"
 #include "analysis/timeline/pipelines.h"
+#include "analysis/timeline/samples.h"
 
 #define OPEN_SPANS 20
 #define THREADS_MAX 16384
@@ -67,6 +68,7 @@ struct timeline {
 
 	struct long_job last_job;
 	struct pipelines pipelines;
+	struct samples samples;
 };
 
 void timeline_init(struct timeline *timeline, struct dictionary *dictionary);

@@ -51,6 +51,10 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 	case KATRA_KIND_LOST:
 		timeline_gap(&tracker->timeline, event);
 		break;
+	case KATRA_KIND_STACK_SAMPLE:
+	case KATRA_KIND_WAIT_STACK:
+		samples_add(&tracker->timeline.samples, event);
+		break;
 	case KATRA_KIND_TASK_NAME:
 	case KATRA_KIND_TASK_EXEC:
 		timeline_rename(&tracker->timeline, event->tid);

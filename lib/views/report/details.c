@@ -47,6 +47,7 @@ static void write_words(struct json_writer *json, const struct hitch *hitch)
 	write_causes(json, "causes", frame->cause_ns);
 	write_causes(json, "normalCauses", hitch->normal_cause_ns);
 	json_put_text(json, "culprit", hitch->culprit);
+	json_put_text(json, "function", hitch->code.function);
 	json_begin_array(json, "chain");
 	for (size_t i = 0; i < hitch->chain.count; i++) {
 		json_begin_array(json, NULL);
@@ -129,6 +130,22 @@ static void write_activities(struct json_writer *json, const struct hitch *hitch
 	map_clear(&labels, NULL);
 }
 
+static void write_flames(struct json_writer *json, const struct code *code)
+{
+	json_begin_array(json, "flames");
+	for (size_t i = 0; i < code->flames.count; i++) {
+		const struct flame *flame = &code->flames.items[i];
+
+		json_begin_array(json, NULL);
+		json_put_uint(json, NULL, flame->depth);
+		json_put_text(json, NULL, flame->name);
+		json_put_uint(json, NULL, flame->ns);
+		json_put_uint(json, NULL, flame->normal_ns);
+		json_end_array(json);
+	}
+	json_end_array(json);
+}
+
 static void write_threads(struct json_writer *json, struct ktr_reader *reader,
 			  const struct hitch *hitch)
 {
@@ -137,6 +154,7 @@ static void write_threads(struct json_writer *json, struct ktr_reader *reader,
 	write_names(json, reader, hitch);
 	write_segments(json, hitch);
 	write_activities(json, hitch);
+	write_flames(json, &hitch->code);
 }
 
 static void capture(struct details *details, struct detail *detail, const struct hitch *hitch)

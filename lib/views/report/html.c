@@ -9,6 +9,7 @@ WEB_ASSET(report_css, "lib/views/report/page/report.css");
 WEB_ASSET(report_body, "lib/views/report/page/report.html");
 WEB_ASSET(report_script, "lib/views/report/page/report.js");
 WEB_ASSET(graph_script, "lib/views/report/page/graph.js");
+WEB_ASSET(flames_script, "lib/views/report/page/flames.js");
 WEB_ASSET(threads_script, "lib/views/report/page/threads.js");
 
 #define RUN_FRAMES 1024
@@ -145,7 +146,8 @@ static void write_rest(struct page *page, const struct analysis *analysis)
 struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 			     const struct analysis_options *options, const char *title)
 {
-	char *script = xasprintf("%s%s%s", graph_script, threads_script, report_script);
+	char *script =
+		xasprintf("%s%s%s%s", graph_script, threads_script, flames_script, report_script);
 	const struct web_page assets = { report_css, report_body, script };
 	struct page page = { .options = options,
 			     .origin_ns = ktr_summary(reader)->start_ns,

@@ -34,6 +34,19 @@ static void put_link(struct json_writer *json, const struct link *link)
 	json_put_text(json, "text", link->text);
 }
 
+static void put_code_frame(struct json_writer *json, const struct code_frame *frame)
+{
+	json_put_text(json, "function", frame->function);
+	json_put_text(json, "module", frame->module);
+	PUT(frame, offset);
+	json_put_text(json, "file", frame->file);
+	if (frame->line)
+		PUT(frame, line);
+	else
+		json_put_null(json, "line");
+	json_put_bool(json, "inlined", frame->inlined);
+}
+
 static void put_explanation(struct json_writer *json, const struct hitch *hitch)
 {
 	json_put_text(json, "cause", cause_name(hitch->cause));
@@ -48,6 +61,9 @@ static void put_explanation(struct json_writer *json, const struct hitch *hitch)
 			json_put_text(json, NULL, doubt_name(doubt));
 	json_end_array(json);
 	PUT_ARRAY("chain", hitch->chain, put_link);
+	json_put_text(json, "function", hitch->code.function);
+	PUT(&hitch->code, samples);
+	PUT_ARRAY("stack", hitch->code.stack, put_code_frame);
 }
 
 static void put_hitch(struct json_writer *json, const struct hitch *hitch)
@@ -83,6 +99,7 @@ static void put_rank(struct json_writer *json, const struct rank *rank)
 	PUT(rank, unsure);
 	PUT(rank, worst_ns);
 	json_put_text(json, "culprit", rank->culprit);
+	json_put_text(json, "function", rank->function);
 	json_put_text(json, "advice", rank->advice);
 }
 

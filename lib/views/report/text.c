@@ -37,6 +37,10 @@ static void print_ranking(FILE *out, const struct tally *tally)
 		if (rank->unsure && rank->cause != CAUSE_UNKNOWN)
 			fprintf(out, " (%s not certain)", format_count(rank->unsure).text);
 		fputs(rank->hitches > 1 ? ", worst: " : ": ", out);
+		if (rank->function && strcmp(rank->function, rank->culprit) != 0) {
+			print_text(out, rank->function);
+			fputs(", ", out);
+		}
 		print_text(out, rank->culprit);
 		fputc('\n', out);
 		print_wrapped(out, 6, rank->advice);

@@ -136,11 +136,33 @@ static void print_causes(FILE *out, const struct hitch *hitch)
 				in_ms(hitch->normal_cause_ns[cause]));
 }
 
+static void print_stack(FILE *out, const struct code *code)
+{
+	if (code->stack.count)
+		fputs("\n  stack, innermost first\n", out);
+	for (size_t i = 0; i < code->stack.count; i++) {
+		const struct code_frame *frame = &code->stack.items[i];
+
+		fputs(i == code->lead ? "  > " : "    ", out);
+		print_text(out, frame->function ?: "?");
+		fputs(frame->inlined ? " (inlined)   " : "   ", out);
+		print_text(out, frame->module ?: "?");
+		fprintf(out, "+0x%" PRIx64, frame->offset);
+		if (frame->file && frame->line) {
+			fputs("   ", out);
+			print_text(out, frame->file);
+			fprintf(out, ":%" PRIu32, frame->line);
+		}
+		fputc('\n', out);
+	}
+}
+
 void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_reader *reader)
 {
 	for (size_t i = 0; i < analysis->chosen.count; i++) {
 		fputs(i ? "\n" : "", out);
 		print_hitch(out, analysis, &analysis->chosen.items[i]);
+		print_stack(out, &analysis->chosen.items[i].code);
 		print_causes(out, &analysis->chosen.items[i]);
 		print_path(out, &analysis->chosen.items[i], reader);
 	}

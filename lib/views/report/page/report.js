@@ -12,6 +12,7 @@ const percent = (part, whole) => `${(whole ? 100 * part / whole : 0).toFixed(0)}
 const counted = (count, one, many = one + "s") => `${formatCount(count)} ${count === 1 ? one : many}`;
 const causeNamed = name => data.causes.find(cause => cause.name === name);
 const badge = (cause, text = cause.label) => element("span.cause", katra.swatch(cause.name), text);
+const culpritOf = each => [...new Set([each.function, each.culprit])].filter(Boolean).join(", ");
 const lostBy = detail => detail.duration - detail.normal;
 
 const details = new Map(data.details.map(detail => [`${detail.swapchain} ${detail.frame}`, detail]));
@@ -24,6 +25,7 @@ const colours = data.causes.map(cause => cause.name);
 const graph = new katra.Graph(byId("graph"), { colours, describe, select });
 const histogram = new katra.Histogram(byId("histogram"), colours);
 const threads = new katra.Threads(byId("threads"), data);
+const flames = new katra.Flames(byId("flames"));
 let swapchain = -1;
 
 function detailOf(index) {
@@ -37,7 +39,7 @@ function describe(index) {
 	if (causes[index] >= 0)
 		rows.push(["normal", ms(normals.get(index) * 1e3)], ["cause", badge(data.causes[causes[index]])]);
 	if (detailOf(index))
-		rows.push(["culprit", detailOf(index).culprit]);
+		rows.push(["culprit", culpritOf(detailOf(index))]);
 	return [`Frame ${numbers[index]}`, rows];
 }
 
@@ -104,6 +106,9 @@ function select(index) {
 		threads.show(detail);
 		showPath(detail);
 	}
+	byId("code").hidden = !detail?.flames?.length;
+	if (detail?.flames?.length)
+		flames.show(detail.flames, colours[detail.cause], detail.function);
 	byId("caveats").textContent = caveatsOf(detail, numbers[index]);
 	for (const row of document.querySelectorAll("tr[data-frame]"))
 		row.classList.toggle("selected", row.dataset.frame === `${swapchain} ${numbers[index]}`);
@@ -214,7 +219,7 @@ function showRanking() {
 	const rows = play.ranking.map(rank => [
 		badge(causeNamed(rank.cause)), formatDuration(rank.lost_ns), percent(rank.lost_ns, play.lost_ns),
 		formatCount(rank.hitches) + (rank.unsure && rank.cause !== "unknown" ? ` (${formatCount(rank.unsure)} not certain)` : ""),
-		element("span", rank.culprit, element("small", rank.advice)),
+		element("span", culpritOf(rank), element("small", rank.advice)),
 	]);
 
 	byId("ranking").hidden = !rows.length;
@@ -225,10 +230,10 @@ function showRanking() {
 function rowOf({ spell, detail }) {
 	if (spell) {
 		return [`${counted(spell.hitches, "frame")} from ${spell.frame}`, `${ms(spell.normal_ns + spell.lost_ns / spell.hitches)} each`,
-			ms(spell.normal_ns), badge(causeNamed(spell.cause)), spell.culprit];
+			ms(spell.normal_ns), badge(causeNamed(spell.cause)), culpritOf(spell)];
 	}
 	return [String(detail.frame), `${detail.freeze ? "over " : ""}${ms(detail.duration)}`, ms(detail.normal),
-		badge(data.causes[detail.cause]), detail.culprit];
+		badge(data.causes[detail.cause]), culpritOf(detail)];
 }
 
 function listHitches(id, play) {

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/code/finding.h"
+
+#include "analysis/code/flame.h"
+#include "analysis/code/names.h"
+
+/* Stacks that explain less of a hitch than this, and are no new ones either, are beside the point.
+ */
+#define TELLING(growth_ns) ((double)(growth_ns) / 4)
+
+static enum code_kind main_kind(const weight_vector *weights, double least_ns,
+				const struct weight **example, const struct ktr_module **module)
+{
+	struct {
+		double growth_ns, most_ns;
+		const struct weight *example;
+		const struct ktr_frame *telling;
+	} kinds[CODE_LINKER + 1] = { 0 };
+
+	for (const struct weight *at = weights->items; at < weights->items + weights->count; at++) {
+		const struct ktr_frame *telling = NULL;
+		enum code_kind kind = kind_of_stack(at->stack, &telling);
+
+		kinds[kind].growth_ns += weight_growth(at);
+		if (at->ns > kinds[kind].most_ns) {
+			kinds[kind].most_ns = at->ns;
+			kinds[kind].example = at;
+			kinds[kind].telling = telling;
+		}
+	}
+	for (enum code_kind kind = CODE_OVERLAY; kind < ARRAY_SIZE(kinds); kind++) {
+		if (!kinds[kind].example || kinds[kind].growth_ns <= least_ns)
+			continue;
+		*example = kinds[kind].example;
+		*module = kinds[kind].telling->module;
+		return kind;
+	}
+	return CODE_GAME;
+}
+
+/* These are what a compile looks like when no call for it was recorded. */
+static bool may_hide_compile(enum cause cause)
+{
+	return cause == CAUSE_CPU_WORK || cause == CAUSE_GPU_WAIT || cause == CAUSE_PACING ||
+	       cause == CAUSE_GPU_ALLOC || cause == CAUSE_UNKNOWN;
+}
+
+struct search {
+	enum cause cause;
+	uint32_t tid;
+	struct path_step longest;
+};
+
+static void find_longest(void *context, const struct path_step *step)
+{
+	struct search *search = context;
+
+	if (step->cause == search->cause && step->tid == search->tid && step_end(step) &&
+	    step->end - step->start > search->longest.end - search->longest.start)
+		search->longest = *step;
+}
+
+static uint32_t compiling_thread(const struct inquiry *inquiry, const struct evidence *evidence,
+				 uint64_t growth_ns, struct finding *finding)
+{
+	const struct path_step *longest = &evidence->shares[0].longest;
+	const struct ktr_thread *last =
+		dictionary_thread(inquiry->timeline->dictionary, longest->tid);
+	weight_vector weights = weigh_stacks(inquiry, evidence->frame, evidence->cause, 0);
+	const struct ktr_module *module = NULL;
+	const struct weight *example;
+	uint32_t tid = 0;
+
+	if (main_kind(&weights, (double)growth_ns / 2, &example, &module) == CODE_SHADER_COMPILER) {
+		tid = example->tid;
+		finding->module = module;
+	} else if (evidence->cause == CAUSE_CPU_WORK && last && is_compiler_thread(last->name)) {
+		tid = longest->tid;
+	}
+	free(weights.items);
+	return tid;
+}
+
+bool find_compiler(const struct inquiry *inquiry, struct evidence *evidence, uint64_t growth_ns,
+		   struct finding *finding)
+{
+	struct search search = { evidence->cause };
+
+	if (!may_hide_compile(evidence->cause) || !inquiry->frame->frame.late)
+		return false;
+	search.tid = compiling_thread(inquiry, evidence, growth_ns, finding);
+	if (search.tid)
+		walk(inquiry->timeline, &evidence->frame->route, inquiry->budget, find_longest,
+		     &search);
+	if (!search.longest.end)
+		return false;
+	search.longest.blamed = search.longest.depth;
+	evidence->shares[0].longest = search.longest;
+	evidence->minor_faults = 0;
+	finding->kind = CODE_SHADER_COMPILER;
+	finding->recast = true;
+	return true;
+}
+
+void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
+	       struct finding *finding, struct hitch *hitch)
+{
+	uint32_t tid = step_blamed_tid(&evidence->shares[0].longest);
+	weight_vector weights = weigh_stacks(inquiry, evidence->frame, evidence->cause, tid);
+	struct suspect suspect = find_suspect(&weights);
+	const struct weight *example;
+
+	finding->unsampled = inquiry->timeline->samples.next && !weights.count;
+	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
+			      suspect.growth_ns > suspect.ns / 2)) {
+		finding->suspect = suspect;
+		keep_stack(&suspect, &hitch->code);
+		if (!finding->kind)
+			finding->kind = main_kind(
+				&weights, MAX(suspect.growth_ns, (double)hitch->growth_ns) / 2,
+				&example, &finding->module);
+	}
+	if (inquiry->with_flames)
+		gather_flames(&weights, &hitch->code);
+	free(weights.items);
+}

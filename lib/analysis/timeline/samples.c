@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "analysis/timeline/samples.h"
+
+/* Enough for the frames of a spell, and those around it, on a dozen busy threads. */
+#define SAMPLES_MAX (1U << 17)
+#define SAMPLES_MIN (1U << 10)
+
+/* No sampling period is longer. */
+#define PERIOD_MAX_NS NS_PER_S
+
+/* A shorter wait has no stack, and one that has comes within this many stacks of its wakeup. */
+#define WAIT_MIN_NS NS_PER_MS
+#define WAIT_SEARCH 512
+
+void samples_add(struct samples *samples, const struct ktr_event *event)
+{
+	const struct katra_named_payload *stack = KTR_PAYLOAD(event, NAMED, named);
+	bool wait = event->kind == KATRA_KIND_WAIT_STACK;
+
+	if (!stack || stack->value <= 0 || event->origin == KTR_FROM_USER)
+		return;
+	if (samples->next == samples->size && samples->size < SAMPLES_MAX) {
+		samples->size = MAX(2 * samples->size, SAMPLES_MIN);
+		samples->ring = xreallocarray(samples->ring, samples->size, sizeof(struct sample));
+	}
+	*sample_at(samples, samples->next++) = (struct sample){
+		.time = event->time,
+		.key = stack->key,
+		.ns = wait ? (uint64_t)stack->value : MIN((uint64_t)stack->value, PERIOD_MAX_NS),
+		.tid = event->tid,
+		.wait = wait,
+	};
+}
+
+uint64_t samples_after(const struct samples *samples, uint64_t time)
+{
+	uint64_t low = samples_first(samples), high = samples->next;
+
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (sample_at(samples, middle)->time <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+struct sample *samples_of_wait(const struct samples *samples, const struct interval *wait)
+{
+	uint64_t first;
+
+	if (!samples->next || wait->end - wait->start < WAIT_MIN_NS)
+		return NULL;
+	first = samples_after(samples, wait->end - 1);
+	for (uint64_t i = first; i < MIN(samples->next, first + WAIT_SEARCH); i++) {
+		struct sample *sample = sample_at(samples, i);
+
+		if (sample->tid == wait->tid && sample->wait)
+			return excess(sample->time, sample->ns) < wait->end ? sample : NULL;
+	}
+	return NULL;
+}
