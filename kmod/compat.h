@@ -4,6 +4,8 @@
 #define _KATRA_COMPAT_H
 
 #include <linux/compat.h>
+#include <linux/fs.h>
+#include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/coredump.h>
 #include <linux/timex.h>
@@ -29,18 +31,40 @@ static inline const struct path *file_user_path(const struct file *file)
 }
 #endif
 
+#ifndef KATRA_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+static inline u64 katra_inode_mtime_ns(const struct inode *inode)
+{
+#ifdef KATRA_HAVE_INODE_GET_MTIME
+	struct timespec64 mtime = inode_get_mtime(inode);
+#else
+	struct timespec64 mtime = inode->i_mtime;
+#endif
+
+	return timespec64_to_ns(&mtime);
+}
+
 #ifndef KATRA_HAVE_GET_DUMPABLE
 #include <linux/sched/exec_state.h>
 #endif
 
-/* Whether the task's own user may look into it. Call under RCU, with task_lock() held. */
+/* Whether the task's own user may look into it. Under RCU; task_lock() too, unless it is current. */
 static inline bool katra_task_dumpable(struct task_struct *task)
 {
 #ifdef KATRA_HAVE_GET_DUMPABLE
 	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
 #else
 	return task->mm &&
-	       READ_ONCE(rcu_dereference(task->exec_state)->dumpable) == TASK_DUMPABLE_OWNER;
+	       READ_ONCE(rcu_dereference_check(task->exec_state, task == current)->dumpable) ==
+		       TASK_DUMPABLE_OWNER;
 #endif
 }
 

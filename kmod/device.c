@@ -9,6 +9,7 @@
 
 #include "client.h"
 #include "event.h"
+#include "stacks/stacks.h"
 
 union argument {
 	u32 size;
@@ -21,6 +22,9 @@ union argument {
 	struct katra_attach attach;
 	struct katra_thread_id thread_id;
 	struct katra_append append;
+	struct katra_stack_ring stack_ring;
+	struct katra_mappings mappings;
+	struct katra_open_mapping open_mapping;
 };
 
 static int ioctl_hello(struct katra_client *client, union argument *arg)
@@ -110,6 +114,30 @@ static int ioctl_clock(struct katra_client *client, union argument *arg)
 	arg->clock.time = session->counter ? cycles : now;
 	arg->clock.monotonic_ns = now + timespec64_to_ns(&offset);
 	return 0;
+}
+
+static int ioctl_stack_ring(struct katra_client *client, union argument *arg)
+{
+	int ret;
+
+	mutex_lock(&client->owned->setup);
+	ret = katra_stacks_create(client->owned, &arg->stack_ring);
+	mutex_unlock(&client->owned->setup);
+	return ret;
+}
+
+static int ioctl_mappings(struct katra_client *client, union argument *arg)
+{
+	struct katra_stacks *stacks = katra_session_stacks(client->owned);
+
+	return stacks ? katra_mapper_next(stacks->mapper, &arg->mappings) : -ENODATA;
+}
+
+static int ioctl_open_mapping(struct katra_client *client, union argument *arg)
+{
+	struct katra_stacks *stacks = katra_session_stacks(client->owned);
+
+	return stacks ? katra_mapper_open(stacks->mapper, arg->open_mapping.index) : -ENODATA;
 }
 
 static int ioctl_attach(struct katra_client *client, union argument *arg)
@@ -204,6 +232,11 @@ static const struct ioctl ioctls[] = {
 	[INDEX(KATRA_IOC_PAUSE)] = { ioctl_pause, ATTACHED },
 	[INDEX(KATRA_IOC_RESUME)] = { ioctl_resume, ATTACHED },
 	[INDEX(KATRA_IOC_SNAPSHOT)] = { ioctl_snapshot, ATTACHED },
+	[INDEX(KATRA_IOC_STACK_RING)] = { ioctl_stack_ring, OWNER, sizeof(struct katra_stack_ring),
+					  true },
+	[INDEX(KATRA_IOC_MAPPINGS)] = { ioctl_mappings, OWNER, sizeof(struct katra_mappings), true },
+	[INDEX(KATRA_IOC_OPEN_MAPPING)] = { ioctl_open_mapping, OWNER,
+					    sizeof(struct katra_open_mapping) },
 };
 
 static int copy_argument(union argument *arg, u32 known, const void __user *user)

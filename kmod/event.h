@@ -8,9 +8,9 @@
 #ifndef _KATRA_EVENT_H
 #define _KATRA_EVENT_H
 
+#include <linux/ktime.h>
 #include <linux/math64.h>
 #include <linux/percpu.h>
-#include <linux/timekeeping.h>
 
 #include <katra/views.h>
 

@@ -16,6 +16,16 @@ static inline void test(struct vm_area_struct *vma) { vm_flags_set(vma, 0); }
 static inline const struct path *test(struct file *file) { return file_user_path(file); }
 #endif
 
+#ifdef TEST_HRTIMER_SETUP
+#include <linux/hrtimer.h>
+static inline void test(struct hrtimer *timer) { hrtimer_setup(timer, NULL, 0, 0); }
+#endif
+
+#ifdef TEST_INODE_GET_MTIME
+#include <linux/fs.h>
+static inline struct timespec64 test(struct inode *inode) { return inode_get_mtime(inode); }
+#endif
+
 #ifdef TEST_NEWTASK_U64
 #include <linux/sched.h>
 #include <trace/events/task.h>

@@ -5,14 +5,18 @@
 #include "client.h"
 #include "netlink.h"
 #include "probes.h"
+#include "stacks/stacks.h"
 
 static int __init katra_init(void)
 {
 	int ret;
 
-	ret = katra_faults_init();
+	ret = katra_mappers_init();
 	if (ret)
 		return ret;
+	ret = katra_faults_init();
+	if (ret)
+		goto exit_mappers;
 	ret = katra_netlink_init();
 	if (ret)
 		goto exit_faults;
@@ -25,6 +29,8 @@ exit_netlink:
 	katra_netlink_exit();
 exit_faults:
 	katra_faults_exit();
+exit_mappers:
+	katra_mappers_exit();
 	return ret;
 }
 
@@ -33,6 +39,7 @@ static void __exit katra_exit(void)
 	misc_deregister(&katra_device);
 	katra_netlink_exit();
 	katra_faults_exit();
+	katra_mappers_exit();
 }
 
 module_init(katra_init);

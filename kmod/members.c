@@ -6,6 +6,7 @@
 
 #include "client.h"
 #include "event.h"
+#include "stacks/stacks.h"
 
 static bool is_member(struct katra_session *session, struct task_struct *task)
 {
@@ -91,7 +92,10 @@ struct katra_session *katra_session_join(const u8 *token)
 		rcu_read_lock();
 		ret = left_out(session) ? -ENOSPC : add_process(session, current);
 		rcu_read_unlock();
-		return ret ? NULL : session;
+		if (ret)
+			return NULL;
+		katra_sampler_arm_all(session);
+		return session;
 	}
 	return NULL;
 }
@@ -182,6 +186,7 @@ int katra_session_target(struct katra_session *session, pid_t pid)
 	if (!ret) {
 		if (session->recording)
 			katra_name_targets(session);
+		katra_sampler_arm_all(session);
 		katra_clients_recruit(session);
 	}
 	mutex_unlock(&katra_lock);

@@ -4,6 +4,7 @@
 
 #include "client.h"
 #include "compat.h"
+#include "stacks/stacks.h"
 
 /* A mapping keeps its session's memory charged to the owner. */
 static void ring_vm_open(struct vm_area_struct *vma)
@@ -79,6 +80,13 @@ static int map_for_program(struct katra_client *client, struct vm_area_struct *v
 	return ret;
 }
 
+static int map_stacks(struct katra_session *owned, struct vm_area_struct *vma, bool body)
+{
+	struct katra_stacks *stacks = katra_session_stacks(owned);
+
+	return stacks ? map_ring(owned, &stacks->ring, vma, body, !body) : -ENODATA;
+}
+
 int katra_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct katra_client *client = file->private_data;
@@ -107,6 +115,11 @@ int katra_mmap(struct file *file, struct vm_area_struct *vma)
 		fallthrough;
 	case KATRA_MAP_KERNEL_TABLE >> PAGE_SHIFT:
 		return owned ? map_ring(owned, &owned->kernel, vma, body, !body) : -EPERM;
+	case KATRA_MAP_STACK_BODY >> PAGE_SHIFT:
+		body = true;
+		fallthrough;
+	case KATRA_MAP_STACK_TABLE >> PAGE_SHIFT:
+		return owned ? map_stacks(owned, vma, body) : -EPERM;
 	default:
 		return -EINVAL;
 	}

@@ -38,4 +38,19 @@ static inline bool katra_owner_may_record(const struct katra_owner *owner, const
 	       (cred->user_ns != &init_user_ns || cap_issubset(cred->cap_permitted, owner->caps));
 }
 
+/*
+ * Whether one with @reader could also read the memory of a dumpable task with @cred and the same
+ * ids. This is ptrace's rule: capabilities count, and a sandbox cannot look out of its namespace.
+ */
+static inline bool katra_may_read(const struct cred *reader, const struct cred *cred)
+{
+	const struct user_namespace *ns = cred->user_ns;
+
+	if (ns == reader->user_ns)
+		return cap_issubset(cred->cap_permitted, reader->cap_permitted);
+	while (ns->parent && ns->parent != reader->user_ns)
+		ns = ns->parent;
+	return ns->parent && uid_eq(ns->owner, reader->euid);
+}
+
 #endif /* _KATRA_OWNER_H */

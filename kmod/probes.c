@@ -25,6 +25,7 @@ static const struct katra_source *const sources[] = {
 	&katra_fence_source,
 	&katra_syscall_source,
 	&katra_uring_source,
+	&katra_stack_source,
 };
 
 struct search {
@@ -129,12 +130,13 @@ int katra_probes_follow_tasks(struct katra_session *session)
 
 int katra_probes_start(struct katra_session *session, struct katra_start *report)
 {
+	u32 wanted = session->groups & ~(session->stacks ? 0 : KATRA_GROUP_STACK);
 	size_t length = 0;
 	int i;
 
 	lockdep_assert_held(&session->setup);
 	for (i = NR_TASK_SOURCES; i < ARRAY_SIZE(sources); i++) {
-		u32 groups = sources[i]->groups & session->groups;
+		u32 groups = sources[i]->groups & wanted;
 		int ret = groups ? start_source(session, i) : 0;
 
 		if (ret && ret != -ENOENT)

@@ -18,7 +18,8 @@ static LIST_HEAD(charged);
 /* A session whose recorder has gone still counts for its user ring, while a game has it mapped. */
 #define MAX_LINGERING 256
 
-static bool fits(kuid_t account, u64 bytes)
+/* Whether @bytes more fit, for a session that @is_new or is on the list already. */
+static bool fits(kuid_t account, u64 bytes, bool is_new)
 {
 	unsigned int open = 0, all = 0;
 	struct katra_session *session;
@@ -30,8 +31,9 @@ static bool fits(kuid_t account, u64 bytes)
 		open += !session->closed;
 		all++;
 	}
-	return open < READ_ONCE(max_user_sessions) && all - open < MAX_LINGERING &&
-	       bytes <= (u64)READ_ONCE(max_user_mib) << 20;
+	if (is_new && (open >= READ_ONCE(max_user_sessions) || all - open >= MAX_LINGERING))
+		return false;
+	return bytes <= (u64)READ_ONCE(max_user_mib) << 20;
 }
 
 int katra_quota_charge(struct katra_session *session, u64 bytes)
@@ -39,13 +41,33 @@ int katra_quota_charge(struct katra_session *session, u64 bytes)
 	int ret = -EDQUOT;
 
 	spin_lock(&quota_lock);
-	if (session->owner.privileged || fits(session->owner.account, bytes)) {
+	if (session->owner.privileged || fits(session->owner.account, bytes, true)) {
 		session->bytes = bytes;
 		list_add(&session->charged, &charged);
 		ret = 0;
 	}
 	spin_unlock(&quota_lock);
 	return ret;
+}
+
+int katra_quota_grow(struct katra_session *session, u64 bytes)
+{
+	int ret = -EDQUOT;
+
+	spin_lock(&quota_lock);
+	if (session->owner.privileged || fits(session->owner.account, bytes, false)) {
+		session->bytes += bytes;
+		ret = 0;
+	}
+	spin_unlock(&quota_lock);
+	return ret;
+}
+
+void katra_quota_shrink(struct katra_session *session, u64 bytes)
+{
+	spin_lock(&quota_lock);
+	session->bytes -= bytes;
+	spin_unlock(&quota_lock);
 }
 
 void katra_quota_close(struct katra_session *session, u64 bytes_freed)

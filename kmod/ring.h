@@ -32,10 +32,15 @@ int katra_ring_init(struct katra_ring_memory *ring, const struct cpumask *cpus, 
 void katra_ring_destroy(struct katra_ring_memory *ring);
 int katra_ring_map(struct katra_ring_memory *ring, struct vm_area_struct *vma, bool body);
 
+static __always_inline void katra_lane_drop(const struct katra_lane_writer *lane)
+{
+	WRITE_ONCE(lane->shared->dropped, READ_ONCE(lane->shared->dropped) + 1);
+}
+
 /**
  * katra_lane_reserve() - find room for a record, or count it as dropped
  * @lane: this CPU's, with its other writers shut out until katra_lane_commit()
- * @size: a multiple of 8, at most KATRA_RECORD_MAX
+ * @size: a multiple of 8
  * @head: set to what katra_lane_commit() needs
  *
  * The head and the tail may hold anything: the result lies within the lane all the same.
@@ -63,7 +68,7 @@ katra_lane_reserve(const struct katra_lane_writer *lane, u32 size, u32 *head)
 	return lane->data + offset;
 
 drop:
-	WRITE_ONCE(lane->shared->dropped, READ_ONCE(lane->shared->dropped) + 1);
+	katra_lane_drop(lane);
 	return NULL;
 }
 

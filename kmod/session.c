@@ -9,6 +9,7 @@
 #include "client.h"
 #include "event.h"
 #include "probes.h"
+#include "stacks/stacks.h"
 
 static unsigned int max_targets = 8192;
 module_param(max_targets, uint, 0644);
@@ -23,6 +24,7 @@ static void free_session(struct kref *ref)
 
 	katra_ring_destroy(&session->user);
 	katra_quota_uncharge(session);
+	put_cred(session->cred);
 	put_pid_ns(session->pid_ns);
 	put_pid(session->recorder);
 	mutex_destroy(&session->setup);
@@ -101,6 +103,7 @@ static void init_session(struct katra_session *session, const struct katra_creat
 	INIT_LIST_HEAD(&session->clients);
 	INIT_LIST_HEAD(&session->charged);
 	katra_owner_init(&session->owner, current_cred(), privileged);
+	session->cred = get_current_cred();
 	get_random_bytes(session->token, sizeof(session->token));
 	session->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	session->recorder = get_pid(task_tgid(current));
@@ -156,6 +159,7 @@ static void set_state(struct katra_session *session, enum katra_session_state st
 	WRITE_ONCE(session->recording, state == KATRA_SESSION_RUNNING);
 	if (session->recording)
 		katra_name_targets(session);
+	katra_sampler_arm_all(session);
 	katra_clients_update(session);
 }
 
@@ -197,6 +201,7 @@ void katra_session_close(struct katra_session *session)
 	u64 bytes = session->kernel.size.table + session->kernel.size.body;
 
 	katra_session_stop(session);
+	katra_stacks_destroy(session);
 	free_percpu(session->cpus);
 	katra_targets_destroy(&session->targets);
 	katra_ring_destroy(&session->kernel);

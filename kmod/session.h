@@ -21,6 +21,9 @@
 #include "ring.h"
 #include "targets.h"
 
+/* A shorter wait makes no hitch by itself, and is not worth walking a stack for. */
+#define KATRA_LONG_WAIT_NS (4 * NSEC_PER_MSEC)
+
 #define KATRA_CACHE_BITS 6
 #define KATRA_CACHE_SIZE BIT(KATRA_CACHE_BITS)
 
@@ -63,11 +66,13 @@ struct katra_session {
 	u32 groups;
 	u64 ns_per_tick;	/* times 2^32 */
 	struct katra_owner owner;
+	const struct cred *cred;	/* the owner's */
 	struct pid_namespace *pid_ns;
 	struct katra_cpu __percpu *cpus;
 	struct katra_block *block;
 	struct katra_inflight *uring;
 	struct katra_faults *faults;
+	struct katra_stacks *stacks;	/* set before the start, if at all */
 	struct katra_targets targets;
 
 	struct kref ref;	/* the recorder's file, attached clients, and mappings */
@@ -120,6 +125,8 @@ int katra_session_target(struct katra_session *session, pid_t pid);
 
 /* quota.c */
 int katra_quota_charge(struct katra_session *session, u64 bytes);
+int katra_quota_grow(struct katra_session *session, u64 bytes);
+void katra_quota_shrink(struct katra_session *session, u64 bytes);
 void katra_quota_close(struct katra_session *session, u64 bytes_freed);
 void katra_quota_uncharge(struct katra_session *session);
 

@@ -49,6 +49,8 @@ static struct katra_task *insert(struct katra_targets *targets, struct task_stru
 	entry->tid = tid;
 	entry->pid = pid;
 	entry->minor_faults = READ_ONCE(task->min_flt);
+	/* One that is found asleep has waited for the whole recording. A new one has yet to run. */
+	entry->waiting_since = !!(READ_ONCE(task->__state) & TASK_NORMAL);
 	entry->exited = READ_ONCE(task->flags) & PF_EXITING;
 	WRITE_ONCE(targets->alive, targets->alive + !entry->exited);
 	/* Such a reader must not match the entry before it is filled in. */

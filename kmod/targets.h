@@ -16,6 +16,18 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
+/* What a process looked like when its mappings were last listed. stacks/mappings.c has the lock. */
+struct katra_listed {
+	u32 serial;			/* 0 for never */
+	u32 failures;
+	u32 map_count;
+	bool new_code;			/* it has faulted code in since; set without the lock */
+	unsigned long exec_vm;
+	u64 exec_id;
+	u64 time;
+	u64 paid_until;
+};
+
 struct katra_task {
 	struct hlist_nulls_node node;
 	struct task_struct *task;	/* NULL when free */
@@ -33,6 +45,9 @@ struct katra_task {
 	unsigned long minor_faults;
 	u64 fault_time;
 	u64 blocked_time;
+	u64 waiting_since;		/* 0 if it is runnable; kept up during a pause too */
+
+	struct katra_listed listed;	/* in the entry of a process's first thread */
 
 	struct katra_task *next_free;
 };

@@ -16,10 +16,13 @@
 
 #include "event.h"
 #include "probes.h"
+#include "stacks/stacks.h"
 
 #ifdef KATRA_FAULT_TRACEPOINTS
 #include KATRA_FAULT_TRACEPOINTS
 #endif
+
+#define FAULT_GROUPS (KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT)
 
 /* Per task and not per CPU: a fault sleeps, and may migrate. */
 static __always_inline void fault_begins(struct katra_session *session)
@@ -30,11 +33,24 @@ static __always_inline void fault_begins(struct katra_session *session)
 		entry->fault_time = katra_now(session);
 }
 
+/* A library can take another's place and size, but its code must be faulted in before it runs. */
+static void note_new_code(struct katra_session *session, unsigned long address, struct pt_regs *regs)
+{
+	struct katra_task *leader;
+
+	if (address != instruction_pointer(regs) || !user_mode(regs))
+		return;
+	leader = katra_targets_find(&session->targets, current->group_leader);
+	if (leader)
+		WRITE_ONCE(leader->listed.new_code, true);
+}
+
 #ifdef KATRA_FAULT_TRACEPOINTS
 static void probe_user_fault(void *data, unsigned long address, struct pt_regs *regs,
 			     unsigned long error_code)
 {
 	fault_begins(data);
+	note_new_code(data, address, regs);
 }
 
 static void probe_kernel_fault(void *data, unsigned long address, struct pt_regs *regs,
@@ -89,14 +105,17 @@ static void write_fault(struct katra_session *session, struct vm_area_struct *vm
 
 	if (!entry)
 		return;
-	if (vma)
+	if (vma && session->groups & FAULT_GROUPS)
 		describe_mapping(session, vma, address, &fault);
 	now = katra_now(session);
 	if (entry->fault_time)
 		fault.duration_ns = katra_elapsed(session, entry->fault_time, now);
 	entry->fault_time = 0;
-	katra_write_at(session, now, KATRA_INSTANT_WORD(PAGE_FAULT, FAULT, 0, sizeof(fault)),
-		       entry->tid, &fault);
+	if (session->groups & FAULT_GROUPS)
+		katra_write_at(session, now, KATRA_INSTANT_WORD(PAGE_FAULT, FAULT, 0, sizeof(fault)),
+			       entry->tid, &fault);
+	if (session->stacks)
+		katra_stacks_fault_ends(session, fault.duration_ns);
 }
 
 static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
@@ -129,6 +148,7 @@ static void fault_starts(struct perf_event *event, struct perf_sample_data *data
 			 struct pt_regs *regs)
 {
 	fault_begins(event->overflow_handler_context);
+	note_new_code(event->overflow_handler_context, data->addr, regs);
 }
 
 static bool counter_wanted(const struct katra_session *session, enum counter which)
@@ -299,7 +319,7 @@ void katra_faults_exit(void)
 
 const struct katra_source katra_fault_source = {
 	.name = "page_faults",
-	.groups = KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT,
+	.groups = FAULT_GROUPS | KATRA_GROUP_STACK,
 #ifdef KATRA_FAULT_TRACEPOINTS
 	.probes = { &on_user_fault, &on_kernel_fault },
 #endif

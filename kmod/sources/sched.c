@@ -10,9 +10,6 @@
 #include "event.h"
 #include "probes.h"
 
-/* A shorter wait makes no hitch by itself, and is not worth walking a stack for. */
-#define LONG_WAIT_NS (4 * NSEC_PER_MSEC)
-
 static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
 
 /* The key of the name of the function at @address; 0 if it has none, or is the scheduler's. */
@@ -118,7 +115,7 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 	waited_ns = katra_elapsed(session,
 				  max(to->blocked_time, READ_ONCE(session->recording_since)), now);
 	to->blocked_time = 0;
-	if (waited_ns >= LONG_WAIT_NS)
+	if (waited_ns >= KATRA_LONG_WAIT_NS)
 		write_wait_site(session, next, to->tid, waited_ns);
 }
 

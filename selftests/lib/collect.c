@@ -57,6 +57,36 @@ void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event)
 		collector->lost[loss->lane] += loss->count;
 }
 
+/* The unwinder needs libraries that a foreign guest lacks. A test reads the stack ring itself. */
+struct stacks *stacks_new(struct session *session, struct ktr_writer *writer)
+{
+	return NULL;
+}
+
+void stacks_free(struct stacks *stacks)
+{
+}
+
+uint64_t stacks_pending(const struct stacks *stacks)
+{
+	return UINT64_MAX;
+}
+
+uint64_t stacks_next(const struct stacks *stacks)
+{
+	return UINT64_MAX;
+}
+
+struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest)
+{
+	abort();
+}
+
+bool stacks_take(struct stacks *stacks, struct ktr_entry *entry)
+{
+	abort();
+}
+
 static int open_session(struct collector *collector, const struct session_options *options)
 {
 	struct katra_hello hello;

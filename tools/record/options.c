@@ -254,7 +254,7 @@ const struct command record_command = {
 		"  -f, --force         replace the earlier trace instead\n"
 		"  -e, --events LIST   add (+) and remove (-) groups of events, or name all that you want\n"
 		"                        on:  app sched fault block reclaim io_uring vulkan opengl gpu file\n"
-		"                             sync wine\n"
+		"                             sync wine stack\n"
 		"                        off: commands alloc syscall minor_fault d3d12\n"
 		"  -q, --quiet         no live line and no summary, only warnings\n"
 		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"

@@ -116,6 +116,9 @@ void print_summary(const struct recording *recording, const char *written, const
 	       format_count(totals->events).text, format_count(totals->lost).text,
 	       recording->session.has_kernel_data ? "" : ", no kernel data");
 	explain_losses(recorder->drain.loss_reasons);
+	if (recorder->drain.stacks_lost)
+		notice("%s stacks were dropped, because they came faster than they could be unwound",
+		       format_count(recorder->drain.stacks_lost).text);
 	follow_explain(recording);
 	if (!path)
 		return;

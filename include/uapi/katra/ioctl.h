@@ -21,6 +21,8 @@
 #define KATRA_MAP_USER_BODY	0x20000000U
 #define KATRA_MAP_KERNEL_TABLE	0x30000000U
 #define KATRA_MAP_KERNEL_BODY	0x40000000U
+#define KATRA_MAP_STACK_TABLE	0x50000000U
+#define KATRA_MAP_STACK_BODY	0x60000000U
 
 /* Must be the first call on an open file. */
 struct katra_hello {
@@ -117,6 +119,30 @@ struct katra_append {
 	__aligned_u64 record;	/* its address */
 };
 
+/* Before the start, for a session with the group `stack`. Without this it takes no stacks. */
+struct katra_stack_ring {
+	__u32 size;
+	__u32 lane_size;	/* a power of two, from KATRA_STACK_LANE_MIN to KATRA_LANE_MAX */
+	struct katra_ring_size ring;	/* out */
+};
+
+/* Takes the oldest list of a process's mappings, and lets go of the one before it. */
+struct katra_mappings {
+	__u32 size;
+	__u32 count;		/* in: the room; out: how many were written */
+	__aligned_u64 mappings;	/* the address of struct katra_mapping[count], filled in order */
+	__u32 serial;		/* out: rises by one, but 0 is replaced by the number before it */
+	__u32 pid;		/* out: 0 if the list could not be made; another then follows */
+};
+
+#define KATRA_MAPPING_RELEASE 0xffffffffU	/* as an index: lets go of the list */
+
+/* Returns an O_PATH descriptor of the file of a mapping in the list that was taken last. */
+struct katra_open_mapping {
+	__u32 size;
+	__u32 index;
+};
+
 #define KATRA_IOC(nr)		_IO(0xb9, 0xc0 + (nr))
 
 #define KATRA_IOC_HELLO		KATRA_IOC(0)	/* struct katra_hello */
@@ -137,6 +163,11 @@ struct katra_append {
 #define KATRA_IOC_RESUME	KATRA_IOC(11)
 #define KATRA_IOC_SNAPSHOT	KATRA_IOC(12)
 
+/* For a recorder that unwinds stacks: see <katra/stacks.h>. */
+#define KATRA_IOC_STACK_RING	KATRA_IOC(13)	/* struct katra_stack_ring */
+#define KATRA_IOC_MAPPINGS	KATRA_IOC(14)	/* struct katra_mappings */
+#define KATRA_IOC_OPEN_MAPPING	KATRA_IOC(15)	/* struct katra_open_mapping */
+
 KATRA_ASSERT_SIZE(katra_hello, 48);
 KATRA_ASSERT_OFFSET(katra_hello, features, 8);
 KATRA_ASSERT_SIZE(katra_create, 64);
@@ -151,5 +182,9 @@ KATRA_ASSERT_OFFSET(katra_attach, time_offset_ns, 32);
 KATRA_ASSERT_SIZE(katra_thread_id, 16);
 KATRA_ASSERT_SIZE(katra_append, 16);
 KATRA_ASSERT_OFFSET(katra_append, record, 8);
+KATRA_ASSERT_SIZE(katra_stack_ring, 16);
+KATRA_ASSERT_SIZE(katra_mappings, 24);
+KATRA_ASSERT_OFFSET(katra_mappings, mappings, 8);
+KATRA_ASSERT_SIZE(katra_open_mapping, 8);
 
 #endif /* _UAPI_KATRA_IOCTL_H */

@@ -327,12 +327,14 @@ enum katra_loss_reason {
 	KATRA_LOSS_UNTRACKED, /* tasks or requests that a full table could not hold */
 	KATRA_LOSS_CHUNK, /* a part of the file cannot be read */
 	KATRA_LOSS_OFFLINE, /* the CPU has no lane, as it was offline at the session's start */
+	KATRA_LOSS_LATE, /* stacks that were not unwound in time */
 };
 
 enum katra_lane_type {
 	KATRA_LANE_USER,
 	KATRA_LANE_KERNEL,
 	KATRA_LANE_ALL,
+	KATRA_LANE_STACK, /* only in stacks_lost events */
 };
 
 /* Events are missing from the record's time on, for duration_ns. */

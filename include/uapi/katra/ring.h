@@ -49,7 +49,12 @@ struct katra_lane_head {
 	__u32 dropped;		/* free-running */
 	__u32 missed;		/* drops counted atomically, by writers that do not own the lane */
 	__u32 owner;		/* a spare lane's try-lock: 0, or the writer's tid */
-	__u32 reserved[28];	/* CPUs fetch cache lines in pairs */
+	__u32 reserved[26];	/* CPUs fetch cache lines in pairs */
+	/*
+	 * Only in a user ring's first lane: when the frame under way will be overdue, on the session's
+	 * clock, or 0. The module takes more stacks after that time.
+	 */
+	__aligned_u64 frame_due;
 };
 
 /* The table: this header, then struct katra_lane for each CPU and each spare lane. */

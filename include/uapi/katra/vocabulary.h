@@ -125,7 +125,8 @@
 	X(179, GL_UPLOAD, "gl_upload", OPENGL, "preload")                           \
 	X(180, FRAME_OVERDUE, "frame_overdue", KATRA, "recorder")                   \
 	X(181, STACK_SAMPLE, "stack_sample", LINUX, "recorder")                     \
-	X(182, WAIT_STACK, "wait_stack", LINUX, "recorder")
+	X(182, WAIT_STACK, "wait_stack", LINUX, "recorder")                         \
+	X(183, STACKS_LOST, "stacks_lost", KATRA, "recorder")
 
 /* The tables below are X(index, identifier, name). */
 
@@ -245,7 +246,8 @@
 	X(13, WINE, "wine")               \
 	X(14, D3D12, "d3d12")             \
 	X(15, MINOR_FAULT, "minor_fault") \
-	X(16, OPENGL, "opengl")
+	X(16, OPENGL, "opengl")           \
+	X(17, STACK, "stack")
 
 #define KATRA_ENUMERATOR(index, id, ...) KATRA_KIND_##id = (index),
 enum katra_kind {

@@ -78,6 +78,8 @@ static void let_go(void)
 	store_release(&process.session, 0);
 	ring_unmap();
 	process.counter = false;
+	__atomic_store_n(&process.presented, 0, __ATOMIC_RELAXED);
+	__atomic_store_n(&process.usual_frame, 0, __ATOMIC_RELAXED);
 }
 
 /* Groups without a session are left by one that came and went between two events. */

@@ -39,6 +39,8 @@ void katra_write_event(const struct katra_event *event)
 	size += sizeof(struct katra_record) + KATRA_OPTIONAL_SIZE(flags);
 	write_record(KATRA_WORD(event->kind & 0x3fff, 0, event->phase & 3, type, size, flags),
 		     event->span, rest);
+	if (type == KATRA_PAYLOAD_PRESENT && event->phase != KATRA_PHASE_END)
+		frame_begins(event->kind == KATRA_KIND_PRESENT);
 }
 
 uint64_t katra_write_text(unsigned int kind, enum katra_phase phase, const char *name,
@@ -64,4 +66,5 @@ void katra_write_frame(void)
 	};
 
 	katra_write_present(KATRA_KIND_PRESENT, KATRA_PHASE_INSTANT, 0, &present);
+	frame_begins(true);
 }

@@ -43,6 +43,9 @@ struct process {
 	uint32_t missed;
 	uint32_t statistics[2];
 	uint32_t frames;
+	bool has_swapchain;
+	__aligned_u64 presented; /* these two on the session's clock */
+	__aligned_u64 usual_frame;
 	_Alignas(128) uint64_t sent[SENT_STRINGS];
 } __attribute__((aligned(PAGE_MAX)));
 
@@ -101,6 +104,9 @@ bool shared_append(struct katra_record *record);
 /* write.c */
 bool write_record(uint32_t word, uint64_t first, const void *rest);
 uint64_t session_monotonic_ns(void);
+
+/* deadline.c: call at each present. */
+void frame_begins(bool by_mark);
 
 /* string.c: whether the recording has the text, which it then knows by *@key. */
 bool send_string(const char *text, size_t length, uint64_t *key);

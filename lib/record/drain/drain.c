@@ -2,6 +2,7 @@
 #include "record/drain/drain.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -14,6 +15,12 @@
 
 /* How far ahead of the recorder's clock another CPU's may seem to be, in ticks. */
 #define SKEW_TICKS (1U << 24)
+
+/* For how long records wait for a stack, and up to which fill of their lanes, in 1024ths. */
+#define HOLD_NS NS_PER_S
+#define HOLD_FILL 128
+#define LAST_HOLD_NS (10 * NS_PER_S)
+#define HOLD_POLL_US 500
 
 #define SUSPEND_NS (10 * NS_PER_MS)
 #define BATCHES_PER_PUBLISH 128
@@ -34,15 +41,12 @@ static uint64_t time_suspended(void)
 static void add_lanes(struct drain *drain, const struct ring *ring, enum ktr_origin origin)
 {
 	for (uint32_t i = 0; i < ring->nr_lanes; i++) {
-		struct katra_lane *table =
-			(struct katra_lane *)(ring->base + sizeof(struct katra_ring));
-
 		drain->lanes[drain->nr_lanes++] = (struct lane){
 			.size = ring->lanes[i].size,
 			.source = KTR_SOURCE(i < ring->nr_cpus ? i : KTR_NO_CPU, origin),
 			.data = ring->base + ring->lanes[i].data_offset,
 			.shared_head = ring_head(ring, i),
-			.shared_tail = &table[i].tail,
+			.shared_tail = ring_tail(ring, i),
 		};
 	}
 }
@@ -58,6 +62,7 @@ void drain_init(struct drain *drain, struct session *session, struct ktr_writer 
 		.writer = writer,
 		.lanes = xcalloc(count, sizeof(*drain->lanes)),
 		.heap = xcalloc(count, sizeof(struct lane *)),
+		.stacks = stacks_new(session, writer),
 		.suspended_ns = MAX((int64_t)first, (int64_t)second),
 	};
 	add_lanes(drain, &session->kernel_ring, KTR_FROM_KERNEL);
@@ -68,6 +73,7 @@ void drain_init(struct drain *drain, struct session *session, struct ktr_writer 
 
 void drain_free(struct drain *drain)
 {
+	stacks_free(drain->stacks);
 	free(drain->lanes);
 	free(drain->heap);
 }
@@ -127,6 +133,34 @@ void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reaso
 	event.payload_type = KATRA_PAYLOAD_LOSS;
 	event.payload = &payload;
 	write_own(drain, &event);
+}
+
+/* A kind of its own: a lost event makes its interval unknown, and a lost stack does not. */
+static void note_lost_stacks(struct drain *drain, enum katra_loss_reason reason, uint64_t count,
+			     uint64_t until_ns)
+{
+	struct ktr_event event = own_event(drain, KATRA_KIND_STACKS_LOST);
+	union ktr_payload payload = { .as_loss = { count, excess(until_ns, event.time),
+						   KATRA_LANE_STACK, reason } };
+
+	if (!count)
+		return;
+	drain->stacks_lost += count;
+	event.payload_type = KATRA_PAYLOAD_LOSS;
+	event.payload = &payload;
+	write_own(drain, &event);
+}
+
+static void collect_stacks(struct drain *drain)
+{
+	struct stacks_news news;
+
+	if (!drain->stacks)
+		return;
+	news = stacks_collect(drain->stacks, session_now(drain->session) + SKEW_TICKS);
+	drain->stack_fill = news.fill;
+	if (news.dropped)
+		note_lost_stacks(drain, KATRA_LOSS_FULL, news.dropped, monotonic_ns());
 }
 
 /* Losses go in before the records of the interval that they touch. */
@@ -224,10 +258,39 @@ static inline bool take_run(struct drain *drain, struct lane *lane, struct batch
 	return !observed;
 }
 
+/* Returns false if the stack was given up. */
+static bool take_stack(struct drain *drain, struct batch *batch, uint64_t limit_ns)
+{
+	struct ktr_entry *entry = &batch->entries[batch->count];
+	struct katra_record *header = &entry->record.header;
+
+	if (!stacks_take(drain->stacks, entry))
+		return false;
+	header->time = MIN(timebase_ns(&drain->timebase, header->time), limit_ns);
+	drain->kinds[KATRA_WORD_KIND(header->word)]++;
+	if (++batch->count == KTR_BATCH) {
+		ktr_write_batch(drain->writer, batch->entries, batch->count);
+		batch->count = 0;
+	}
+	return true;
+}
+
+/* Takes the stacks before @time, adds those given up to *@late, and returns the next one's time. */
+static uint64_t take_stacks(struct drain *drain, struct batch *batch, uint64_t time,
+			    uint64_t limit_ns, uint64_t *late)
+{
+	uint64_t next;
+
+	while ((next = stacks_next(drain->stacks)) < time)
+		*late += !take_stack(drain, batch, limit_ns);
+	return next;
+}
+
 /* Takes the records up to @watermark. None gets a time after @limit_ns. */
 static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
 {
 	size_t count = build_heap(drain, latest), batches = 0;
+	uint64_t next_stack = stacks_next(drain->stacks), late = 0;
 	struct lane **heap = drain->heap;
 	struct batch batch; /* too large to clear at each wakeup */
 
@@ -237,6 +300,9 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 		struct lane *lane = heap[0];
 		bool quiet;
 
+		if (next_stack < lane->time)
+			next_stack = take_stacks(drain, &batch, lane->time, limit_ns, &late);
+		until = MIN(until, next_stack);
 		for (size_t child = 1; child < MIN(count, 3); child++)
 			until = MIN(until, heap[child]->time);
 		quiet = take_run(drain, lane, &batch, until, limit_ns);
@@ -256,8 +322,37 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 		if (++batches % BATCHES_PER_PUBLISH == 0)
 			publish_tails(drain);
 	}
+	take_stacks(drain, &batch, watermark, limit_ns, &late);
 	ktr_write_batch(drain->writer, batch.entries, batch.count);
 	publish_tails(drain);
+	note_lost_stacks(drain, KATRA_LOSS_LATE, late, 0);
+}
+
+/* Waits up to @most_ns for the stacks so far. While a lane is filling, its records come first. */
+static void await_stacks(struct drain *drain, uint64_t most_ns, bool lanes_grow)
+{
+	uint64_t deadline = monotonic_ns() + most_ns;
+
+	while (stacks_pending(drain->stacks) != UINT64_MAX && monotonic_ns() < deadline &&
+	       !(lanes_grow && drain->fill >= HOLD_FILL)) {
+		usleep(HOLD_POLL_US);
+		refresh_lanes(drain);
+	}
+}
+
+void drain_await_stacks(struct drain *drain)
+{
+	collect_stacks(drain);
+	await_stacks(drain, LAST_HOLD_NS, false);
+}
+
+static uint64_t held_back(const struct drain *drain, uint64_t watermark)
+{
+	uint64_t pending = stacks_pending(drain->stacks);
+
+	if (pending >= watermark || drain->fill >= HOLD_FILL)
+		return watermark;
+	return MAX(pending, timebase_watermark(&drain->timebase, HOLD_NS));
 }
 
 static bool was_suspended(struct drain *drain)
@@ -280,6 +375,9 @@ void drain_pass(struct drain *drain, bool all)
 	drain->session->ops->read_clock(drain->session, &pair);
 	counter_fence();
 	refresh_lanes(drain);
+	collect_stacks(drain);
+	if (all)
+		await_stacks(drain, HOLD_NS, true);
 	latest = session_now(drain->session) + SKEW_TICKS;
 
 	if (was_suspended(drain) || !timebase_update(timebase, &pair)) {
@@ -290,6 +388,8 @@ void drain_pass(struct drain *drain, bool all)
 		return;
 	}
 	watermark = timebase_watermark(timebase, all ? 0 : MARGIN_NS);
+	if (!all)
+		watermark = held_back(drain, watermark);
 	merge(drain, all ? latest : watermark, latest, UINT64_MAX);
 	timebase_advance(timebase, watermark);
 }

@@ -6,6 +6,7 @@
 #include "record/drain/lane.h"
 #include "record/session/session.h"
 #include "record/drain/timebase.h"
+#include "record/stacks/stacks.h"
 #include "trace/writer.h"
 
 struct drain {
@@ -15,10 +16,13 @@ struct drain {
 	struct lane *lanes;
 	struct lane **heap; /* those that have a record, earliest first */
 	size_t nr_lanes;
+	struct stacks *stacks;
+	uint64_t stacks_lost; /* so far */
 	uint64_t suspended_ns;
 	uint64_t kinds[KATRA_KIND_PAD]; /* records so far */
 	unsigned int loss_reasons; /* a bit for each enum katra_loss_reason so far */
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
+	unsigned int stack_fill; /* the same for the stacks that came since the pass before */
 
 	/* Sees the recorder's own events, and those of the kinds marked. */
 	void (*observer)(void *context, const struct ktr_event *event);
@@ -29,8 +33,14 @@ struct drain {
 void drain_init(struct drain *drain, struct session *session, struct ktr_writer *writer);
 void drain_free(struct drain *drain);
 
-/* Takes the records that no earlier one can still join or, if @all, every record. */
+/*
+ * Takes the records that no earlier one can still join or, if @all, every record. Records wait for
+ * earlier stacks to be unwound, but only while their lanes have plenty of room.
+ */
 void drain_pass(struct drain *drain, bool all);
+
+/* Once the session has stopped: gives the last stacks time to be unwound. */
+void drain_await_stacks(struct drain *drain);
 
 /* Events are missing from where the last pass ended until @until_ns. */
 void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reason reason,

@@ -19,6 +19,7 @@
 #define FILL_LOW 32
 #define FILL_HIGH 128
 #define FILL_URGENT 512
+#define STACK_FILL_WEIGHT 2
 
 static void count_chunk(void *context, struct ktr_chunk *chunk)
 {
@@ -90,6 +91,8 @@ uint64_t recorder_step(struct recorder *recorder)
 
 	fill = recorder->drain.fill;
 	ktr_writer_hurry(recorder->drain.writer, fill >= FILL_URGENT);
+	/* A stack is a hundred times the size of an event, and its lane fills in bursts. */
+	fill = MAX(fill, recorder->drain.stack_fill / STACK_FILL_WEIGHT);
 	if (fill >= FILL_HIGH)
 		recorder->period_ns = MAX(recorder->period_ns / 4, PERIOD_MIN_NS);
 	else if (fill < FILL_LOW)
@@ -107,6 +110,7 @@ void recorder_flush(struct recorder *recorder)
 void recorder_finish(struct recorder *recorder)
 {
 	recorder->drain.session->ops->stop(recorder->drain.session);
+	drain_await_stacks(&recorder->drain);
 	recorder_flush(recorder);
 	ktr_writer_free(recorder->drain.writer);
 	drain_free(&recorder->drain);

@@ -8,6 +8,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <katra/stacks.h>
+
 #include "record/session/groups.h"
 #include "record/session/session.h"
 #include "util/alloc.h"
@@ -15,6 +17,8 @@
 
 #define KERNEL_RING_TOTAL (32U << 20)
 #define KERNEL_LANE_MOST (4U << 20)
+#define STACK_RING_TOTAL (32U << 20)
+#define STACK_LANE_MOST (4U << 20)
 #define OLDEST_ABI_VERSION 1
 
 static int greet(int fd, struct katra_hello *hello)
@@ -189,6 +193,23 @@ static uint32_t drop_unknown_groups(struct session *session)
 	return *groups & hello.groups;
 }
 
+static int open_stack_ring(struct session *session, struct error *error)
+{
+	struct katra_stack_ring args = {
+		.size = sizeof(args),
+		.lane_size = MAX(lane_size_within(STACK_RING_TOTAL, STACK_LANE_MOST),
+				 KATRA_STACK_LANE_MIN),
+	};
+
+	if (ioctl(session->fd, KATRA_IOC_STACK_RING, &args))
+		return fail(error, "cannot record stacks: %s, or record with --events -stack",
+			    why_no_session(errno));
+	if (!map_ring(&session->stack_ring, session->fd, KATRA_MAP_STACK_TABLE,
+		      KATRA_MAP_STACK_BODY, args.ring))
+		return fail(error, "cannot map the session's lanes: %s", strerror(errno));
+	return 0;
+}
+
 int session_open_device(struct session *session, int fd, const struct session_options *options,
 			struct error *error)
 {
@@ -213,6 +234,8 @@ int session_open_device(struct session *session, int fd, const struct session_op
 	    !map_ring(&session->kernel_ring, fd, KATRA_MAP_KERNEL_TABLE, KATRA_MAP_KERNEL_BODY,
 		      create.kernel))
 		return fail(error, "cannot map the session's lanes: %s", strerror(errno));
+	if (create.groups & KATRA_GROUP_STACK && open_stack_ring(session, error))
+		return -1;
 
 	session->id = create.session;
 	memcpy(session->token, create.token, sizeof(create.token));

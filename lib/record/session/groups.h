@@ -13,12 +13,13 @@
 #define GROUPS_DEFAULT                                                                   \
 	(KATRA_GROUP_APP | KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_BLOCK |   \
 	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE | \
-	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE | KATRA_GROUP_OPENGL)
+	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE | KATRA_GROUP_OPENGL | \
+	 KATRA_GROUP_STACK)
 
 /* Those that only the module fills. */
 #define GROUPS_OF_MODULE                                                                       \
 	(KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT | KATRA_GROUP_BLOCK | \
-	 KATRA_GROUP_RECLAIM | KATRA_GROUP_SYSCALL | KATRA_GROUP_IO_URING)
+	 KATRA_GROUP_RECLAIM | KATRA_GROUP_SYSCALL | KATRA_GROUP_IO_URING | KATRA_GROUP_STACK)
 
 /* Those that the preload fills. */
 #define GROUPS_OF_PRELOAD                                                             \

@@ -74,6 +74,7 @@ void session_close(struct session *session)
 		session->ops->release(session);
 	ring_release(&session->user);
 	ring_release(&session->kernel_ring);
+	ring_release(&session->stack_ring);
 	if (session->fd >= 0)
 		close(session->fd);
 	free(session->variable);

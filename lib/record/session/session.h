@@ -17,7 +17,7 @@
 struct session_options {
 	uint32_t groups;
 	enum katra_clock clock;
-	uint32_t lane_size; /* of each lane of both rings; 0 for sizes that suit the machine */
+	uint32_t lane_size; /* of each user and kernel lane; 0 for sizes that suit the machine */
 	bool system_wide;
 };
 
@@ -39,6 +39,7 @@ struct session {
 	bool has_kernel_data; /* it records scheduling, faults and disk requests */
 	struct ring user;
 	struct ring kernel_ring;
+	struct ring stack_ring;
 	char *variable; /* NAME=VALUE, by which a program finds the session */
 	char *warning; /* about the place of its lanes, or NULL */
 	char missing_sources[sizeof(((struct katra_start *)0)->sources)];
@@ -85,6 +86,11 @@ void ring_adopt(struct ring *ring, char *base, size_t size);
 
 #define USER_RING_TOTAL (32U << 20) /* 32-bit games have to map it */
 #define USER_LANE_MOST (8U << 20)
+
+static inline uint32_t *ring_tail(const struct ring *ring, uint32_t lane)
+{
+	return &((struct katra_lane *)(ring->base + sizeof(struct katra_ring)))[lane].tail;
+}
 
 static inline struct katra_lane_head *ring_head(const struct ring *ring, uint32_t lane)
 {

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The current task's user registers, on each architecture. */
+#ifndef _KATRA_REGISTERS_H
+#define _KATRA_REGISTERS_H
+
+#include <linux/nospec.h>
+#include <linux/ptrace.h>
+#include <linux/sched.h>
+#include <linux/string.h>
+
+#include <katra/stacks.h>
+
+#ifdef CONFIG_X86_64
+#include <asm/desc.h>
+
+static inline bool katra_can_unwind(struct pt_regs *regs)
+{
+	return true;
+}
+
+static inline void katra_save_registers(struct katra_stack_record *record, struct pt_regs *regs)
+{
+	const u64 wide[] = {
+		regs->ax, regs->dx, regs->cx, regs->bx, regs->si, regs->di, regs->bp, regs->sp,
+		regs->r8, regs->r9, regs->r10, regs->r11, regs->r12, regs->r13, regs->r14,
+		regs->r15, regs->ip,
+	};
+	const u32 narrow[] = {
+		regs->ax, regs->cx, regs->dx, regs->bx, regs->sp, regs->bp, regs->si, regs->di,
+		regs->ip,
+	};
+	int i;
+
+	if (user_64bit_mode(regs)) {
+		record->abi = KATRA_STACK_X86_64;
+		memcpy(record->registers, wide, sizeof(wide));
+		return;
+	}
+	record->abi = KATRA_STACK_I386;
+	for (i = 0; i < ARRAY_SIZE(narrow); i++)
+		record->registers[i] = narrow[i];
+}
+
+/* 0 unless @selector is one of the thread's own. */
+static inline unsigned long katra_segment_base(unsigned short selector)
+{
+	unsigned int index = (selector >> 3) - GDT_ENTRY_TLS_MIN;
+
+	if (index >= GDT_ENTRY_TLS_ENTRIES)
+		return 0;
+	index = array_index_nospec(index, GDT_ENTRY_TLS_ENTRIES);
+	return get_desc_base(&current->thread.tls_array[index]);
+}
+
+/* As of the task's last switch. */
+static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
+{
+	return user_64bit_mode(regs) ? current->thread.fsbase :
+				       katra_segment_base(current->thread.gsindex);
+}
+#else /* CONFIG_ARM64 */
+static inline bool katra_can_unwind(struct pt_regs *regs)
+{
+	return !compat_user_mode(regs);
+}
+
+static inline void katra_save_registers(struct katra_stack_record *record, struct pt_regs *regs)
+{
+	record->abi = KATRA_STACK_ARM64;
+	memcpy(record->registers, regs->regs, sizeof(regs->regs));
+	record->registers[ARRAY_SIZE(regs->regs)] = regs->sp;
+	record->registers[ARRAY_SIZE(regs->regs) + 1] = regs->pc;
+}
+
+static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
+{
+	return current->thread.uw.tp_value;
+}
+#endif
+
+#endif /* _KATRA_REGISTERS_H */

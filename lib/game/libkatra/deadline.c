@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+/* Tells the module when the frame under way will be overdue, so that it takes more stacks then. */
+#include "process.h"
+#include "util/clock.h"
+
+/* The usual interval follows the longer frames, so that jitter does not pass for lateness. */
+#define RISE 8
+#define FALL 32
+
+/* Frames of under half the usual time: a load has ended. */
+#define PLUNGE 4
+
+/* A frame is overdue when it has taken this share longer than usual. */
+#define GRACE 4
+
+/* Threads that present at once spoil an estimate, and nothing else. */
+static void set_deadline(void)
+{
+	struct katra_ring *ring = ring_get();
+	uint64_t now = process.counter ? counter_read() : session_monotonic_ns();
+	uint64_t last = __atomic_exchange_n(&process.presented, now, __ATOMIC_RELAXED);
+	uint64_t usual = __atomic_load_n(&process.usual_frame, __ATOMIC_RELAXED);
+	uint64_t interval = last ? excess(now, last) : 0;
+
+	if (!usual)
+		usual = interval;
+	else if (interval > usual)
+		usual += MIN(interval - usual, usual) / RISE;
+	else
+		usual -= (usual - interval) / (interval < usual / 2 ? PLUNGE : FALL);
+	__atomic_store_n(&process.usual_frame, usual, __ATOMIC_RELAXED);
+
+	if (ring && usual)
+		__atomic_store_n(&ring_head(ring, 0)->frame_due, now + usual + usual / GRACE,
+				 __ATOMIC_RELAXED);
+	ring_put();
+}
+
+/* Once a process presents through Vulkan or OpenGL, its own marks are the same frames. */
+void frame_begins(bool by_mark)
+{
+	if (!by_mark)
+		__atomic_store_n(&process.has_swapchain, true, __ATOMIC_RELAXED);
+	if (katra_group_enabled(KATRA_GROUP_STACK) &&
+	    (!by_mark || !__atomic_load_n(&process.has_swapchain, __ATOMIC_RELAXED)))
+		set_deadline();
+}
