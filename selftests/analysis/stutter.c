@@ -8,6 +8,7 @@
  *   spin=MS   works without a frame
  *   held      waits for a mutex whose holder sleeps for ever
  *   deadlock  waits for a mutex whose holder waits for one of this thread's
+ *   window    presents to a new swapchain from now on
  *   doom=MS   a child process kills this one after so long
  */
 #include <err.h>
@@ -22,6 +23,7 @@
 
 static pthread_mutex_t ours = PTHREAD_MUTEX_INITIALIZER, theirs = PTHREAD_MUTEX_INITIALIZER;
 static sem_t taken;
+static uint64_t swapchain; /* 0 while frames are only marked */
 
 static void nap(double ms)
 {
@@ -75,6 +77,17 @@ static void doom(double ms)
 	_exit(kill(victim, SIGKILL));
 }
 
+static void present(void)
+{
+	if (swapchain)
+		katra_emit(&(struct katra_event){
+			.kind = KATRA_KIND_VK_PRESENT,
+			.resource = { .id = swapchain, .domain = KATRA_DOMAIN_SWAPCHAIN },
+		});
+	else
+		katra_frame_mark();
+}
+
 static void frames(const char *step)
 {
 	char *rest;
@@ -84,7 +97,7 @@ static void frames(const char *step)
 		errx(2, "unknown step %s", step);
 	while (count-- > 0) {
 		nap(strtod(rest + 1, NULL));
-		katra_frame_mark();
+		present();
 	}
 }
 
@@ -103,6 +116,8 @@ int main(int argc, char **argv)
 			wait_for_holder(NULL);
 		else if (!strcmp(argv[i], "deadlock"))
 			wait_for_holder(&ours);
+		else if (!strcmp(argv[i], "window"))
+			swapchain++;
 		else
 			frames(argv[i]);
 	}

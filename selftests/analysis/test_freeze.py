@@ -53,6 +53,11 @@ class Freezes(unittest.TestCase):
         self.assertEqual(freeze["freeze"], "trace_ended")
         self.assertIn(freeze["cause"], ("cpu_work", "preempted") if ktest.GUEST else ("unknown",))
 
+    def test_a_wrapper_that_tidies_up_before_it_tells_of_the_kill(self):
+        script = f"{STUTTER} 40x10 doom=2000 nap=60000; status=$?; sleep 0.3; exit $status"
+        (freeze,) = freezes(ktest.record(["sh", "-c", script], check=False))
+        self.assertEqual((freeze["freeze"], freeze["cause"]), ("killed", "sleep"))
+
     def test_a_shutdown_is_none(self):
         self.assertEqual(freezes(record("40x10 nap=1500")), [])
 
@@ -88,6 +93,11 @@ class Snapshots(unittest.TestCase):
         late = {each["frame"] for report, _ in taken for each in report["hitches"]}
         self.assertLessEqual(set(range(60, 76)), late)
         self.assertGreaterEqual(max(told for _, told in taken), 100)
+
+    def test_auto_does_not_take_a_new_swapchain_for_a_start_up(self):
+        steps = "window 60x10 window 3x10 1x900 60x10"
+        taken = self.fly(steps, "--flight", 10, "--on-hitch", "auto")
+        self.assertGreaterEqual(max(told for _, told in taken), 900)
 
     def test_auto_takes_a_freeze_with_its_start(self):
         report, _ = self.fly("40x10 doom=2500 nap=60000", "--flight", 0.5, "--on-hitch", "auto")[-1]

@@ -69,6 +69,11 @@ class Spikes(unittest.TestCase):
         self.assertEqual(late_in([1, 32] * 200), [])
         self.assertEqual(late_in([10] * 100 + swell + [10] * 100), [])
 
+    def test_a_stall_in_every_other_frame_does_not_become_the_normal(self):
+        for slow in (33.3, 50, 100):
+            report = story_of([16.7] * 300 + [slow, 16.7] * 300 + [16.7] * 600).report()
+            self.assertEqual((report["hitch_count"], report["steps"]), (300, []), slow)
+
     def test_frames_that_catch_up_do_not_become_the_normal(self):
         self.assertEqual(late_in([10] * 100 + [3000] + [0.1] * 299 + [10] * 100), [100])
 
@@ -133,11 +138,16 @@ class Spells(unittest.TestCase):
 
     def test_a_longer_spell_is_never_better_for_diff(self):
         traces = [story_of([10] * 100 + [100] * count + [10] * 600).save()
-                  for count in (0, 15, 16, 40, 49, 80)]
+                  for count in (0, 15, 16, 40, 49, 80, 290)]
         for better, worse in zip(traces, traces[1:]):
             metrics = json.loads(ktest.katra("diff", "--json", better, worse).stdout)["metrics"]
             for name in ("lost", "hitches"):
                 self.assertGreater(metrics[name]["b"], metrics[name]["a"], name)
+
+    def test_a_drop_of_any_length_loses_no_less_than_a_shorter_one(self):
+        losses = [story_of([10] * 100 + [100] * count + [10] * 600).report()["steps"][0]["lost_ns"]
+                  for count in (60, 290, 310, 900)]
+        self.assertEqual(losses, [count * 90 * MS for count in (60, 290, 300, 300)])
 
     def test_diff_divides_by_the_time_without_the_hitches(self):
         one, two = (story_of([10] * 299 + [10 + ms] + [10] * 300).save() for ms in (3000, 6000))
@@ -153,6 +163,11 @@ class Steps(unittest.TestCase):
         self.assertEqual(steps_in(report), [(201, 10, 100), (281, 100, 10)])
         self.assertEqual(report["hitches"], [])
         self.assertIn("The frame time stepped 2 times", story.text().splitlines()[1])
+
+    def test_the_recovery_is_told_after_few_frames_and_near_the_end(self):
+        for slow, count, after in ((250, 25, 600), (1000, 21, 600), (100, 60, 40)):
+            report = story_of([10] * 200 + [slow] * count + [10] * after).report()
+            self.assertEqual(steps_in(report), [(201, 10, slow), (201 + count, slow, 10)])
 
     def test_hitches_just_after_it_are_judged_against_the_new_level(self):
         for old, new in ((10, 25), (25, 10)):
@@ -208,6 +223,14 @@ class Freezes(unittest.TestCase):
         (freeze,) = story.report()["hitches"]
         self.assertEqual((freeze["duration_ns"], freeze["cause"]), (8000 * MS, "sleep"))
         self.assertNotIn("None of", story.text())
+
+    def test_diff_does_not_pass_a_run_that_hung(self):
+        story = story_of([10] * 50, kernel=False)
+        sound = story.save()
+        story.sleep(8000)
+        done = ktest.katra("diff", "--json", "--threshold", 10, sound, story.save(), check=False)
+        self.assertEqual(done.returncode, 1)
+        self.assertEqual(json.loads(done.stdout)["metrics"]["worst"]["b"], 8000 * MS)
 
     def test_silence_that_has_a_reason_is_none(self):
         reasons = (lambda: story.event("vk_destroy", resource=(1, 1)), lambda: story.lose(10, 0),

@@ -54,15 +54,20 @@ static void on_overdue(struct frames *frames, struct presenter *presenter,
 		       const struct ktr_event *event)
 {
 	const struct katra_raw_overdue *overdue = KTR_VIEW(event, RAW, raw.overdue);
+	struct track *track = presenter->user;
+	enum silence_end end;
 
 	if (!overdue || event->origin != KTR_FROM_RECORDER)
 		return;
 	if (overdue->state == KATRA_OVERDUE_ALIVE) {
-		extend(frames, presenter->user, event->time, SILENCE_ALIVE);
+		extend(frames, track, event->time, SILENCE_ALIVE);
 		return;
 	}
-	extend(frames, presenter->user, event->time,
-	       overdue->state == KATRA_OVERDUE_KILLED ? SILENCE_KILLED : SILENCE_CLOSED);
+	end = overdue->state == KATRA_OVERDUE_KILLED ? SILENCE_KILLED : SILENCE_CLOSED;
+	/* The news of the end may come well after the recorder's last sight of the process. */
+	if (track->silence.end == SILENCE_ALIVE)
+		track->silence.end = end;
+	extend(frames, track, event->time, end);
 	conclude(frames, presenter);
 }
 

@@ -125,7 +125,8 @@ static uint64_t capped_mean(const struct sample *sample, double most)
 	return to_ns(sum / (double)sample->count);
 }
 
-static void estimate(struct level *level, const uint64_t *durations, size_t count)
+/* @kept_ns is the level that these frames were judged by, or 0. */
+static void estimate(struct level *level, const uint64_t *durations, size_t count, uint64_t kept_ns)
 {
 	struct sample sample = { xcalloc(count, sizeof(*durations)), count };
 	double middle;
@@ -135,8 +136,11 @@ static void estimate(struct level *level, const uint64_t *durations, size_t coun
 	qsort(sample.ns, count, sizeof(*durations), by_value);
 	/* Just below the median, so that it is the faster of two paces that are equally common. */
 	middle = percentile(&sample, count, 45);
-	/* Presents that come in pairs: the long gap is the frame, and the short one nothing. */
-	if (count >= PATTERN_FRAMES &&
+	/*
+	 * Presents that come in pairs: the long gap is the frame, and the short one nothing. But if
+	 * the short ones keep to the level, the game stalls in every other frame.
+	 */
+	if (count >= PATTERN_FRAMES && (!kept_ns || RATIO_MIN * middle < (double)kept_ns) &&
 	    count_runs(durations, count, RATIO_MISS_MAX * middle, 1e30) > OFTEN_ANY(count))
 		middle = percentile(&sample, count, 75);
 	body = count_below(&sample, RATIO_MIN * middle);
@@ -156,7 +160,7 @@ static void estimate(struct level *level, const uint64_t *durations, size_t coun
 void level_start(struct level *level, const uint64_t *durations, size_t count)
 {
 	level->added = 0;
-	estimate(level, durations, count);
+	estimate(level, durations, count, 0);
 }
 
 void level_add(struct level *level, uint64_t duration)
@@ -166,7 +170,7 @@ void level_add(struct level *level, uint64_t duration)
 	level->history[level->added++ % LEVEL_HISTORY] = duration;
 	count = MIN(level->added, LEVEL_HISTORY);
 	if (!(level->added % UPDATE_FRAMES) && count >= MIN(level->basis, LEVEL_HISTORY))
-		estimate(level, level->history, count);
+		estimate(level, level->history, count, level->ns);
 }
 
 uint64_t level_limit(const struct level *level, uint64_t normal_ns, bool refreshes)

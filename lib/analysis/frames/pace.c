@@ -108,6 +108,13 @@ static bool has_lasted(const struct pace *pace)
 		(stretch->side < 0 && stretch->ns > pace->level_age_ns && lasted_briefly(pace)));
 }
 
+/* At the end of a trace, a recovery from a drop needs less proof than something new. */
+static bool has_lasted_to_the_end(const struct pace *pace)
+{
+	return lasted_briefly(pace) || (pace->dropped && pace->stretch.side < 0 &&
+					pace->stretch.end - pace->judged >= BRIEFLY_FRAMES);
+}
+
 enum fate {
 	FATE_OPEN,
 	FATE_PASSED,
@@ -132,7 +139,7 @@ static enum fate follow_stretch(struct pace *pace, bool ending)
 		if (stretch->seen == pace->added && !ending)
 			return FATE_OPEN;
 		if (stretch->seen == pace->added)
-			return lasted_briefly(pace) ? FATE_LASTED : FATE_PASSED;
+			return has_lasted_to_the_end(pace) ? FATE_LASTED : FATE_PASSED;
 		duration_ns = pace_duration(pace, stretch->seen);
 		extend(stretch, side_of(pace, duration_ns) == stretch->side, duration_ns);
 	}
@@ -151,12 +158,14 @@ static bool change_level(struct pace *pace, struct ruling *ruling)
 {
 	uint64_t first = pace->judged, count = pace->stretch.end - first;
 	uint64_t mean_ns = pace->level.mean_ns;
-	bool established = first - pace->level_first >= BRIEFLY_FRAMES;
+	/* Any level but the first has lasted, however few its frames. */
+	bool established = pace->level_first || first >= BRIEFLY_FRAMES;
 
 	*ruling = (struct ruling){ RULING_STEP, first, count, .before_ns = pace->level.ns };
 	level_start(&pace->level, durations_from(pace, first), count);
 	pace->level_first = first;
 	pace->level_age_ns = 0;
+	pace->dropped = pace->level.ns > ruling->before_ns;
 	ruling->normal_ns = pace->level.ns;
 	return established && is_step(ruling->before_ns, ruling->normal_ns) &&
 	       is_step(mean_ns, pace->level.mean_ns);
@@ -248,9 +257,14 @@ static struct ruling rule_on(const struct pace *pace, struct span group)
 	return ruling;
 }
 
+bool pace_is_starting(const struct pace *pace)
+{
+	return pace->steady < STEADY_FRAMES && pace->judged < OPENING_FRAMES;
+}
+
 static void learn(struct pace *pace, struct ruling *ruling)
 {
-	ruling->starting = pace->steady < STEADY_FRAMES && pace->judged < OPENING_FRAMES;
+	ruling->starting = pace_is_starting(pace);
 	for (; pace->judged < ruling->first + ruling->count; pace->judged++) {
 		uint64_t duration_ns = pace_duration(pace, pace->judged);
 

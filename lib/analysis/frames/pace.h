@@ -47,6 +47,7 @@ struct pace {
 	struct level level;
 	uint64_t level_first;
 	uint64_t level_age_ns;
+	bool dropped; /* the level is slower than the one before it */
 	struct stretch stretch; /* from `judged` on */
 	uint64_t passing_end; /* of the last stretch that did not last */
 	bool passing_fast; /* it was so long and fast that the level should not learn from it */
@@ -78,6 +79,9 @@ void pace_add(struct pace *pace, uint64_t duration_ns, bool refreshes);
  * CONTEXT_FRAMES more. With @ending it makes do with those that it has.
  */
 bool pace_next(struct pace *pace, bool ending, struct ruling *ruling);
+
+/* Whether the swapchain has not yet had a steady run of frames. */
+bool pace_is_starting(const struct pace *pace);
 
 /* Of a frame that has no ruling yet, or has got it since the last pace_add(). */
 uint64_t pace_duration(const struct pace *pace, uint64_t index);

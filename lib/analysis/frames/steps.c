@@ -5,7 +5,7 @@
 
 #define STEPS_MAX 1024
 
-/* A game that is back at its old level within this time had a long drop, not a new scene. */
+/* A game that comes back to its old level had a long drop. Up to this much of it counts. */
 #define DROP_MAX_NS (30 * NS_PER_S)
 
 /* The frames on the slower side of the step. */
@@ -80,7 +80,7 @@ static void explain_example(struct frames *frames, struct track *track, const st
 
 static void end_drop(struct step *drop, const struct step *recovery)
 {
-	if (drop->after_ns < drop->before_ns || recovery->start_ns - drop->start_ns > DROP_MAX_NS ||
+	if (drop->after_ns < drop->before_ns ||
 	    recovery->after_ns > drop->before_ns + (drop->after_ns - drop->before_ns) / 4)
 		return;
 	drop->frames =

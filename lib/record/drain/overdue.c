@@ -9,10 +9,20 @@
 /* How exactly a freeze's length is known. */
 #define PERIOD_NS(silence_ns) MAX(100 * NS_PER_MS, (silence_ns) / 64)
 
+/* How long a wrapper script may take to pass on the status of a game that hung. */
+#define STATUS_WAIT_NS NS_PER_S
+
 static bool is_silent(const struct overdue *overdue, const struct drain *drain)
 {
 	return overdue->pid && !overdue->gone &&
 	       excess(drain_time(drain), overdue->presented_ns) >= SILENCE_MIN_NS;
+}
+
+static bool awaits_status(struct overdue *overdue, uint64_t now_ns)
+{
+	overdue->missed_ns = overdue->missed_ns ?: now_ns;
+	return overdue->noted_ns && !overdue->killed &&
+	       now_ns < overdue->missed_ns + STATUS_WAIT_NS;
 }
 
 void overdue_step(struct overdue *overdue, struct drain *drain, bool now)
@@ -27,15 +37,17 @@ void overdue_step(struct overdue *overdue, struct drain *drain, bool now)
 		overdue->gone = true;
 		overdue->killed = false;
 		payload.raw.overdue.state = KATRA_OVERDUE_EXITED;
-	} else if (!process_lives(overdue->pid)) {
+	} else if (overdue->missed_ns || !process_lives(overdue->pid)) {
 		/* Its last events, a present perhaps, must come before the news of its end. */
 		drain_pass(drain, true);
-		if (!is_silent(overdue, drain))
+		if (!is_silent(overdue, drain) ||
+		    (!now && awaits_status(overdue, drain_time(drain))))
 			return;
 		overdue->gone = true;
 		payload.raw.overdue.state =
 			overdue->killed ? KATRA_OVERDUE_KILLED : KATRA_OVERDUE_EXITED;
 	}
-	overdue->noted_ns = drain_time(drain);
+	if (!overdue->gone)
+		overdue->noted_ns = drain_time(drain);
 	drain_note_of(drain, KATRA_KIND_FRAME_OVERDUE, overdue->pid, &payload);
 }

@@ -12,7 +12,8 @@
 struct overdue {
 	uint32_t pid; /* 0 if there is none to look at */
 	uint64_t presented_ns;
-	uint64_t noted_ns; /* 0 until the process has been found silent */
+	uint64_t noted_ns; /* when it was last seen alive and silent, or 0 */
+	uint64_t missed_ns; /* when it was first found dead, or 0 */
 	bool gone;
 
 	/* The caller sets these. */

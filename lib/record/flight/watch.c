@@ -8,6 +8,8 @@
 struct beat {
 	struct pace pace;
 	VECTOR(uint64_t) starts; /* of the frames that have no ruling yet */
+	bool may_start_up; /* the trace has its first present, and its process was not yet in play
+			    */
 };
 
 static void sight(struct watch *watch, struct long_frame frame)
@@ -22,6 +24,7 @@ static void sight_ruling(struct watch *watch, const struct beat *beat, const str
 {
 	const uint64_t *starts =
 		beat->starts.items + beat->starts.count - (beat->pace.added - ruling->first);
+	bool starting = ruling->starting && beat->may_start_up;
 
 	if (ruling->kind == RULING_STEP && ruling->normal_ns > ruling->before_ns)
 		sight(watch,
@@ -29,7 +32,7 @@ static void sight_ruling(struct watch *watch, const struct beat *beat, const str
 	for (uint64_t i = 0; ruling->kind != RULING_STEP && i < ruling->count; i++) {
 		uint64_t duration_ns = pace_duration(&beat->pace, ruling->first + i);
 
-		if (duration_ns >= ruling->limit_ns && !ruling->starting)
+		if (duration_ns >= ruling->limit_ns && !starting)
 			sight(watch, (struct long_frame){ starts[i], duration_ns });
 	}
 }
@@ -49,10 +52,26 @@ static void settle(struct watch *watch, struct beat *beat, bool ending)
 	beat->starts.count = open;
 }
 
+/* As in a report, a swapchain that replaces another does not start the game up again. */
+static struct beat *new_beat(const struct watch *watch, const struct presenter *presenter)
+{
+	struct beat *beat = xcalloc(1, sizeof(*beat));
+
+	beat->may_start_up = presenter->number <= 1;
+	for (size_t i = 0; i < watch->splitter.count; i++) {
+		const struct presenter *other = &watch->splitter.presenters[i];
+		const struct beat *older = other->user;
+
+		if (other->pid == presenter->pid && older && !pace_is_starting(&older->pace))
+			beat->may_start_up = false;
+	}
+	return beat;
+}
+
 static void see_frame(struct watch *watch, const struct ktr_event *present,
 		      const struct frame_end *end)
 {
-	struct beat *beat = end->presenter->user ?: xcalloc(1, sizeof(*beat));
+	struct beat *beat = end->presenter->user ?: new_beat(watch, end->presenter);
 	uint64_t duration_ns = present->time - end->start_ns;
 
 	end->presenter->user = beat;

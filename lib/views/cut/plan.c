@@ -79,7 +79,7 @@ static void widen(struct cut_window *window, uint64_t start_ns, uint64_t end_ns)
 /* How a freeze ended shows only after the recorder's last look at it. */
 static uint64_t end_of(const struct frame *frame)
 {
-	uint64_t tail_ns = frame->unfinished ? MAX(NS_PER_S, frame->duration_ns / 8) : 0;
+	uint64_t tail_ns = frame->unfinished ? MAX(2 * NS_PER_S, frame->duration_ns / 8) : 0;
 
 	return add_capped(frame->start_ns + frame->duration_ns, tail_ns);
 }

@@ -10,6 +10,7 @@
 struct process {
 	uint32_t swapchain; /* its first */
 	struct histogram histogram;
+	uint64_t freezes;
 	uint64_t normal_ns; /* of its frames, with the late ones at their normal time */
 	struct diff_cause totals[CAUSE_COUNT];
 };
@@ -37,8 +38,8 @@ static void add_frame(void *processes, const struct frame *frame, const struct h
 		process->totals[hitch->cause].hitches++;
 		process->totals[hitch->cause].lost_ns += (double)hitch->lost_ns;
 	}
-	if (frame->unfinished)
-		return;
+	/* A freeze counts as a frame here, or a run that hung would pass the thresholds. */
+	process->freezes += frame->unfinished;
 	histogram_add(&process->histogram, frame->duration_ns);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		process->totals[cause].frame_ns += (double)frame->cause_ns[cause];
@@ -107,7 +108,7 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 	if (best) {
 		memcpy(run->process, analysis->swapchains.items[best->swapchain].process,
 		       sizeof(run->process));
-		run->other_frames = analysis->frames - run->stats.frames;
+		run->other_frames = analysis->frames + best->freezes - run->stats.frames;
 		normalise(run, best);
 	}
 	map_clear(&processes, free);
