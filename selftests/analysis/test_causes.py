@@ -450,6 +450,23 @@ class Slack(Case):
                 s.wait(40)
         self.expect("pacing", "probable", "hog (30)", doubts=["outside"])
 
+    def test_a_stray_sleep_is_not_offset_by_the_limiters(self):
+        s = self.story
+        with s.one_frame(lambda: (s.wait(17), s.sleep(16))):
+            s.wait(23)
+            with s.blocked(by=WORKER):
+                s.sleep(22, WORKER)
+        self.assertEqual(self.expect("sleep", "certain", "worker (11) slept")["growth_ns"], 22 * MS)
+
+    def test_nor_is_it_hidden_by_the_wait_for_the_next_refresh(self):
+        s = self.story
+        with s.one_frame(lambda: (s.wait(19), s.sleep(14))):
+            s.wait(19)
+            with s.blocked(by=WORKER):
+                s.sleep(15, WORKER)
+            s.sleep(32)
+        self.expect("sleep", "certain", "worker (11) slept")
+
     def test_a_slow_frame_in_the_queue(self):
         s = self.story
         s.frames(20, lambda: self.vsync(5))

@@ -110,6 +110,16 @@ class Growth(Case):
         self.assertEqual(hitch["function"], "poll_pad")
         self.assertIn("in usleep, called from poll_pad (pad.c:7)", hitch["detail"])
 
+    def test_only_its_stack_tells_a_stray_sleep_from_the_limiters(self):
+        def frame(work_ms, sleep_ms, function):
+            work(self.story, work_ms, *DRAW)
+            with self.story.span("sleep", RENDER, "named", key="usleep"):
+                self.wait(sleep_ms, "usleep@libc.so.6", function, *MAIN)
+        with self.story.one_frame(lambda: frame(17, 16, "limit@game")):
+            frame(23, 22, "poll_pad@game")
+        (hitch,) = self.story.report()["hitches"]
+        self.assertEqual((hitch["cause"], hitch["function"]), ("sleep", "poll_pad"))
+
     def test_without_names_the_file_and_the_offset(self):
         def extra():
             for i in range(12):

@@ -117,6 +117,7 @@ static void count_up(const struct inquiry *inquiry, const struct walked_frame *f
 				profile_of_object(inquiry->profile, counting->cause, counting->tid,
 						  share->key) :
 				profile_of_thread(inquiry->profile, counting->cause, share->key);
+		share->normal_ns = evidence_allowance(evidence, share->ns, share->normal_ns);
 	}
 	qsort(evidence->shares, evidence->count, sizeof(struct share), by_growth);
 }
@@ -165,12 +166,13 @@ static uint64_t find_minor_faults(const struct inquiry *inquiry, const struct wa
 }
 
 void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *frame,
-		     enum cause cause, struct evidence *evidence)
+		     enum cause cause, bool slack, struct evidence *evidence)
 {
 	struct counting counting = { .cause = cause, .evidence = evidence };
 
 	evidence->frame = frame;
 	evidence->cause = cause;
+	evidence->slack = slack;
 	evidence->minor_faults = 0;
 	count_up(inquiry, frame, &counting);
 	if (!evidence->count)

@@ -23,6 +23,7 @@ struct share {
 struct evidence {
 	const struct walked_frame *frame;
 	enum cause cause;
+	bool slack; /* normal frames wait for their turn with this cause */
 	uint64_t minor_faults; /* in the culprit's CPU work, if enough to matter; else 0 */
 	size_t count;
 	struct share shares[SHARES_MAX]; /* the culprit's objects, the one that grew most first */
@@ -32,6 +33,19 @@ struct evidence {
 static inline const struct interval *evidence_blamed(const struct evidence *evidence)
 {
 	return step_blamed(&evidence->shares[0].longest);
+}
+
+/* A limiter or vsync leaves normal frames idle for at least this part of their time. */
+#define SLACK_MIN(normal_ns) ((normal_ns) / 50)
+
+/* Where normal frames wait for their turn, a frame that missed its own may wait a whole frame. */
+static inline uint64_t evidence_allowance(const struct evidence *evidence, uint64_t ns,
+					  uint64_t normal_ns)
+{
+	uint64_t period = evidence->frame->frame.normal_ns;
+
+	return evidence->slack && normal_ns > SLACK_MIN(period) ? MAX(normal_ns, MIN(ns, period)) :
+								  normal_ns;
 }
 
 /* The part of a step that goes to one object: a file, a pipeline, a call or a competing task. */
@@ -46,6 +60,6 @@ struct portion {
 size_t divide_step(const struct path_step *step, struct portion *portions);
 
 void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *frame,
-		     enum cause cause, struct evidence *evidence);
+		     enum cause cause, bool slack, struct evidence *evidence);
 
 #endif

@@ -68,13 +68,11 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 }
 
 static void find_culprit(const struct inquiry *inquiry, const struct walked_frame *source,
-			 struct finding *finding, struct hitch *hitch)
+			 bool slack, struct finding *finding, struct hitch *hitch)
 {
 	struct evidence evidence;
 
-	hitch->growth_ns =
-		excess(source->frame.cause_ns[hitch->cause], hitch->normal_cause_ns[hitch->cause]);
-	gather_evidence(inquiry, source, hitch->cause, &evidence);
+	gather_evidence(inquiry, source, hitch->cause, slack, &evidence);
 	if (evidence.count) {
 		if (!find_compiler(inquiry, &evidence, hitch->growth_ns, finding))
 			hitch->doubts |= doubts_of(inquiry->timeline, &evidence);
@@ -144,10 +142,15 @@ void explain(const struct inquiry *inquiry, struct hitch *hitch)
 		hitch->normal_cause_ns[cause] = baseline.causes[cause].median;
 	verdict = find_verdict(inquiry, &baseline);
 	hitch->cause = verdict.cause;
-	if (verdict.source)
-		find_culprit(inquiry, verdict.source, &finding, hitch);
-	else
+	if (verdict.source) {
+		hitch->growth_ns = MAX(excess(verdict.source->frame.cause_ns[hitch->cause],
+					      hitch->normal_cause_ns[hitch->cause]),
+				       frame->late ? verdict.score : 0);
+		find_culprit(inquiry, verdict.source, baseline.slack[hitch->cause], &finding,
+			     hitch);
+	} else {
 		describe_busy_gpu(inquiry, &baseline, verdict.gpu_busy_ns, hitch);
+	}
 	gather_segments(inquiry, hitch);
 	if (finding.recast)
 		recast_as_compile(hitch);

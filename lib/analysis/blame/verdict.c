@@ -3,13 +3,12 @@
 
 #include <stddef.h>
 
+#include "analysis/blame/evidence.h"
+#include "analysis/blame/stray.h"
 #include "util/sorted.h"
 
 /* Less growth than this is within the error of the timestamps and of recording itself. */
 #define GROWTH_MIN_NS (100 * NS_PER_US)
-
-/* A limiter or vsync leaves normal frames idle for at least this part of their time. */
-#define SLACK_MIN(normal_ns) ((normal_ns) / 50)
 
 /*
  * A thread shares its CPU if it waits for one for this much of a normal frame. Less is only the
@@ -57,6 +56,11 @@ void find_baseline(const struct inquiry *inquiry, struct baseline *baseline)
 			(may && norm_of(inquiry, idle).median > SLACK_MIN(frame->normal_ns));
 	}
 	baseline->gpu_busy = norm_of(inquiry, offsetof(struct walked_frame, frame.gpu_busy_ns));
+	baseline->frame = inquiry->frame;
+	baseline->stray_sleep_ns =
+		baseline->slack[CAUSE_SLEEP] ?
+			stray_sleep_ns(inquiry, baseline->causes[CAUSE_SLEEP].median) :
+			0;
 }
 
 /* A thread that always shares its CPU waits longer for it when it has more to do. */
@@ -85,6 +89,9 @@ static uint64_t score_of(const struct walked_frame *frame, const struct baseline
 		score = MIN(score, total - MIN(frame->idle_ns[cause], period));
 	if (cause == CAUSE_PREEMPTED)
 		score = excess(score, expected_preemption(&frame->frame, baseline));
+	if (cause == CAUSE_SLEEP && frame == baseline->frame &&
+	    baseline->stray_sleep_ns > MAX(score, GROWTH_MIN_NS))
+		return baseline->stray_sleep_ns;
 	return excess(score, baseline->causes[cause].noise) > GROWTH_MIN_NS ? score : 0;
 }
 

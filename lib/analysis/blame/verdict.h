@@ -15,6 +15,8 @@ struct baseline {
 	struct norm causes[CAUSE_COUNT];
 	struct norm gpu_busy;
 	bool slack[CAUSE_COUNT];
+	const struct walked_frame *frame; /* that is compared with it */
+	uint64_t stray_sleep_ns; /* in that frame */
 };
 
 struct verdict {

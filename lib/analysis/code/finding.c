@@ -107,9 +107,16 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 {
 	uint32_t tid = step_blamed_tid(&evidence->shares[0].longest);
 	weight_vector weights = weigh_stacks(inquiry, evidence->frame, evidence->cause, tid);
-	struct suspect suspect = find_suspect(&weights);
 	const struct weight *example;
+	struct suspect suspect;
 
+	if (inquiry->with_flames)
+		gather_flames(&weights, &hitch->code);
+	for (struct weight *at = weights.items; at < weights.items + weights.count; at++)
+		if (at->exact)
+			at->normal_ns = (double)evidence_allowance(evidence, to_ns(at->ns),
+								   to_ns(at->normal_ns));
+	suspect = find_suspect(&weights);
 	finding->unsampled = inquiry->timeline->samples.next && !weights.count;
 	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
 			      suspect.growth_ns > suspect.ns / 2)) {
@@ -120,7 +127,5 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 				&weights, MAX(suspect.growth_ns, (double)hitch->growth_ns) / 2,
 				&example, &finding->module);
 	}
-	if (inquiry->with_flames)
-		gather_flames(&weights, &hitch->code);
 	free(weights.items);
 }
