@@ -137,18 +137,25 @@ def xvfb(glx: bool = False, size: str = "640x480") -> Iterator[dict[str, str]]:
 
 
 @contextmanager
-def slow_disk(delay_ms: int = 50, write_delay_ms: int = 0) -> Iterator[Path]:
-    """Yields an empty ext4 on the guest's /dev/vda, whose every read takes delay_ms longer."""
+def slow_disk(delay_ms: int = 50, write_delay_ms: int = 0,
+              in_memory: bool = False) -> Iterator[Path]:
+    """Yields an empty ext4 on the guest's /dev/vda, whose every read takes delay_ms longer.
+
+    With in_memory it is on a RAM disk, so that the host's load adds nothing to that.
+    """
     if not GUEST:
         raise unittest.SkipTest("needs a guest's blank disk")
     sectors = 1 << 21
     dmsetup = ("dmsetup", "--noudevsync")
     run("modprobe", "-a", "dm-delay", "ext4")
+    device = "/dev/ram0" if in_memory else "/dev/vda"
+    if in_memory:
+        run("modprobe", "brd", "rd_nr=1", f"rd_size={sectors // 2}")
     run("mkfs.ext4", "-qF", "-b", 4096, "-O", "^has_journal", "-E", "lazy_itable_init=0",
-        "-N", 4096, "/dev/vda", sectors // 8)
+        "-N", 4096, device, sectors // 8)
     with ExitStack() as stack:
         run(*dmsetup, "create", "slow", "--table",
-            f"0 {sectors} delay /dev/vda 0 {delay_ms} /dev/vda 0 {write_delay_ms}")
+            f"0 {sectors} delay {device} 0 {delay_ms} {device} 0 {write_delay_ms}")
         stack.callback(run, *dmsetup, "remove", "--retry", "slow")
         minor = run(*dmsetup, "info", "-c", "--noheadings", "-o", "minor", "slow").stdout.strip()
         folder = tempfile.mkdtemp()

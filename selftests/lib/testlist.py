@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 # Slowest first, which is the order in which they are started.
-PLACES = ("6.12", "debug", "6.1", "latest", "cross", "hpet", "native")
+PLACES = ("6.12", "debug", "6.1", "latest", "icount", "cross", "hpet", "native")
 TIERS = ("quick", "ci", "all")
 DEFAULT_TIMEOUT = 600
 

@@ -2,9 +2,10 @@
 
 include selftests/vulkan/gfx.mk
 
-CFLAGS_selftests/zoo := $(GFX_CFLAGS)
+# A tail call would take a stall's function off the stack.
+CFLAGS_selftests/zoo := $(GFX_CFLAGS) -fno-optimize-sibling-calls
 ZOO_RPATH := -Wl,-rpath,'$$ORIGIN/../../lib'
-ZOO_SOURCES := $(addprefix selftests/zoo/,zoo.c stalls.c graphics.c hops.c outsider.c)
+ZOO_SOURCES := $(addprefix selftests/zoo/,zoo.c script.c stalls.c graphics.c hops.c outsider.c)
 
 $(B)/selftests/zoo/zoo: $(call objects,native,$(ZOO_SOURCES)) $(GFX_OBJECTS) $(B)/lib/libkatra.so
 	$(call link,native,$(GFX_LDLIBS) -pthread $(ZOO_RPATH))

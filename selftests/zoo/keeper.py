@@ -38,6 +38,11 @@ class Scene:
     culprit: str = ""
     decoy_culprit: str = ""
 
+    @property
+    def function(self) -> str:
+        """On the stack of the stall's thread for as long as the stall lasts."""
+        return f"do_{self.stall}"
+
     def __str__(self) -> str:
         decoy = [] if self.decoy == "none" else [f"beside {self.decoy}"]
         return " ".join([self.stall, *(f"via {hop}" for hop in self.hops), *decoy])
@@ -81,19 +86,24 @@ def blames_decoy(scene: Scene, hitch: Any) -> bool:
         hitch["chain"][-1]["name"] == "decoy" or scene.decoy_culprit in hitch["detail"])
 
 
-def judge(scene: Scene, start: int, end: int, pid: int, tid: int, hitches: list[Any]) -> Outcome:
-    if scene.stall == "none":
-        return Outcome(scene)
-    hitch = max(hitches, key=lambda hitch: overlap(hitch, start, end), default=None)
-    if not hitch or overlap(hitch, start, end) < (end - start) / 2:
-        return Outcome(scene, fault=f"no hitch for a stall of {(end - start) / 1e6:.0f} ms")
+def misjudgement(scene: Scene, pid: int, tid: int, hitch: Any) -> str:
+    """Empty if the hitch has the stall's cause, thread and culprit."""
     # SIGSTOP stops every thread of its process, so the path may meet it on any of them.
     if scene.stall == "stop" and hitch["chain"][-1]["pid"] == pid:
         tid = hitch["chain"][-1]["tid"]
     right = hitch["cause"] == CAUSES[scene.stall] and \
         all(word in hitch["detail"] for word in (f"({tid})", scene.culprit))
     said = f"{hitch['cause']}, {hitch['certainty']}: {hitch['detail']} {hitch['cause_ns']}"
-    return Outcome(scene, hitch, "" if right else f"on thread {tid}, but katra said {said}")
+    return "" if right else f"on thread {tid}, but katra said {said}"
+
+
+def judge(scene: Scene, start: int, end: int, pid: int, tid: int, hitches: list[Any]) -> Outcome:
+    if scene.stall == "none":
+        return Outcome(scene)
+    hitch = max(hitches, key=lambda hitch: overlap(hitch, start, end), default=None)
+    if not hitch or overlap(hitch, start, end) < (end - start) / 2:
+        return Outcome(scene, fault=f"no hitch for a stall of {(end - start) / 1e6:.0f} ms")
+    return Outcome(scene, hitch, misjudgement(scene, pid, tid, hitch))
 
 
 def frame_times(presents: list[int]) -> list[int]:
@@ -108,7 +118,9 @@ def usual_time(times: list[int], frame: int) -> float:
 def was_steady(hitch: Any, presents: list[int]) -> bool:
     first = bisect.bisect(presents, hitch["start_ns"])
     times = frame_times(presents)
-    return first > 0 and max(times[first - 1:first + 1]) < 1.3 * usual_time(times, first)
+    # Within a spell the frames nearby are slow too, so they alone do not make this one steady.
+    usual = min(usual_time(times, first), statistics.median(times))
+    return first > 0 and max(times[first - 1:first + 1]) < 1.3 * usual
 
 
 def why_no_stall(game: Game, start: int, end: int, presents: list[int]) -> str:
@@ -163,7 +175,7 @@ class Keeper:
         """The zoo's word for a stall, and what a right report of it must name."""
         if kind in ("mmap", "read"):
             path = self.disk / f"{name}.pak"
-            path.write_bytes(self.random.randbytes(1 << 20))
+            path.write_bytes(self.random.randbytes(1 << 12) * 256)
             ktest.evict(path)
             return f"{kind}:{ms}:{path}", path.name
         if kind == "pressure":
@@ -211,11 +223,15 @@ class Keeper:
 
 
 @contextmanager
-def open_zoo(seed: int) -> Iterator[Keeper]:
-    """Sets up a guest's slow disk, X server, cgroup and unrecorded neighbour."""
+def open_zoo(seed: int, small: bool = False) -> Iterator[Keeper]:
+    """Sets up a guest's slow disk, X server, cgroup and unrecorded neighbour.
+
+    For small stalls there is no X server, and the disk is faster and has nothing of the host in it.
+    """
+    disk_ms = 4 if small else 50
     with ExitStack() as stack:
-        disk = stack.enter_context(ktest.slow_disk(50))
-        env = stack.enter_context(ktest.xvfb())
+        disk = stack.enter_context(ktest.slow_disk(disk_ms, in_memory=small))
+        env = {} if small else stack.enter_context(ktest.xvfb())
         fifos = ktest.scratch()
         os.mkfifo(fifos / "orders")
         os.mkfifo(fifos / "replies")
@@ -225,7 +241,7 @@ def open_zoo(seed: int) -> Iterator[Keeper]:
         CGROUP.mkdir()
         stack.callback(CGROUP.rmdir)
         env |= {"ZOO_FIFOS": str(fifos), "ZOO_SPARSE": str(disk / "sparse"),
-                "MESA_SHADER_CACHE_DISABLE": "true"}
+                "ZOO_DISK_MS": str(disk_ms), "MESA_SHADER_CACHE_DISABLE": "true"}
         keeper = Keeper(disk, env, seed)
         outsider = stack.enter_context(
             subprocess.Popen([ZOO, "outsider", keeper.outsider], env=os.environ | env))

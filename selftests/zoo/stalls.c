@@ -15,7 +15,6 @@
 
 #include "zoo.h"
 
-#define DISK_DELAY_MS 50
 #define FILE_BYTES (1 << 20)
 #define FRESH_BYTES (1 << 20) /* too small for a huge page */
 #define STRIDE (64 << 10)
@@ -83,7 +82,7 @@ static void unmap_file(struct stall *stall)
 
 static size_t cold_bytes(const struct stall *stall)
 {
-	size_t bytes = (size_t)stall->ms / DISK_DELAY_MS * STRIDE;
+	size_t bytes = stall->ms / strtoul(getenv("ZOO_DISK_MS") ?: "1", NULL, 10) * STRIDE;
 
 	return bytes < FILE_BYTES ? bytes : FILE_BYTES;
 }
@@ -112,7 +111,7 @@ static void do_hog(struct stall *stall)
 {
 	pin_to(0);
 	outsider_start('h', stall);
-	spin(20 * MS);
+	spin(stall->ms * MS / 10);
 	outsider_wait();
 	pin_to(-1);
 }

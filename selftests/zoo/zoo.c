@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * usage: zoo marks|vulkan|threaded sleep|limiter|vsync WORK_MS PERIOD_MS NAME SCENE...
+ *        zoo script NAME limiter|vsync|uncapped PERIOD_NS FILE
  *
  * A scene is "STALL DECOY HOP...": the frame loop waits, through the hops, for the stall, while a
  * thread that nothing waits for runs the decoy. The output has a line for each stall and frame.
@@ -20,10 +21,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAMES_MAX 200000
 #define FRAMES_BETWEEN 8
 #define FRAMES_IN_FLIGHT 2
-#define WORDS_MAX 8
 
 static struct {
 	bool vulkan, threaded;
@@ -46,9 +45,11 @@ uint64_t now_ns(void)
 	return now.tv_sec * 1000 * MS + now.tv_nsec;
 }
 
-void spin(uint64_t ns)
+void sleep_until(uint64_t ns)
 {
-	for (uint64_t end = now_ns() + ns; now_ns() < end;)
+	struct timespec time = { (time_t)(ns / (1000 * MS)), (long)(ns % (1000 * MS)) };
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL))
 		continue;
 }
 
@@ -144,15 +145,12 @@ static void *present_queued(void *unused)
 static void pace(uint64_t start)
 {
 	uint64_t until = start + game.period_ns;
-	struct timespec time;
 
 	if (!strcmp(game.pacing, "sleep"))
 		until = now_ns() + game.period_ns - game.work_ns;
 	else if (!strcmp(game.pacing, "vsync"))
 		until = (now_ns() / game.period_ns + 1) * game.period_ns;
-	time = (struct timespec){ (time_t)(until / (1000 * MS)), (long)(until % (1000 * MS)) };
-	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL))
-		continue;
+	sleep_until(until);
 }
 
 static void run_frames(void)
@@ -185,6 +183,8 @@ int main(int argc, char **argv)
 		return be_outsider(argv[2]);
 	if (argc == 4 && !strcmp(argv[1], "serve"))
 		return serve(argv[2], argv[3]);
+	if (argc == 6 && !strcmp(argv[1], "script"))
+		return play_script(argv[2], argv[3], strtoull(argv[4], NULL, 10), argv[5]);
 	if (argc < 6)
 		errx(2, "see the usage at the top of zoo.c");
 	game.vulkan = strcmp(argv[1], "marks") != 0;

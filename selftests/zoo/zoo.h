@@ -9,12 +9,17 @@
 #include <stdint.h>
 
 #define MS 1000000ULL
+#define FRAMES_MAX 200000
+#define WORDS_MAX 8 /* of a scene */
 
 #define MUST(condition) ((void)((condition) || (err(1, "%s", #condition), 0)))
 
 struct stall;
 
-/* Only run() is on a frame's path. The others may be NULL. */
+/*
+ * Only run() is on a frame's path. The others may be NULL. It is called do_NAME, and is on the
+ * stack for as long as the stall lasts.
+ */
 struct stall_type {
 	const char *name;
 	void (*run)(struct stall *stall);
@@ -35,9 +40,23 @@ struct stall {
 };
 
 uint64_t now_ns(void);
-void spin(uint64_t ns);
+void sleep_until(uint64_t ns);
 void name_thread(const char *name);
 void pin_to(int cpu); /* -1 for any */
+
+/*
+ * The time is spent in the caller's own code. Where a guest's clock counts instructions, nops pass
+ * that time at almost no cost to the host.
+ */
+static inline __attribute__((always_inline)) void spin(uint64_t ns)
+{
+	for (uint64_t end = now_ns() + ns; now_ns() < end;)
+		for (int i = 0; i < 32; i++)
+			__asm__ volatile(".rept 500; nop; .endr");
+}
+
+/* script.c */
+int play_script(const char *name, const char *pacing, uint64_t period_ns, const char *path);
 
 /* stalls.c */
 void stall_prepare(struct stall *stall, const char *text);
