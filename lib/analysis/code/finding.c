@@ -17,7 +17,8 @@ static enum code_kind main_kind(const weight_vector *weights, double least_ns,
 		const struct ktr_frame *telling;
 	} kinds[CODE_LINKER + 1] = { 0 };
 
-	for (const struct weight *at = weights->items; at < weights->items + weights->count; at++) {
+	for (size_t n = 0; n < weights->count; n++) {
+		const struct weight *at = &weights->items[n];
 		const struct ktr_frame *telling = NULL;
 		enum code_kind kind = kind_of_stack(at->stack, &telling);
 
@@ -112,10 +113,13 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 
 	if (inquiry->with_flames)
 		gather_flames(&weights, &hitch->code);
-	for (struct weight *at = weights.items; at < weights.items + weights.count; at++)
+	for (size_t i = 0; i < weights.count; i++) {
+		struct weight *at = &weights.items[i];
+
 		if (at->exact)
 			at->normal_ns = (double)evidence_allowance(evidence, to_ns(at->ns),
 								   to_ns(at->normal_ns));
+	}
 	suspect = find_suspect(&weights);
 	finding->unsampled = inquiry->timeline->samples.next && !weights.count;
 	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||

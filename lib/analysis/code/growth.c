@@ -22,7 +22,9 @@ static double sum_functions(struct map *functions, const weight_vector *weights)
 {
 	double most = 0;
 
-	for (const struct weight *at = weights->items; at < weights->items + weights->count; at++) {
+	for (size_t n = 0; n < weights->count; n++) {
+		const struct weight *at = &weights->items[n];
+
 		for (size_t i = 0; i < at->stack->count; i++) {
 			struct function *function = function_at(functions, at->stack, i);
 
