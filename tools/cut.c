@@ -11,10 +11,13 @@
 
 #include "record/output/destination.h"
 #include "cli.h"
+#include "names.h"
 #include "util/text.h"
 
 struct request {
 	struct cut_options cut; /* its times count from the trace's start, until plan() */
+	struct name_options names;
+	struct ktr_symbols symbols; /* looked up once, for every reading of the input */
 	bool by_time;
 	const char *input, *output;
 };
@@ -28,6 +31,7 @@ static void parse_options(int argc, char **argv, struct request *request)
 		{ "anonymise", no_argument, NULL, 'a' },
 		{ "anonymize", no_argument, NULL, 'a' },
 		{ "output", required_argument, NULL, 'o' },
+		NAME_OPTIONS,
 		{},
 	};
 	struct cut_options *cut = &request->cut;
@@ -37,6 +41,7 @@ static void parse_options(int argc, char **argv, struct request *request)
 		request->by_time |= option == 'b' || option == 'e';
 		cut->by_frame |= option == 'f';
 		cut->anonymise |= option == 'a';
+		take_name_option(&request->names, option);
 		if (option == 'f' && !parse_u64(optarg, &cut->frame))
 			usage_error("--frame takes a whole number, not '%s'", optarg);
 		else if (option == 'b')
@@ -49,8 +54,10 @@ static void parse_options(int argc, char **argv, struct request *request)
 	request->input = only_operand(argc, argv, "trace");
 	if (cut->by_frame && request->by_time)
 		usage_error("--frame and a time range exclude each other");
-	if (!cut->by_frame && !request->by_time && !cut->anonymise)
-		usage_error("nothing was chosen; give --frame, --from, --to or --anonymise");
+	if (!cut->by_frame && !request->by_time && !cut->anonymise &&
+	    !asks_for_names(&request->names))
+		usage_error(
+			"nothing was chosen; give --frame, --from, --to, --anonymise or --symbols");
 	if (cut->from_ns >= cut->to_ns)
 		usage_error("--to must be later than --from");
 	if (!request->output || !strcmp(request->output, "-"))
@@ -68,14 +75,15 @@ static int refuse_input(const struct request *request, struct error *error)
 		    request->output, request->input);
 }
 
-static int plan(const struct request *request, struct cut_plan *planned, struct error *error)
+static int plan(struct request *request, struct cut_plan *planned, struct error *error)
 {
-	struct ktr_reader *reader = ktr_open(request->input, error);
+	struct ktr_reader *reader = open_with_names(request->input, &request->names, error);
 	struct cut_options options = request->cut;
 	struct ktr_summary summary;
 
 	if (!reader)
 		return -1;
+	symbols_copy(&request->symbols, &ktr_dictionary(reader)->symbols);
 	summary = *ktr_summary(reader);
 	options.from_ns += summary.start_ns;
 	options.to_ns += summary.start_ns;
@@ -102,6 +110,7 @@ static int write_window(const struct request *request, struct cut_window window,
 
 	if (!reader)
 		return -1;
+	symbols_copy(&ktr_dictionary(reader)->symbols, &request->symbols);
 	result = cut_copy(reader, window, request->cut.anonymise, fd, request->output, error);
 	ktr_close(reader);
 	return result;
@@ -145,40 +154,49 @@ static void print_summary(const char *path)
 	ktr_close(reader);
 }
 
-static int run(int argc, char **argv)
+static int make_cut(struct request *request)
 {
-	struct request request = { .cut.to_ns = UINT64_MAX / 2 };
 	struct destination destination;
 	struct cut_plan planned;
 	struct error error;
 
-	parse_options(argc, argv, &request);
 	signal(SIGXFSZ, SIG_IGN);
-	if (refuse_input(&request, &error) || plan(&request, &planned, &error) ||
-	    destination_open(&destination, request.output, &error))
+	if (refuse_input(request, &error) || plan(request, &planned, &error) ||
+	    destination_open(&destination, request->output, &error))
 		return failure(&error);
-	if (write_cut(&request, &planned, destination.fd, &error)) {
+	if (write_cut(request, &planned, destination.fd, &error)) {
 		destination_undo(&destination);
 		return failure(&error);
 	}
 	if (destination.earlier)
-		notice("the earlier %s is now %s", request.output, destination.earlier);
+		notice("the earlier %s is now %s", request->output, destination.earlier);
 	if (destination.created)
-		print_summary(request.output);
+		print_summary(request->output);
 	return destination_close(&destination, &error) ? failure(&error) : EXIT_SUCCESS;
+}
+
+static int run(int argc, char **argv)
+{
+	struct request request = { .cut.to_ns = UINT64_MAX / 2 };
+	int status;
+
+	parse_options(argc, argv, &request);
+	status = make_cut(&request);
+	symbols_free(&request.symbols);
+	return status;
 }
 
 const struct command cut_command = {
 	.name = "cut",
 	.summary = "make a small trace around a frame or a time range",
-	.usage = "[--frame N | --from S --to S] [--anonymise] -o OUT FILE",
+	.usage = "[--frame N | --from S --to S] [--anonymise] [OPTION]... -o OUT FILE",
 	.help = "Copies a part of a trace, with enough around it that the report on its frames\n"
-		"stays the same.\n"
+		"stays the same. Names that --symbols adds are kept in the copy.\n"
 		"\n"
 		"  --frame N         around this frame\n"
 		"  --from S, --to S  this range, in seconds since the trace began\n"
 		"  --anonymise       replace paths and other programs' names, and drop the command\n"
 		"                    line; alone, it copies the whole trace\n"
-		"  -o, --output OUT  the trace to write; an earlier one is kept as NAME.1.ktr\n",
+		"  -o, --output OUT  the trace to write; an earlier one is kept as NAME.1.ktr\n" NAME_HELP,
 	.run = run,
 };

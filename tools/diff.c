@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "names.h"
 
 static enum metric metric_named(const char *text, size_t length)
 {
@@ -32,9 +33,10 @@ static void add_threshold(struct diff *diff, const char *text)
 		diff->thresholds[usual[i]] = threshold;
 }
 
-static int measure(const char *path, struct diff_run *measured, struct error *error)
+static int measure(const char *path, const struct name_options *names, struct diff_run *measured,
+		   struct error *error)
 {
-	struct ktr_reader *reader = ktr_open(path, error);
+	struct ktr_reader *reader = open_with_names(path, names, error);
 	int result;
 
 	if (!reader)
@@ -50,8 +52,10 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		{ "json", no_argument, NULL, 'j' },
 		{ "threshold", required_argument, NULL, 't' },
+		NAME_OPTIONS,
 		{},
 	};
+	struct name_options names = { 0 };
 	struct diff diff = { 0 };
 	struct error error;
 	bool json = false;
@@ -60,12 +64,13 @@ static int run(int argc, char **argv)
 	while ((option = next_option(argc, argv, "", options)) != -1) {
 		if (option == 'j')
 			json = true;
-		else
+		else if (!take_name_option(&names, option))
 			add_threshold(&diff, optarg);
 	}
 	if (argc - optind != 2)
 		usage_error("two traces are needed: the baseline, and the one to compare with it");
-	if (measure(argv[optind], &diff.a, &error) || measure(argv[optind + 1], &diff.b, &error))
+	if (measure(argv[optind], &names, &diff.a, &error) ||
+	    measure(argv[optind + 1], &names, &diff.b, &error))
 		return failure(&error);
 	(json ? diff_json : diff_text)(stdout, &diff);
 	return diff_any_over(&diff) ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -74,7 +79,7 @@ static int run(int argc, char **argv)
 const struct command diff_command = {
 	.name = "diff",
 	.summary = "compare frame times and causes between two runs",
-	.usage = "[--json] [--threshold [METRIC=]PERCENT]... A B",
+	.usage = "[--json] [--threshold [METRIC=]PERCENT]... [OPTION]... A B",
 	.help = "Shows what changed from the trace A to the trace B. Hitches count by the minute,\n"
 		"so the runs may differ in length.\n"
 		"\n"
@@ -83,7 +88,7 @@ const struct command diff_command = {
 		"                              PERCENT above A's\n"
 		"  --threshold METRIC=PERCENT  the same for one of: average, median, p99, p999,\n"
 		"                              low1, low01 (mean of the slowest 1% or 0.1%), worst,\n"
-		"                              hitches, lost (their number and time a minute)\n"
+		"                              hitches, lost (their number and time a minute)\n" NAME_HELP
 		"\n"
 		"Exit status: 0 fine, 1 over a threshold or a failure, 2 wrong usage.\n",
 	.run = run,

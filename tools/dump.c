@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
+#include "names.h"
 #include "trace/names.h"
 #include "trace/reader.h"
 #include "util/json.h"
@@ -223,13 +224,14 @@ static void print_line(struct dump *dump, const struct ktr_event *event)
 
 static int run(int argc, char **argv)
 {
+	struct name_options names = { 0 };
 	struct json_writer json;
-	struct dump dump = { .json = json_option(argc, argv) ? &json : NULL };
+	struct dump dump = { .json = json_and_name_options(argc, argv, &names) ? &json : NULL };
 	const char *path = only_operand(argc, argv, "trace");
 	const struct ktr_event *event;
 	struct error error;
 
-	dump.reader = ktr_open(path, &error);
+	dump.reader = open_with_names(path, &names, &error);
 	if (!dump.reader)
 		return failure(&error);
 	while (!ferror(stdout) && (event = ktr_next(dump.reader)))
@@ -242,11 +244,11 @@ static int run(int argc, char **argv)
 const struct command dump_command = {
 	.name = "dump",
 	.summary = "print every event of a trace",
-	.usage = "[--json] FILE",
+	.usage = "[--json] [OPTION]... FILE",
 	.help = "Prints the events in time order, one a line: the time in seconds of CLOCK_MONOTONIC,\n"
 		"the CPU, the thread's name and id, the kind, the phase and the fields. An event's\n"
 		"call stack follows it, a line for each function, the innermost first.\n"
 		"\n"
-		"  --json  a JSON object for each event\n",
+		"  --json  a JSON object for each event\n" NAME_HELP,
 	.run = run,
 };

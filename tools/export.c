@@ -3,18 +3,24 @@
 #include <string.h>
 
 #include "cli.h"
+#include "names.h"
 #include "views/export/export.h"
 #include "output.h"
+
+static bool is_format(const char *name)
+{
+	return !strcmp(name, "perfetto") || !strcmp(name, "json") || !strcmp(name, "csv") ||
+	       !strcmp(name, "folded");
+}
 
 static const char *format_for(const char *output)
 {
 	const char *suffix = strrchr(output, '.');
 
-	return suffix && (!strcmp(suffix, ".json") || !strcmp(suffix, ".csv")) ? suffix + 1 :
-										 "perfetto";
+	return suffix && is_format(suffix + 1) ? suffix + 1 : "perfetto";
 }
 
-static int write_export(struct ktr_reader *reader, const char *path, const char *format,
+static int write_export(struct ktr_reader *reader, const char *path, const char *format, bool waits,
 			const char *output, struct error *error)
 {
 	FILE *out = output_open(output, (const char *[]){ path, NULL }, error);
@@ -24,6 +30,11 @@ static int write_export(struct ktr_reader *reader, const char *path, const char 
 	if (!strcmp(format, "csv")) {
 		if (!export_csv(out, reader))
 			notice("%s has no frames, so the table has no rows", path);
+	} else if (!strcmp(format, "folded")) {
+		if (!export_folded(out, reader,
+				   waits ? KATRA_KIND_WAIT_STACK : KATRA_KIND_STACK_SAMPLE))
+			notice("%s has no %s, so the output is empty", path,
+			       waits ? "stacks of waits" : "stack samples");
 	} else if (export_tracks(out, reader,
 				 strcmp(format, "json") != 0 ? VIEWER_PERFETTO : VIEWER_JSON,
 				 error)) {
@@ -38,25 +49,35 @@ static int run(int argc, char **argv)
 	static const struct option options[] = {
 		{ "format", required_argument, NULL, 'f' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "waits", no_argument, NULL, 'w' },
+		NAME_OPTIONS,
 		{},
 	};
 	const char *format = NULL, *output = NULL, *path;
+	struct name_options names = { 0 };
 	struct ktr_reader *reader;
 	struct error error;
+	bool waits = false;
 	int option, result;
 
-	while ((option = next_option(argc, argv, "f:o:", options)) != -1)
-		*(option == 'f' ? &format : &output) = optarg;
+	while ((option = next_option(argc, argv, "f:o:", options)) != -1) {
+		if (option == 'w')
+			waits = true;
+		else if (!take_name_option(&names, option))
+			*(option == 'f' ? &format : &output) = optarg;
+	}
 	path = only_operand(argc, argv, "trace");
-	if (format && strcmp(format, "perfetto") != 0 && strcmp(format, "json") != 0 &&
-	    strcmp(format, "csv") != 0)
-		usage_error("'%s' is not a format; use perfetto, json or csv", format);
+	if (format && !is_format(format))
+		usage_error("'%s' is not a format; use perfetto, json, csv or folded", format);
 	if (!output)
 		usage_error("no output was given; name a file with -o, or - for stdout");
-	reader = ktr_open(path, &error);
+	format = format ?: format_for(output);
+	if (waits && strcmp(format, "folded") != 0)
+		usage_error("--waits is only for -f folded");
+	reader = open_with_names(path, &names, &error);
 	if (!reader)
 		return failure(&error);
-	result = write_export(reader, path, format ?: format_for(output), output, &error);
+	result = write_export(reader, path, format, waits, output, &error);
 	warn_if_partial(reader, path);
 	ktr_close(reader);
 	return result ? failure(&error) : EXIT_SUCCESS;
@@ -64,13 +85,15 @@ static int run(int argc, char **argv)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "convert a trace for Perfetto, Catapult or a spreadsheet",
-	.usage = "[-f perfetto|json|csv] -o OUT FILE",
+	.summary = "convert a trace for Perfetto, Catapult, a spreadsheet or a flame graph",
+	.usage = "[-f perfetto|json|csv|folded] [OPTION]... -o OUT FILE",
 	.help = "Converts a trace for other viewers.\n\n"
 		"  -f, --format FORMAT  perfetto: protobuf, for ui.perfetto.dev\n"
 		"                       json: Catapult's format, for chrome://tracing\n"
 		"                       csv: a row per frame, with PresentMon's column names\n"
+		"                       folded: stacks and their CPU time in us, for flame graphs\n"
 		"                       By default OUT's suffix decides, and else it is perfetto.\n"
-		"  -o, --output OUT     the file to write; - is stdout\n",
+		"  -o, --output OUT     the file to write; - is stdout\n"
+		"  --waits              fold the stacks of long waits instead, with their lengths\n" NAME_HELP,
 	.run = run,
 };

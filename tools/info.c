@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cli.h"
+#include "names.h"
 #include "trace/names.h"
 #include "trace/reader.h"
 #include "util/json.h"
@@ -18,7 +19,15 @@ struct row {
 	uint64_t count;
 };
 
+struct module_row {
+	const struct ktr_module *module;
+	uint64_t addresses;
+	uint64_t named;
+	uint64_t with_lines;
+};
+
 struct tally {
+	VECTOR(struct module_row) modules;
 	uint64_t events;
 	uint64_t lost;
 	uint64_t lost_by_reason[KATRA_LOSS_OFFLINE + 1];
@@ -53,6 +62,54 @@ static void count_events(struct ktr_reader *reader, struct tally *tally)
 	qsort(tally->rows, ARRAY_SIZE(tally->rows), sizeof(*tally->rows), by_count);
 }
 
+static int by_addresses(const void *left, const void *right)
+{
+	const struct module_row *a = left, *b = right;
+
+	return ORDER(b->addresses, a->addresses)		?:
+		       strcmp(a->module->path, b->module->path) ?:
+		       strcmp(a->module->id, b->module->id);
+}
+
+/* After count_events(), so that a trace without stacks is not read twice. */
+static void count_addresses(struct ktr_reader *reader, struct tally *tally)
+{
+	const struct ktr_symbols *symbols = &ktr_dictionary(reader)->symbols;
+
+	if (symbols->modules.count)
+		ktr_addresses(reader);
+	for (size_t i = 0; i < symbols->modules.count; i++) {
+		const struct symbol_module *module = symbols->modules.items[i];
+		struct module_row *row = vector_add(&tally->modules);
+
+		*row = (struct module_row){ &module->module, module->symbols.count };
+		map_for_each(&module->symbols, slot) {
+			const struct ktr_symbol *symbol = slot->value;
+
+			row->named += symbol->count != 0;
+			row->with_lines +=
+				symbol->count && symbol->locations[symbol->count - 1].line;
+		}
+	}
+	vector_sort(&tally->modules, by_addresses);
+}
+
+static void put_module(struct json_writer *json, const struct module_row *row)
+{
+	static const char *const types[] = {
+		[KTR_MODULE_ELF] = "elf",
+		[KTR_MODULE_PE] = "pe",
+		[KTR_MODULE_JIT] = "jit",
+	};
+
+	json_put_text(json, "path", row->module->path);
+	json_put_text(json, "id", row->module->id);
+	json_put_text(json, "type", types[row->module->type]);
+	JSON_PUT_MEMBER(json, row, addresses);
+	JSON_PUT_MEMBER(json, row, named);
+	JSON_PUT_MEMBER(json, row, with_lines);
+}
+
 static void print_json(const struct ktr_reader *reader, const struct tally *tally)
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
@@ -78,6 +135,7 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
 		json_put_uint(&json, tally->rows[i].name, tally->rows[i].count);
 	json_end_object(&json);
+	JSON_PUT_OBJECTS(&json, "modules", tally->modules, put_module);
 	json_end_document(&json);
 }
 
@@ -109,6 +167,22 @@ static void print_losses(const struct tally *tally)
 			       reasons[i]);
 }
 
+static void print_modules(const struct tally *tally)
+{
+	if (tally->modules.count)
+		printf("\n%10s %8s %8s  %s\n", "addresses", "named", "lines", "module (id)");
+	for (size_t i = 0; i < tally->modules.count; i++) {
+		const struct module_row *row = &tally->modules.items[i];
+
+		printf("%10s %8s %8s  ", format_count(row->addresses).text,
+		       format_count(row->named).text, format_count(row->with_lines).text);
+		print_text(stdout, row->module->path);
+		printf(" (");
+		print_text(stdout, *row->module->id ? row->module->id : "none");
+		printf(")\n");
+	}
+}
+
 static void print_table(const struct ktr_reader *reader, const struct tally *tally)
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
@@ -134,20 +208,24 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
 		printf("%s%16s  %s\n", i ? "" : "\n", format_count(tally->rows[i].count).text,
 		       tally->rows[i].name);
+	print_modules(tally);
 }
 
 static int run(int argc, char **argv)
 {
-	bool json = json_option(argc, argv);
+	struct name_options names = { .only_if_asked = true };
+	bool json = json_and_name_options(argc, argv, &names);
 	struct tally tally = { 0 };
 	struct ktr_reader *reader;
 	struct error error;
 
-	reader = ktr_open(input_path(only_operand(argc, argv, "trace")), &error);
+	reader = open_with_names(input_path(only_operand(argc, argv, "trace")), &names, &error);
 	if (!reader)
 		return failure(&error);
 	count_events(reader, &tally);
+	count_addresses(reader, &tally);
 	(json ? print_json : print_table)(reader, &tally);
+	free(tally.modules.items);
 	ktr_close(reader);
 	return EXIT_SUCCESS;
 }
@@ -155,10 +233,11 @@ static int run(int argc, char **argv)
 const struct command info_command = {
 	.name = "info",
 	.summary = "say what a trace holds",
-	.usage = "[--json] FILE",
+	.usage = "[--json] [OPTION]... FILE",
 	.help = "Prints what was recorded and where, whether anything is missing, and how many events\n"
-		"there are of each kind. A FILE of - is standard input, which cannot be a pipe.\n"
+		"there are of each kind. It lists the programs and libraries that the stacks go\n"
+		"through. A FILE of - is standard input, which cannot be a pipe.\n"
 		"\n"
-		"  --json  the same as one JSON object\n",
+		"  --json  the same as one JSON object\n" NAME_HELP,
 	.run = run,
 };

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "code/symbols/naming.h"
 
 /* In the order of the help text. X(name) stands for name_command. */
 /* clang-format off */
@@ -92,6 +93,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	if (argc == 1 && !strcmp(argv[0], NAMER_PROGRAM))
+		return namer_main();
 	reserve_closed_streams();
 	setvbuf(stderr, NULL, _IOLBF, 0);
 	status = dispatch(argc, argv);

@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "cli.h"
+#include "names.h"
 #include "output.h"
 #include "views/report/report.h"
 #include "util/text.h"
 
 struct report_options {
 	struct analysis_options analysis;
+	struct name_options names;
 	bool json;
 	const char *html;
 	uint64_t top;
@@ -46,11 +48,14 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 		{ "margin", required_argument, NULL, 'm' },
 		{ "from", required_argument, NULL, 'b' },
 		{ "to", required_argument, NULL, 'e' },
+		NAME_OPTIONS,
 		{},
 	};
 	int option;
 
 	while ((option = next_option(argc, argv, "", known)) != -1) {
+		if (take_name_option(&options->names, option))
+			continue;
 		switch (option) {
 		case 'j':
 			options->json = true;
@@ -133,7 +138,7 @@ static int run(int argc, char **argv)
 
 	parse_options(argc, argv, &options);
 	path = only_operand(argc, argv, "trace");
-	reader = ktr_open(path, &error);
+	reader = open_with_names(path, &options.names, &error);
 	if (!reader)
 		return failure(&error);
 	if (place_range(&options.analysis, reader, path, &error)) {
@@ -175,6 +180,6 @@ const struct command report_command = {
 		"  --to S       and those after this many\n"
 		"  --ratio R    a fixed rule, in place of the run's own jitter: a hitch takes R\n"
 		"               times the median of the normal frames around it (2)\n"
-		"  --margin MS  likewise: and at least MS milliseconds more (4)\n",
+		"  --margin MS  likewise: and at least MS milliseconds more (4)\n" NAME_HELP,
 	.run = run,
 };

@@ -57,6 +57,7 @@ void modules_free(struct modules *modules)
 		drop_index(module, &module->eh_frame);
 		drop_index(module, &module->debug_frame);
 		free(module->segments.items);
+		free(module->section_addresses.items);
 		free((char *)module->file.mapping.path);
 		free((char *)module->public.path);
 		free(module);

@@ -33,6 +33,7 @@ struct module {
 	struct modules *all;
 	struct code_file file;
 	size_t users;
+	bool held; /* for its names: see symbols/held.h */
 	enum unwind_abi abi;
 	char id[2 * MAX_ID_BYTES + 1];
 	VECTOR(struct segment) segments;
@@ -45,6 +46,11 @@ struct module {
 	uint32_t image_size;
 	uint32_t header_span; /* up to the first section that has contents */
 	struct segment exports;
+	VECTOR(uint32_t) section_addresses; /* of empty sections too */
+	struct segment coff_symbols;
+	struct segment pdb_path;
+	struct segment debug_link;
+	bool has_dwarf;
 	bool encrypted; /* the code in the file is not the code that runs */
 };
 

@@ -3,93 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "code/module.h"
-
-#define PE_HEADER_POINTER 0x3c
-#define MACHINE_I386 0x14c
-#define MACHINE_AMD64 0x8664
-#define MAGIC_PE32 0x10b
-#define MAGIC_PE32_PLUS 0x20b
-#define SECTION_EXECUTABLE 0x20000000
-#define SYMBOL_SIZE 18
-#define DEBUG_CODEVIEW 2
-#define MAX_DEBUG_ENTRIES 32
-
-enum {
-	DIRECTORY_EXPORTS = 0,
-	DIRECTORY_EXCEPTIONS = 3,
-	DIRECTORY_DEBUG = 6,
-	DIRECTORIES
-};
-
-struct pe_header {
-	char signature[4];
-	uint16_t machine;
-	uint16_t sections;
-	uint32_t timestamp;
-	uint32_t symbols_at;
-	uint32_t symbols;
-	uint16_t optional_size;
-	uint16_t flags;
-	/* The optional header, as far as both word sizes share its layout. */
-	uint16_t magic;
-	uint8_t unused[22];
-	union {
-		uint64_t base64;
-		struct {
-			uint32_t data_base;
-			uint32_t base32;
-		};
-	};
-	uint8_t unused2[24];
-	uint32_t image_size;
-};
-
-/* Where the count of directories lies in the optional header. They follow it. */
-#define DIRECTORIES_AT_PE32 92
-#define DIRECTORIES_AT_PE32_PLUS 108
-
-struct pe_directories {
-	uint32_t count;
-	struct {
-		uint32_t address;
-		uint32_t size;
-	} entries[DIRECTORIES];
-};
-
-struct pe_section {
-	char name[8];
-	uint32_t memory_size;
-	uint32_t address;
-	uint32_t file_size;
-	uint32_t offset;
-	uint32_t unused[3];
-	uint32_t flags;
-};
-
-struct pe_debug_entry {
-	uint32_t unused[3];
-	uint32_t type;
-	uint32_t size;
-	uint32_t address;
-	uint32_t offset;
-};
-
-struct codeview {
-	char signature[4];
-	uint32_t guid_long;
-	uint16_t guid_shorts[2];
-	unsigned char guid_bytes[8];
-	uint32_t age;
-};
-
-struct pe_exports {
-	uint32_t unused[6];
-	uint32_t name_count;
-	uint32_t addresses;
-	uint32_t names;
-	uint32_t ordinals;
-};
+#include "code/pe.h"
 
 static struct segment directory(const struct pe_directories *directories, uint32_t index)
 {
@@ -118,9 +32,18 @@ static bool find_pdb_id(struct module *module, struct segment debug)
 		module_append_id(module, record.guid_bytes, sizeof(record.guid_bytes));
 		at = strlen(module->id);
 		snprintf(module->id + at, sizeof(module->id) - at, "%x", record.age);
+		module->pdb_path =
+			(struct segment){ .offset = (uint64_t)entry.offset + sizeof(record),
+					  .size = entry.size - sizeof(record) };
 		return true;
 	}
 	return false;
+}
+
+/* The last of them may end with the file. */
+static bool read_long_name(struct code_file *file, uint64_t offset, char *name, size_t size)
+{
+	return file_read(file, offset, name, MIN(size, excess(file->status.st_size, offset)));
 }
 
 static void add_section(struct module *module, const struct pe_header *header,
@@ -129,8 +52,9 @@ static void add_section(struct module *module, const struct pe_header *header,
 	uint64_t strings = header->symbols_at + (uint64_t)header->symbols * SYMBOL_SIZE;
 	struct segment place = { section->address, section->offset, section->file_size,
 				 section->flags & SECTION_EXECUTABLE };
-	char name[sizeof(".debug_frame")] = "";
+	char name[sizeof(".gnu_debuglink")] = "";
 
+	*vector_add(&module->section_addresses) = section->address;
 	if (!place.size)
 		return;
 	if (section->memory_size)
@@ -139,14 +63,18 @@ static void add_section(struct module *module, const struct pe_header *header,
 	module->header_span = MIN(module->header_span, section->address);
 
 	memcpy(name, section->name, sizeof(section->name));
-	if (name[0] == '/' &&
-	    !file_read(&module->file, strings + strtoul(name + 1, NULL, 10), name, sizeof(name)))
+	if (name[0] == '/' && !read_long_name(&module->file, strings + strtoul(name + 1, NULL, 10),
+					      name, sizeof(name)))
 		return;
 	/* Stripping cuts a name to eight characters. */
 	if (!strncmp(name, ".eh_frame", sizeof(section->name)))
 		module->eh_frame.place = place;
 	else if (!strncmp(name, ".debug_frame", sizeof(name)))
 		module->debug_frame.place = place;
+	else if (!strncmp(name, ".debug_info", sizeof(name)))
+		module->has_dwarf = true;
+	else if (!strncmp(name, ".gnu_debuglink", sizeof(name)))
+		module->debug_link = place;
 	/* Steam's DRM wrapper, which decrypts .text as the game starts. */
 	else if (!strncmp(name, ".bind", sizeof(name)))
 		module->encrypted = true;
@@ -177,6 +105,8 @@ bool pe_read_headers(struct module *module)
 	module->image_base = wide ? header.base64 : header.base32;
 	module->image_size = header.image_size;
 	module->header_span = header.image_size;
+	module->coff_symbols = (struct segment){ .offset = header.symbols_at,
+						 .size = (uint64_t)header.symbols * SYMBOL_SIZE };
 	module->exports = directory(&directories, DIRECTORY_EXPORTS);
 	if (wide)
 		module->search_table = directory(&directories, DIRECTORY_EXCEPTIONS);

@@ -66,6 +66,18 @@ static uint8_t *decompress(ZSTD_DCtx *context, const void *frame, size_t length,
 	return contents;
 }
 
+uint8_t *ktr_chunk_contents(const struct ktr_chunk *chunk, size_t *size)
+{
+	ZSTD_DCtx *context = ZSTD_createDCtx();
+	uint8_t *contents;
+
+	if (!context)
+		out_of_memory();
+	contents = decompress(context, chunk + 1, chunk->size, size);
+	ZSTD_freeDCtx(context);
+	return contents;
+}
+
 uint8_t *ktr_chunk_read(ZSTD_DCtx *context, int fd, const struct ktr_index_entry *entry,
 			size_t *size)
 {

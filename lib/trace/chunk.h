@@ -17,6 +17,9 @@ bool ktr_chunk_header_valid(const struct ktr_chunk *header);
 /* Zero bytes after the contents, so that a decoder may check its bounds once for each event. */
 #define KTR_CHUNK_SLACK 1024
 
+/* The contents of a chunk that is in memory, or NULL if it is damaged. */
+uint8_t *ktr_chunk_contents(const struct ktr_chunk *chunk, size_t *size);
+
 /* Reads and decompresses the chunk at @entry. Returns its contents, or NULL if it is damaged. */
 uint8_t *ktr_chunk_read(ZSTD_DCtx *context, int fd, const struct ktr_index_entry *entry,
 			size_t *size);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "trace/stack_section.h"
+
 static bool split_sections(struct decoder *decoder, struct byte_range all)
 {
 	uint32_t sizes[KTR_SECTIONS];
@@ -18,6 +20,14 @@ static bool split_sections(struct decoder *decoder, struct byte_range all)
 	}
 	decoder->stacks = all;
 	return true;
+}
+
+void decode_addresses(const uint8_t *contents, size_t size, struct ktr_symbols *symbols)
+{
+	struct decoder decoder;
+
+	if (split_sections(&decoder, (struct byte_range){ contents, contents + size }))
+		stack_section_read(decoder.stacks, symbols, NULL);
 }
 
 static bool read_shapes(struct decoder *decoder)

@@ -32,4 +32,7 @@ struct decoder_shape *decoder_next(struct decoder *decoder);
 
 void decoder_free(struct decoder *decoder);
 
+/* Adds the addresses in a chunk's stacks to @symbols, and decodes no event. */
+void decode_addresses(const uint8_t *contents, size_t size, struct ktr_symbols *symbols);
+
 #endif

@@ -58,7 +58,7 @@ static void put_chunk(struct ktr_file *file, enum ktr_chunk_type type, void *con
 	ZSTD_freeCCtx(zstd);
 }
 
-static void put_properties(struct ktr_file *file, const char *const *properties)
+void ktr_file_describe(struct ktr_file *file, const char *const *properties)
 {
 	byte_vector text = { 0 };
 
@@ -78,7 +78,7 @@ struct ktr_file *ktr_file_start(int fd, const char *path, const char *const *pro
 	file->path = xstrdup(path);
 	memcpy(header.magic, KTR_MAGIC, sizeof(header.magic));
 	put(file, &header, sizeof(header));
-	put_properties(file, properties);
+	ktr_file_describe(file, properties);
 	return file;
 }
 
@@ -96,7 +96,7 @@ int ktr_file_finish(struct ktr_file *file, const char *const *properties, struct
 {
 	int result = 0, cause;
 
-	put_properties(file, properties);
+	ktr_file_describe(file, properties);
 	put_index(file);
 	if (file->failure)
 		result = fail(error, "cannot write %s: %s; %s", file->path, strerror(file->failure),

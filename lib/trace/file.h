@@ -20,6 +20,9 @@ bool ktr_file_append(struct ktr_file *file, const struct ktr_chunk *chunk);
 /* The ktr_sink for a struct ktr_file. */
 void ktr_file_sink(void *file, struct ktr_chunk *chunk);
 
+/* Adds properties to those that the file started with. */
+void ktr_file_describe(struct ktr_file *file, const char *const *properties);
+
 /* What a file may need for each chunk, and once, beyond the chunks and the properties' text. */
 #define KTR_INDEX_BYTES_PER_CHUNK (sizeof(struct ktr_index_entry) + 1)
 #define KTR_FILE_OVERHEAD 1024

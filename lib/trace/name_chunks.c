@@ -64,7 +64,7 @@ static void put_module(struct packer *packer, const struct symbol_module *module
 		if (!symbol)
 			continue;
 		if (!packer->out.count)
-			symbols_write_module(&packer->out, &module->module);
+			bytes_add_module(&packer->out, &module->module);
 		bytes_add_varint(&packer->out, offsets[i] - packer->offset);
 		bytes_add_varint(&packer->out, symbol->count);
 		packer->offset = offsets[i];

@@ -282,6 +282,20 @@ bool ktr_has_kernel(const struct ktr_reader *reader)
 	return dictionary_has_kernel(&reader->dictionary);
 }
 
+struct ktr_symbols *ktr_addresses(struct ktr_reader *reader)
+{
+	for (size_t i = 0; i < reader->index.entries.count; i++) {
+		size_t size;
+		uint8_t *contents = ktr_chunk_read(reader->zstd, reader->fd,
+						   &reader->index.entries.items[i], &size);
+
+		if (contents)
+			decode_addresses(contents, size, &reader->dictionary.symbols);
+		free(contents);
+	}
+	return &reader->dictionary.symbols;
+}
+
 struct dictionary *ktr_dictionary(struct ktr_reader *reader)
 {
 	return &reader->dictionary;

@@ -71,6 +71,12 @@ const struct ktr_event *ktr_open_span(struct ktr_reader *reader, size_t index);
 const char *ktr_string(struct ktr_reader *reader, uint64_t key);
 const struct ktr_thread *ktr_thread(const struct ktr_reader *reader, uint32_t tid);
 
+/*
+ * Looks through the whole file for the addresses in its stacks, and gives the reader's own table,
+ * which now has them all. Names may be added to it until the first stack is asked for.
+ */
+struct ktr_symbols *ktr_addresses(struct ktr_reader *reader);
+
 /* All of these and the properties, for code that is fed events and knows no file. */
 struct dictionary *ktr_dictionary(struct ktr_reader *reader);
 

@@ -49,7 +49,7 @@ void stack_section_write(byte_vector *out, const struct stored_stack **stacks, s
 				numbers[key] = ++used;
 			bytes_add_varint(out, numbers[key]);
 			if (first)
-				symbols_write_module(out, &symbols->modules.items[key - 1]->module);
+				bytes_add_module(out, &symbols->modules.items[key - 1]->module);
 			bytes_add_varint(out, stack->addresses[j].offset);
 		}
 	}

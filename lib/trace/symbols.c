@@ -45,7 +45,7 @@ struct symbol_module *symbols_module(struct ktr_symbols *symbols, const struct k
 	uint64_t identity = katra_hash(wanted->path, path_length) * 31 +
 			    katra_hash(wanted->id, id_length) + wanted->type;
 	struct symbol_module *module = map_get(&symbols->by_identity, identity);
-	const char *path, *slash;
+	const char *path;
 
 	if (module)
 		return module;
@@ -56,10 +56,9 @@ struct symbol_module *symbols_module(struct ktr_symbols *symbols, const struct k
 	}
 	symbols->module_bytes += path_length + id_length;
 	path = xstrndup(wanted->path, path_length);
-	slash = strrchr(path, '/');
 	module = xcalloc(1, sizeof(*module));
-	module->module = (struct ktr_module){ path, slash ? slash + 1 : path,
-					      xstrndup(wanted->id, id_length), wanted->type };
+	module->module = (struct ktr_module){ path, basename(path), xstrndup(wanted->id, id_length),
+					      wanted->type };
 	*vector_add(&symbols->modules) = module;
 	module->key = symbols->modules.count;
 	map_put(&symbols->by_identity, identity, module);
@@ -128,26 +127,49 @@ void symbols_name(struct ktr_symbols *symbols, struct symbol_module *module, uin
 	free_symbol(map_put(&module->symbols, offset, symbol));
 }
 
-void symbols_write_module(byte_vector *out, const struct ktr_module *module)
+void symbols_copy(struct ktr_symbols *symbols, const struct ktr_symbols *from)
 {
-	bytes_add_varint(out, module->type);
+	for (size_t i = 0; i < from->modules.count; i++) {
+		struct symbol_module *module =
+			symbols_module(symbols, &from->modules.items[i]->module);
+
+		map_for_each(&from->modules.items[i]->symbols, slot) {
+			const struct ktr_symbol *symbol = slot->value;
+
+			if (module && symbol->count)
+				symbols_name(symbols, module, slot->key, symbol->locations,
+					     symbol->count);
+		}
+	}
+}
+
+void bytes_add_module(byte_vector *out, const struct ktr_module *module)
+{
+	*vector_add(out) = module->type;
 	bytes_add_text(out, module->id);
 	bytes_add_text(out, module->path);
+}
+
+bool range_module(struct byte_range *range, struct ktr_module *module)
+{
+	uint8_t type;
+
+	if (!range_take(range, &type, sizeof(type)))
+		return false;
+	module->type = type;
+	module->id = range_text(range);
+	module->path = range_text(range);
+	module->name = module->path ? basename(module->path) : NULL;
+	return module->id && module->path;
 }
 
 bool symbols_read_module(struct ktr_symbols *symbols, struct byte_range *range,
 			 struct symbol_module **module)
 {
 	struct ktr_module read;
-	uint64_t type;
 
-	if (!range_varint(range, &type))
+	if (!range_module(range, &read))
 		return false;
-	read.id = range_text(range);
-	read.path = range_text(range);
-	if (!read.id || !read.path)
-		return false;
-	read.type = type;
-	*module = type <= KTR_MODULE_JIT ? symbols_module(symbols, &read) : NULL;
+	*module = read.type <= KTR_MODULE_JIT ? symbols_module(symbols, &read) : NULL;
 	return true;
 }

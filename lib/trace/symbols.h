@@ -10,6 +10,9 @@
 #include "trace/stack.h"
 #include "util/map.h"
 
+/* A trace has this property if more of its addresses could have been named. */
+#define NAMES_UNFINISHED_PROPERTY "names_unfinished"
+
 #define KTR_MODULES_MAX 8192
 #define KTR_ID_MAX 128
 #define KTR_NAME_MAX 1024
@@ -56,6 +59,9 @@ void symbols_want(struct ktr_symbols *symbols, struct symbol_module *module, uin
 void symbols_name(struct ktr_symbols *symbols, struct symbol_module *module, uint64_t offset,
 		  const struct ktr_location *locations, size_t count);
 
+/* Adds every name of @from. */
+void symbols_copy(struct ktr_symbols *symbols, const struct ktr_symbols *from);
+
 /* NULL if it has no name. */
 static inline const struct ktr_symbol *symbols_find(const struct symbol_module *module,
 						    uint64_t offset)
@@ -65,8 +71,11 @@ static inline const struct ktr_symbol *symbols_find(const struct symbol_module *
 	return symbol && symbol->count ? symbol : NULL;
 }
 
-/* How chunks describe a module. One that finds no room is read as NULL. */
-void symbols_write_module(byte_vector *out, const struct ktr_module *module);
+/* How chunks describe a module. Its texts point into @range. */
+void bytes_add_module(byte_vector *out, const struct ktr_module *module);
+bool range_module(struct byte_range *range, struct ktr_module *module);
+
+/* Reads one into the table. It is NULL if there is no room, or if its type is unknown. */
 bool symbols_read_module(struct ktr_symbols *symbols, struct byte_range *range,
 			 struct symbol_module **module);
 

@@ -7,11 +7,11 @@ CFLAGS_selftests/fuzz := -Itools
 $(eval $(call flavour_rules,fuzz))
 $(B)/obj/fuzz/%: CFLAGS := -O1 -gline-tables-only -w
 
-FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump)
+FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump names)
 FUZZED_SOURCES := selftests/fuzz/fuzz.c \
 	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
 	$(patsubst %,lib/record/%.c,output/destination drain/drain drain/lane drain/timebase) \
-	$(patsubst %,tools/%.c,cli output report export mem info dump cut diff)
+	$(patsubst %,tools/%.c,cli names output report export mem info dump cut diff)
 
 $(call objects,fuzz,$(FUZZED_SOURCES)): | $(filter $(B)/gen/%,$(TOOL_SOURCES))
 

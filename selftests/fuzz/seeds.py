@@ -13,8 +13,9 @@ from typing import Any
 
 import ktest
 
+HELPERS = ":".join(f"{ktest.ROOT}/selftests/{name}" for name in ("lib", "analysis", "export"))
 LARGEST = 16 << 10
-COMMANDS = 16  # as many as trace.c has
+COMMANDS = 17  # as many as trace.c has
 FILE, CONTENTS, RECORDS = range(3)
 NO_KERNEL = 0x40
 
@@ -48,20 +49,36 @@ def forms(trace: Path) -> Iterator[tuple[int, bytes]]:
             yield form, done.stdout
 
 
+def gather_tables(folder: Path) -> None:
+    save(folder, b"1000 20 first\n0x1010 0x40 second (int)\n")
+    for arch in ("x86_64", "i686"):
+        dll = ktest.scratch() / "game.dll"
+        ktest.run("clang++", f"--target={arch}-w64-mingw32", "-O2", "-DVERSION=1", "-c", "-o",
+                  dll.with_suffix(".o"), ktest.ROOT / "selftests/symbols/game.cpp")
+        ktest.run("lld-link", "/lldmingw", "/dll", "/noentry", "/safeseh:no", "/debug:symtab",
+                  f"/out:{dll}", dll.with_suffix(".o"))
+        save(folder, dll.read_bytes())
+
+
 def gather(corpus: Path, tests: Sequence[str]) -> None:
     """Fills a folder for each target under corpus."""
     inputs = ktest.scratch()
+    gather_tables(corpus / "names")
     for test in tests:
         file, *names = test.split()
-        ktest.run(sys.executable, __file__, inputs, ktest.ROOT / "selftests" / file, *names)
+        ktest.run(sys.executable, __file__, inputs, ktest.ROOT / "selftests" / file, *names,
+                  env={"PYTHONPATH": HELPERS})
     for number, path in enumerate(sorted(inputs.iterdir())):
         if not path.read_bytes().startswith(b"\x89KTR"):
             save(corpus / "dump", path.read_bytes())
             continue
+        # Records cannot carry stacks.
+        best = CONTENTS if b"stack_sample" in ktest.katra("info", path, check=False,
+                                                          text=False).stdout else RECORDS
         for form, data in forms(path):
             if form == RECORDS:
                 save(corpus / "lane", data)
-            for command in range(COMMANDS) if form == RECORDS else [number % COMMANDS]:
+            for command in range(COMMANDS) if form == best else [number % COMMANDS]:
                 flags = NO_KERNEL * ((number + command) % 5 == 0)
                 save(corpus / "trace", bytes([command, form | flags]) + data)
 

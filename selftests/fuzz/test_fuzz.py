@@ -48,16 +48,20 @@ class Targets:
     def test_trace(self):
         self.fuzz("trace", 2500)
 
+    def test_names(self):
+        self.fuzz("names", 250)
+
     def test_dump(self):
         self.fuzz("dump", 800)
 
 
 class Short(Targets, unittest.TestCase):
     corpus = None
-    tests = ["analysis/test_report.py", "export/test_export.py", "memory/test_views.py"]
+    tests = ["analysis/test_report.py", "export/test_export.py", "memory/test_views.py",
+             "symbols/test_views.py"]
 
     def limits(self, target):
-        return ["-seed=1", f"-runs={dict(lane=2000, trace=1500, dump=5000)[target]}"]
+        return ["-seed=1", f"-runs={dict(lane=2000, trace=1500, dump=5000, names=2000)[target]}"]
 
 
 class Long(Targets, unittest.TestCase):

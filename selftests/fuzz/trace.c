@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "code/symbols/naming.h"
 #include "fuzz.h"
 #include "trace/chunk.h"
 #include "trace/file.h"
@@ -33,6 +34,7 @@ static const struct view {
 	{ &report_command, OUTPUT_BYTES, { "--html=-" } },
 	{ &diff_command, OUTPUT_TEXT },
 	{ &cut_command, OUTPUT_BYTES, { "--frame=20", "--anonymise", "-o/dev/null" } },
+	{ &export_command, OUTPUT_TEXT, { "-ffolded", "-o-" } },
 };
 
 /* No mutation would get past the checksums, so the chunks are made here. */
@@ -137,6 +139,16 @@ static void run_view(const struct view *view)
 	output_check(&messages, OUTPUT_TEXT);
 	while (argc--)
 		free(argv[argc]);
+}
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+
+/* A command may start this program as a namer, which must not open the paths of a made-up trace. */
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	if (!strcmp(**argv, NAMER_PROGRAM))
+		_exit(EXIT_FAILURE);
+	return 0;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -291,4 +291,84 @@ TEST_F(trace, a_chunk_that_fills_up_within_a_batch_ends_there)
 	EXPECT_EQ(written, read);
 }
 
+#define STACKS 30000
+#define MODULES 3
+
+/* Stack @index: some repeat, some are too deep, and together they outgrow the writer's memory. */
+static size_t make_stack(size_t index, struct ktr_address *addresses)
+{
+	uint64_t state = index % 3 ? index : index % 50;
+	size_t count = random64(&state) % (index % 100 == 1 ? KTR_STACK_MAX + 40 : 60);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t dice = i < 5 ? random64(&state) : count - i;
+
+		addresses[i] =
+			(struct ktr_address){ dice % (MODULES + 1), dice >> (dice >> 8) % 64 };
+	}
+	return count;
+}
+
+static void write_stacks(struct ktr_writer *writer)
+{
+	struct ktr_address addresses[KTR_STACK_MAX + 40];
+	union ktr_payload payload = { 0 };
+
+	for (char path[] = "/lib/1"; path[5] <= '0' + MODULES; path[5]++)
+		ktr_write_module(writer, path, "", KTR_MODULE_ELF);
+	for (size_t i = 0; i < STACKS; i++) {
+		payload.as_named.key =
+			ktr_write_stack(writer, addresses, make_stack(i, addresses), i % 2);
+		ktr_write_event(writer, &(struct ktr_event){ .time = i,
+							     .kind = KATRA_KIND_STACK_SAMPLE,
+							     .payload_type = KATRA_PAYLOAD_NAMED,
+							     .payload = &payload });
+	}
+}
+
+static bool is_stack(const struct ktr_stack *stack, size_t index)
+{
+	struct ktr_address addresses[KTR_STACK_MAX + 40];
+	size_t count = make_stack(index, addresses);
+	bool same = stack && stack->count == MIN(count, KTR_STACK_MAX) &&
+		    stack->whole == (index % 2 && count <= KTR_STACK_MAX);
+
+	for (size_t i = 0; same && i < stack->count; i++) {
+		const struct ktr_module *module = stack->frames[i].module;
+
+		same = stack->frames[i].offset == addresses[i].offset &&
+		       (module ? module->name[0] - '0' : 0) == (int)addresses[i].module;
+	}
+	return same;
+}
+
+TEST_F(trace, every_chunk_has_the_stacks_of_its_events)
+{
+	write_stacks(self->writer);
+	for (uint64_t from = 0; from < STACKS; from += STACKS / 3) {
+		const struct ktr_event *event;
+		size_t count = 0;
+
+		ASSERT_NE(NULL, reopen(self));
+		EXPECT_LT(6, ktr_summary(self->reader)->chunks);
+		ktr_seek(self->reader, from);
+		for (; (event = ktr_next(self->reader)); count++)
+			ASSERT_TRUE(is_stack(event_stack(ktr_dictionary(self->reader), event),
+					     event->time));
+		EXPECT_LE(STACKS - from, count);
+	}
+}
+
+TEST_F(trace, a_repeated_stack_keeps_its_key)
+{
+	const struct ktr_address addresses[] = { { 0, 1 }, { 0, 2 } };
+	uint64_t key = ktr_write_stack(self->writer, addresses, 2, true);
+
+	EXPECT_NE(key, ktr_write_stack(self->writer, addresses, 2, false));
+	EXPECT_NE(key, ktr_write_stack(self->writer, addresses, 1, true));
+	ktr_writer_seal(self->writer);
+	EXPECT_EQ(key, ktr_write_stack(self->writer, addresses, 2, true));
+	ASSERT_NE(NULL, reopen(self));
+}
+
 TEST_HARNESS_MAIN

@@ -17,6 +17,7 @@ static const struct {
 	{ "vulkan layer", check_layer },
 	{ "preload", check_preload },
 	{ "32-bit shims", check_32_bit },
+	{ "symbols", check_symbols },
 };
 
 void found(struct finding *finding, enum verdict verdict, const char *format, ...)

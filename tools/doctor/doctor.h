@@ -39,5 +39,6 @@ void check_rseq(struct finding *finding);
 void check_layer(struct finding *finding);
 void check_preload(struct finding *finding);
 void check_32_bit(struct finding *finding);
+void check_symbols(struct finding *finding);
 
 #endif

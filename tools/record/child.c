@@ -52,12 +52,12 @@ static void note_exit(struct child *child, int status)
 	child->running = false;
 }
 
-/* The command's orphans are this process's children too. */
+/* The command's orphans are this process's children too. A snapshot's thread waits for its own. */
 static void reap(struct child *child)
 {
 	int status;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WNOTHREAD)) > 0;) {
 		if (WIFSIGNALED(status))
 			child->killed = pid;
 		if (child->running && pid == child->pid)

@@ -2,6 +2,7 @@
 /* Keeps a recording in one file. */
 #include <unistd.h>
 
+#include "code/symbols/keep.h"
 #include "record/output/destination.h"
 #include "record/drain/properties.h"
 #include "record/output/spool.h"
@@ -13,6 +14,7 @@ struct kept_file {
 	struct destination destination;
 	struct ktr_file *file;
 	struct spool *spool;
+	struct ktr_symbols addresses;
 	uint64_t bytes; /* the most that the file can come to with the chunks so far */
 	uint64_t end_ns; /* of the last of them */
 	bool full;
@@ -51,6 +53,7 @@ static void start_file(struct recording *recording)
 	kept->file = ktr_file_start(destination->fd, destination->path,
 				    (const char *const *)recording->properties);
 	kept->spool = spool_start(kept->file);
+	ktr_writer_collect(recording->recorder.drain.writer, &kept->addresses);
 }
 
 /* The recording ends before the first chunk that does not fit, unless that would leave nothing. */
@@ -59,10 +62,12 @@ static void keep_chunk(void *context, struct ktr_chunk *chunk)
 	struct recording *recording = context;
 	struct kept_file *kept = recording->kept;
 	uint64_t limit = recording->options->max_size;
+	uint64_t bytes = kept->bytes + ktr_chunk_bytes(chunk) + KTR_INDEX_BYTES_PER_CHUNK;
 
-	kept->bytes += ktr_chunk_bytes(chunk) + KTR_INDEX_BYTES_PER_CHUNK;
-	kept->full = limit && kept->end_ns && kept->bytes > limit;
+	kept->full |= limit && kept->end_ns &&
+		      bytes + kept->addresses.addresses * NAME_BYTES_PER_ADDRESS > limit;
 	if (!kept->full) {
+		kept->bytes = bytes;
 		kept->end_ns = chunk->end_ns;
 		spool_sink(kept->spool, chunk);
 		return;
@@ -96,6 +101,25 @@ static void summarise(struct recording *recording, uint64_t bytes)
 	free(written);
 }
 
+static void tell(const char *text)
+{
+	notice("%s", text);
+}
+
+static void add_names(struct recording *recording)
+{
+	const struct record_options *options = recording->options;
+	struct kept_file *kept = recording->kept;
+	const struct keeping keeping = {
+		.held = recording->session.held,
+		.room = excess(options->max_size ?: UINT64_MAX, kept->bytes),
+		.tell = options->quiet ? NULL : tell,
+	};
+
+	keep_names(kept->file, &kept->addresses, &keeping);
+	symbols_free(&kept->addresses);
+}
+
 static int finish_file(struct recording *recording, struct error *error)
 {
 	struct kept_file *kept = recording->kept;
@@ -105,6 +129,7 @@ static int finish_file(struct recording *recording, struct error *error)
 	off_t size;
 
 	spool_finish(kept->spool);
+	add_names(recording);
 	result = ktr_file_finish(kept->file, (const char *const *)last, error);
 	properties_free(last);
 	size = lseek(kept->destination.fd, 0, SEEK_CUR);

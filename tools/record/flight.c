@@ -140,16 +140,19 @@ static void collect(struct recording *recording)
 }
 
 /* Hitches leave a quarter of the room, so that they cannot crowd out a hotkey or a crash. */
-static int check_room(const struct recording *recording, const struct excerpt *excerpt,
+static int check_room(const struct recording *recording, struct snapshot *snapshot,
 		      struct error *error)
 {
+	const struct excerpt *excerpt = &snapshot->excerpt;
 	const struct flight *flight = recording->kept;
 	uint64_t limit = recording->options->max_size;
 	uint64_t total = flight->bytes + KTR_FILE_OVERHEAD +
 			 properties_size(recording->properties) + excerpt->bytes +
 			 excerpt->chunks.count * KTR_INDEX_BYTES_PER_CHUNK;
+	uint64_t share = flight->trigger.hitch && flight->bytes ? limit / 4 * 3 : limit;
 
-	if (total <= (flight->trigger.hitch && flight->bytes ? limit / 4 * 3 : limit))
+	snapshot->names.room = excess(share, total);
+	if (total <= share)
 		return 0;
 	return fail(
 		error,
@@ -158,7 +161,7 @@ static int check_room(const struct recording *recording, const struct excerpt *e
 		flight->trigger.hitch ? "their share of " : "", format_bytes(limit).text);
 }
 
-static void take_snapshot(struct recording *recording)
+static void take_snapshot(struct recording *recording, bool last)
 {
 	struct flight *flight = recording->kept;
 	uint64_t now = recording->recorder.sealed_ns;
@@ -173,8 +176,9 @@ static void take_snapshot(struct recording *recording)
 		.trigger = flight->trigger.text,
 		.trigger_frame_ns = flight->trigger.worst.start_ns,
 		.excerpt = history_excerpt(&flight->history, now),
+		.names = { .held = recording->session.held, .in_background = !last },
 	};
-	flight->writing = !check_room(recording, &flight->snapshot.excerpt, &error);
+	flight->writing = !check_room(recording, &flight->snapshot, &error);
 	if (flight->writing) {
 		snapshot_start(&flight->snapshot);
 		return;
@@ -229,7 +233,7 @@ static bool step_flight(struct recording *recording)
 	watch_step(&recording->watch, true);
 	recorder_flush(&recording->recorder);
 	take_findings(recording);
-	take_snapshot(recording);
+	take_snapshot(recording, false);
 	return true;
 }
 
@@ -256,7 +260,7 @@ static int finish_flight(struct recording *recording, struct error *error)
 	collect(recording);
 	if (triggers_pending(&flight->triggers)) {
 		recording->posting.begun++;
-		take_snapshot(recording);
+		take_snapshot(recording, true);
 		collect(recording);
 	}
 	if (!recording->options->quiet)

@@ -7,6 +7,7 @@
 #include "record/drain/properties.h"
 #include "record/launch/sudo.h"
 #include "../steam.h"
+#include "code/symbols/held.h"
 #include "record.h"
 #include "util/clock.h"
 
@@ -73,6 +74,7 @@ static int start(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
 
+	recording->session.held = held_new();
 	recorder_init(&recording->recorder, &recording->session, recording->keeper->sink,
 		      recording);
 	watch_start(&recording->watch, &recording->recorder.drain, options->hitch_ns);
@@ -82,6 +84,7 @@ static int start(struct recording *recording, struct error *error)
 		recorder_finish(&recording->recorder);
 		post_end(recording, error);
 		follow_free(&recording->follow);
+		held_free(recording->session.held);
 		return -1;
 	}
 	recording->posting.command.pid = options->pid ?: recording->child.pid;
@@ -190,6 +193,7 @@ static int finish(struct recording *recording)
 
 	if (result)
 		failure(&error);
+	held_free(recording->session.held);
 	session_close(&recording->session);
 	post_end(recording, result ? &error : NULL);
 	properties_free(recording->properties);

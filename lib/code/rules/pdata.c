@@ -3,6 +3,7 @@
  * Rules for 64-bit Windows code. .pdata lists the functions, and points at codes in .xdata that
  * undo each one's prologue. Epilogues have a fixed form instead, and are read from the code.
  */
+#include "code/pe.h"
 #include "code/rules/rule.h"
 #include "code/rules/x86.h"
 #include "code/wine.h"
@@ -206,6 +207,31 @@ static void undo(const struct unwind_info *info, uint64_t done, struct position 
 	}
 }
 
+static uint64_t chained_entry(const struct function *function, const struct unwind_info *info)
+{
+	return function->info + SLOTS_AT + ALIGN_UP(info->count, 2UL) * sizeof(*info->slots);
+}
+
+uint32_t pdata_function_start(struct module *module, uint64_t address)
+{
+	struct function function;
+	struct unwind_info info;
+	bool found = find_function(module, address, &function);
+
+	for (int i = 0; found && i < MAX_CHAIN; i++) {
+		uint64_t next = function.info - 1;
+
+		if (!(function.info & 1)) {
+			if (!module_read(module, function.info, &info, SLOTS_AT) ||
+			    !(info.flags & FLAG_CHAINED))
+				return function.start;
+			next = chained_entry(&function, &info);
+		}
+		found = module_read(module, next, &function, sizeof(function));
+	}
+	return 0;
+}
+
 static bool undo_prologues(struct module *module, struct function function, uint64_t address,
 			   struct rule *rule)
 {
@@ -227,8 +253,7 @@ static bool undo_prologues(struct module *module, struct function function, uint
 			if (!(info.flags & FLAG_CHAINED))
 				return !wine_is_entered_from_unix(module, function.start) &&
 				       finish(rule, sp);
-			next = function.info + SLOTS_AT +
-			       ALIGN_UP(info.count, 2UL) * sizeof(*info.slots);
+			next = chained_entry(&function, &info);
 		}
 		if (!module_read(module, next, &function, sizeof(function)))
 			return false;

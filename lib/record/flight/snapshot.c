@@ -95,11 +95,16 @@ static int write_chunks(struct snapshot *snapshot, int fd)
 	const char *const last[] = { "trigger", snapshot->trigger,
 				     snapshot->trigger_frame_ns ? "trigger_frame_ns" : NULL, frame,
 				     NULL };
+	struct ktr_symbols addresses = { 0 };
 	int cause = 0;
 
 	snprintf(frame, sizeof(frame), "%llu", (unsigned long long)snapshot->trigger_frame_ns);
-	for (size_t i = 0; i < snapshot->excerpt.chunks.count; i++)
+	for (size_t i = 0; i < snapshot->excerpt.chunks.count; i++) {
 		ktr_file_append(file, snapshot->excerpt.chunks.items[i]->chunk);
+		addresses_of_chunk(&addresses, snapshot->excerpt.chunks.items[i]->chunk);
+	}
+	keep_names(file, &addresses, &snapshot->names);
+	symbols_free(&addresses);
 	if (ktr_file_finish(file, last, &snapshot->error))
 		cause = errno;
 	snapshot->bytes = lseek(fd, 0, SEEK_CUR);

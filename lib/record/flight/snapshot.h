@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "code/symbols/keep.h"
 #include "record/flight/history.h"
 #include "util/error.h"
 
@@ -18,6 +19,7 @@ struct snapshot {
 	const char *trigger;
 	uint64_t trigger_frame_ns; /* the start of the frame that it is for, or 0 */
 	struct excerpt excerpt;
+	struct keeping names;
 
 	char *path; /* NULL after a failure */
 	uint64_t bytes;

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "code/symbols/naming.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/text.h"
@@ -86,7 +87,7 @@ static size_t gather_descendants(struct family *family)
 		for (size_t i = count; i < family->members.count; i++) {
 			struct relative found = all[i];
 
-			if (found.parent == parent) {
+			if (found.parent == parent && strcmp(found.name, NAMER_PROGRAM) != 0) {
 				all[i] = all[count];
 				all[count++] = found;
 			}
@@ -123,7 +124,7 @@ static bool has_children(void)
 {
 	siginfo_t info;
 
-	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT);
+	return !waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT | __WNOTHREAD);
 }
 
 void family_start_own(struct family *family)

@@ -40,6 +40,7 @@ struct session {
 	struct ring user;
 	struct ring kernel_ring;
 	struct ring stack_ring;
+	struct held_files *held; /* gets the files of the stacks' modules, if the caller sets it */
 	char *variable; /* NAME=VALUE, by which a program finds the session */
 	char *warning; /* about the place of its lanes, or NULL */
 	char missing_sources[sizeof(((struct katra_start *)0)->sources)];

@@ -34,7 +34,7 @@ struct stacks *stacks_new(struct session *session, struct ktr_writer *writer)
 		return NULL;
 	stacks = xcalloc(1, sizeof(*stacks));
 	*stacks = (struct stacks){ ring, xcalloc(ring->nr_lanes, sizeof(*stacks->lanes)), writer,
-				   unwinder_new(session->fd) };
+				   unwinder_new(session->fd, session->held) };
 	for (uint32_t i = 0; i < ring->nr_lanes; i++)
 		stacks->lanes[i] = (struct stack_lane){ ring->base + ring->lanes[i].data_offset,
 							ring->lanes[i].size, ring_head(ring, i),
@@ -146,9 +146,9 @@ static uint64_t module_key(struct stacks *stacks, struct code_module *module)
 	};
 
 	if (module && !module->user)
-		module->user = ktr_write_module(stacks->writer, module->path,
-						module->unread ? "" : module->id,
-						types[module->type]);
+		module->user =
+			ktr_write_module(stacks->writer, module->path,
+					 module->unread ? "" : module->id, types[module->type]);
 	return module ? module->user : 0;
 }
 

@@ -19,6 +19,7 @@
 struct unwinder {
 	int fd;
 	struct mappings *mappings;
+	struct held_files *held;
 	pthread_t thread;
 	bool started;
 	sem_t bell;
@@ -41,7 +42,7 @@ _Static_assert((int)KATRA_LINK_WINE64 == UNWIND_LINK_WINE64 &&
 		       (int)KATRA_LINK_WOW64 == UNWIND_LINK_WOW64,
 	       "and links too");
 
-static void do_job(struct code *code, struct job *job)
+static void do_job(struct code *code, struct held_files *held, struct job *job)
 {
 	const struct katra_stack_record *record = job->record;
 	struct unwind_sample sample = { .abi = record->abi, .link_type = record->link };
@@ -56,6 +57,8 @@ static void do_job(struct code *code, struct job *job)
 		bytes += record->parts[i].size;
 	}
 	unwind(code, record->pid, &sample, &stack);
+	for (size_t i = 0; i < stack.count; i++)
+		held_add(held, stack.frames[i].module);
 	job->frames = xmemdup(stack.frames, stack.count, sizeof(*stack.frames));
 	job->count = stack.count;
 	job->whole = stack.whole;
@@ -77,20 +80,21 @@ static void *work(void *context)
 		}
 		code = mappings_as_of(unwinder->mappings, job->record->mappings);
 		if (number >= load_acquire(&unwinder->popped))
-			do_job(code, job);
+			do_job(code, unwinder->held, job);
 		store_release(job->tail, job->next_tail);
 		store_release(&unwinder->done, number + 1);
 	}
 	return NULL;
 }
 
-struct unwinder *unwinder_new(int fd)
+struct unwinder *unwinder_new(int fd, struct held_files *held)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
 	/* Its own, in case it outlasts the session's. */
 	unwinder->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	unwinder->mappings = mappings_new(unwinder->fd);
+	unwinder->held = held_share(held);
 	sem_init(&unwinder->bell, 0, 0);
 	return unwinder;
 }
@@ -112,6 +116,7 @@ bool unwinder_free(struct unwinder *unwinder)
 	for (size_t i = 0; i < MIN(unwinder->added, JOBS); i++)
 		free(unwinder->jobs[i].frames);
 	mappings_free(unwinder->mappings);
+	held_free(unwinder->held);
 	sem_destroy(&unwinder->bell);
 	close(unwinder->fd);
 	free(unwinder);

@@ -8,6 +8,7 @@
 
 #include <katra/stacks.h>
 
+#include "code/symbols/held.h"
 #include "code/unwind.h"
 
 struct job {
@@ -31,8 +32,9 @@ struct job {
 
 struct unwinder;
 
-/* @fd is the session's. The thread starts with the first job, so that a command is forked before. */
-struct unwinder *unwinder_new(int fd);
+/* @fd is the session's. The thread starts with the first job, so that a command is forked before.
+ */
+struct unwinder *unwinder_new(int fd, struct held_files *held);
 
 /* False if the thread is stuck in a file. Then nothing is freed, and the lanes must stay mapped. */
 bool unwinder_free(struct unwinder *unwinder);

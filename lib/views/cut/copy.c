@@ -3,9 +3,11 @@
 #include "views/cut/cut.h"
 #include "views/cut/mask.h"
 #include "views/cut/past.h"
+#include "views/cut/stacks.h"
 #include "trace/context.h"
 #include "trace/file.h"
 #include "trace/frame.h"
+#include "trace/name_chunks.h"
 #include "trace/writer.h"
 
 struct copier {
@@ -13,6 +15,7 @@ struct copier {
 	struct ktr_writer *writer;
 	struct mask *mask; /* NULL to keep every text */
 	struct past past;
+	struct ktr_symbols symbols; /* of the stacks that were copied */
 	uint64_t start_ns;
 	struct map threads; /* as the reader gave each last */
 	struct frame_splitter splitter; /* a presenter has a user once a present of it is copied */
@@ -59,6 +62,11 @@ static void prepare(struct copier *copier, const struct ktr_event *event,
 		mask_task(copier->mask, payload->as_task.flags, payload->as_task.comm);
 	if (!key || !*key)
 		return;
+	if (ktr_has_stack(event->kind, event->payload_type)) {
+		*key = copy_stack(dictionary_stack(ktr_dictionary(copier->reader), *key),
+				  copier->mask, copier->writer, &copier->symbols);
+		return;
+	}
 	text = text ?: ktr_string(copier->reader, *key);
 	if (copier->mask)
 		text = mask_text(copier->mask, event->payload_type, key, text);
@@ -164,6 +172,8 @@ int cut_copy(struct ktr_reader *reader, struct cut_window window, bool anonymise
 	ktr_writer_set_clock(copier.writer, summary->start_ns, summary->realtime_ns);
 	copy_window(&copier, window);
 	ktr_writer_free(copier.writer);
+	name_chunks_write(&copier.symbols, ktr_file_sink, file);
+	symbols_free(&copier.symbols);
 	past_free(&copier.past);
 	mask_free(&mask);
 	map_clear(&copier.threads, free);

@@ -56,6 +56,46 @@ void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE])
 	snprintf(name, KATRA_COMM_SIZE, "%s", name_for(mask, flags, old));
 }
 
+static const char *without_folders(const char *path)
+{
+	for (const char *slash; (slash = strpbrk(path, "/\\"));)
+		path = slash + 1;
+	return path;
+}
+
+struct ktr_module mask_module(struct mask *mask, const struct ktr_module *module)
+{
+	struct ktr_module masked = *module;
+
+	masked.path = without_folders(module->path);
+	/* That of JIT code has the user's id. */
+	if (module->type == KTR_MODULE_JIT)
+		masked.id = stand_in(&mask->processes, (uintptr_t)module, "process");
+	return masked;
+}
+
+/* Scripts' functions, and some compilers' lambdas, are named after their files. */
+static bool holds_path(const char *function)
+{
+	const size_t length = strlen("operator");
+
+	for (const char *at = function; (at = strpbrk(at, "/\\")); at++)
+		if (*at != '/' || (size_t)(at - function) < length ||
+		    strncmp(at - length, "operator", length) != 0)
+			return true;
+	return false;
+}
+
+struct ktr_location mask_location(struct mask *mask, struct ktr_location location)
+{
+	if (location.file)
+		location.file = without_folders(location.file);
+	if (location.function && holds_path(location.function))
+		location.function =
+			stand_in(&mask->functions, (uintptr_t)location.function, "function");
+	return location;
+}
+
 bool mask_keeps_property(const char *name)
 {
 	static const char *const harmless[] = { "katra",
@@ -80,4 +120,6 @@ void mask_free(struct mask *mask)
 	map_clear(&mask->files, free);
 	map_clear(&mask->names, free);
 	map_clear(&mask->programs, free);
+	map_clear(&mask->functions, free);
+	map_clear(&mask->processes, free);
 }

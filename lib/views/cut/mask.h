@@ -8,7 +8,7 @@
 
 /* Empty when zeroed. */
 struct mask {
-	struct map files, names, programs;
+	struct map files, names, programs, functions, processes;
 };
 
 /* Changes @key with the text, since a key is a hash that would confirm a guess. */
@@ -17,6 +17,13 @@ const char *mask_text(struct mask *mask, unsigned int payload_type, uint64_t *ke
 
 /* @flags are the task's KATRA_TASK_*. */
 void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE]);
+
+/*
+ * What says which code ran stays, and the folders go: a module keeps its file's name and its id, so
+ * that symbols can still be added, and a source file keeps its name.
+ */
+struct ktr_module mask_module(struct mask *mask, const struct ktr_module *module);
+struct ktr_location mask_location(struct mask *mask, struct ktr_location location);
 
 bool mask_keeps_property(const char *name);
 void mask_free(struct mask *mask);

@@ -14,6 +14,7 @@ struct viewer_ops {
 			uint64_t time, int64_t value);
 	void (*sched_switch)(struct viewer *viewer, const struct sched_switch *change);
 	void (*sched_wakeup)(struct viewer *viewer, const struct sched_wakeup *wakeup);
+	void (*sample)(struct viewer *viewer, const struct cpu_sample *sample); /* may be NULL */
 };
 
 /* The first member of each format's own state. */

@@ -9,4 +9,4 @@ $(PERFETTO_CODE).c $(PERFETTO_CODE).h &: lib/views/export/perfetto.proto
 	$(call say,PROTO)
 	$(Q)protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-$(call objects,native,lib/views/export/perfetto.c): $(PERFETTO_CODE).h
+$(call objects,native,$(wildcard lib/views/export/perfetto*.c)): $(PERFETTO_CODE).h

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "views/export/describe.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "trace/names.h"
@@ -13,6 +14,13 @@ const char *describe_name(struct ktr_reader *reader, const struct ktr_event *eve
 	const char *own = named && !of_object ? ktr_string(reader, named->key) : NULL;
 
 	return own && *own ? own : ktr_event_name(event->kind, event->call);
+}
+
+char *describe_frame(const struct ktr_frame *frame)
+{
+	if (frame->function)
+		return xstrdup(frame->function);
+	return xasprintf("%s+%#" PRIx64, frame->module ? frame->module->name : "?", frame->offset);
 }
 
 static void add_field(struct arguments *arguments, struct ktr_reader *reader, const char *prefix,

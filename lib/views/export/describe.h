@@ -13,4 +13,7 @@ const char *describe_name(struct ktr_reader *reader, const struct ktr_event *eve
 void describe_arguments(struct arguments *arguments, struct ktr_reader *reader,
 			const struct ktr_event *event, const struct ktr_event *end);
 
+/* Its function, or else its module and offset. Free it. */
+char *describe_frame(const struct ktr_frame *frame);
+
 #endif

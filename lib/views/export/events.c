@@ -85,6 +85,53 @@ static bool add_fault(struct exporter *exporter, const struct ktr_event *event)
 	return fault;
 }
 
+static void add_sample(struct exporter *exporter, const struct ktr_event *event,
+		       const struct ktr_stack *stack)
+{
+	const struct track *thread =
+		tracks_thread(&exporter->tracks, ktr_process(event), event->tid);
+
+	if (thread->kind == TRACK_THREAD)
+		viewer_sample(exporter->tracks.viewer,
+			      &(struct cpu_sample){ event->time, thread->pid, thread->tid,
+						    event->cpu == KTR_NO_CPU ? 0 : event->cpu,
+						    event->payload->as_named.key, stack });
+}
+
+static void add_wait(struct exporter *exporter, const struct ktr_event *event,
+		     const struct ktr_stack *stack)
+{
+	struct slice slice = ending_at(event, event->payload->as_named.value, "wait");
+	char thread[KATRA_COMM_SIZE + 1], lanes[64];
+	struct arguments arguments = {};
+	byte_vector text = { 0 };
+
+	for (size_t i = 0; i < stack->count; i++) {
+		char *name = describe_frame(&stack->frames[i]);
+
+		bytes_append(&text, name, strlen(name));
+		*vector_add(&text) = i + 1 < stack->count ? '\n' : 0;
+		free(name);
+	}
+	add_text(&arguments, "stack", (char *)text.items);
+	slice.category = ktr_event_name(event->kind, event->call);
+	slice.arguments = &arguments;
+	tracks_thread_name(&exporter->tracks, event->tid, thread);
+	snprintf(lanes, sizeof(lanes), "%s %u (waits)", thread, event->tid);
+	tracks_add_slice(&exporter->tracks, process_track(exporter, event), lanes, &slice);
+	free(text.items);
+}
+
+static bool add_stack(struct exporter *exporter, const struct ktr_event *event)
+{
+	const struct ktr_stack *stack = event_stack(ktr_dictionary(exporter->tracks.reader), event);
+
+	if (stack && stack->count)
+		(event->kind == KATRA_KIND_STACK_SAMPLE ? add_sample : add_wait)(exporter, event,
+										 stack);
+	return true;
+}
+
 static bool add_gpu_work(struct exporter *exporter, const struct ktr_event *event)
 {
 	const struct katra_vulkan_gpu_work *work = KTR_VIEW(event, VULKAN, vulkan.gpu_work);
@@ -230,6 +277,9 @@ static bool add_special(struct exporter *exporter, const struct ktr_event *event
 		return add_block_request(exporter, event);
 	case KATRA_KIND_PAGE_FAULT:
 		return add_fault(exporter, event);
+	case KATRA_KIND_STACK_SAMPLE:
+	case KATRA_KIND_WAIT_STACK:
+		return add_stack(exporter, event);
 	case KATRA_KIND_VK_GPU_WORK:
 		return add_gpu_work(exporter, event);
 	case KATRA_KIND_CPU_FREQUENCY:

@@ -12,4 +12,7 @@ int export_tracks(FILE *out, struct ktr_reader *reader, enum viewer_format forma
 /* Returns the number of frames. */
 uint64_t export_csv(FILE *out, struct ktr_reader *reader);
 
+/* Sums up the stacks of the events of @kind. Returns how many events those were. */
+uint64_t export_folded(FILE *out, struct ktr_reader *reader, unsigned int kind);
+
 #endif

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "views/export/backend.h"
-#include "perfetto.pb-c.h"
+#include "views/export/perfetto.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -18,6 +18,7 @@
 
 struct perfetto {
 	struct viewer base;
+	struct perfetto_stacks stacks;
 	byte_vector packed;
 	VECTOR(char *) repaired; /* texts of the packet in hand */
 };
@@ -27,8 +28,7 @@ static struct perfetto *perfetto_of(struct viewer *viewer)
 	return (struct perfetto *)viewer;
 }
 
-/* A protobuf string must be UTF-8. The result lasts until the packet is written. */
-static char *utf8(struct viewer *viewer, const char *text)
+char *perfetto_text(struct viewer *viewer, const char *text)
 {
 	char *copy, *to;
 	uint32_t code;
@@ -45,7 +45,7 @@ static char *utf8(struct viewer *viewer, const char *text)
 	return copy;
 }
 
-static void write_packet(struct viewer *viewer, Pf__Packet *packet)
+void perfetto_write(struct viewer *viewer, Pf__Packet *packet)
 {
 	struct perfetto *perfetto = perfetto_of(viewer);
 	Pf__Trace trace = PF__TRACE__INIT;
@@ -76,7 +76,7 @@ static void write_clocks(struct viewer *viewer)
 	clocks.n_clocks = ARRAY_SIZE(both);
 	packet.clocks = &clocks;
 	SET(packet, sequence_flags, SEQUENCE_STARTS);
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 /* Without a release, the importer takes task states to be numbered as in Linux 4.4. */
@@ -87,10 +87,10 @@ static void write_system(struct viewer *viewer)
 	Pf__Packet packet = PF__PACKET__INIT;
 
 	kernel.name = "Linux";
-	kernel.release = utf8(viewer, viewer->options.kernel_release ?: OLDEST_KERNEL);
+	kernel.release = perfetto_text(viewer, viewer->options.kernel_release ?: OLDEST_KERNEL);
 	system.kernel = &kernel;
 	packet.system = &system;
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 static void describe_counter(Pf__Counter *counter, enum track_unit unit)
@@ -118,7 +118,7 @@ static void add_track(struct viewer *viewer, const struct track *track, const ch
 		SET(task, tid, track->tid);
 		message.thread = &task;
 	} else {
-		message.name = utf8(viewer, name);
+		message.name = perfetto_text(viewer, name);
 		message.has_parent = track->parent != 0;
 		message.parent = track->parent;
 		SET(message, rank, track->id);
@@ -132,7 +132,7 @@ static void add_track(struct viewer *viewer, const struct track *track, const ch
 	if (viewer->options.axis == VIEWER_BYTES)
 		message.description = "The axis is the offset: 1 ns is 1 byte, and 1 ms is 1 MB.";
 	packet.track = &message;
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 static void name_task(struct viewer *viewer, const struct track *track, const char *name)
@@ -143,7 +143,7 @@ static void name_task(struct viewer *viewer, const struct track *track, const ch
 	Pf__Names names = PF__NAMES__INIT;
 
 	process.pid = thread.pid = track->pid;
-	process.name = thread.name = utf8(viewer, name);
+	process.name = thread.name = perfetto_text(viewer, name);
 	thread.tid = track->tid;
 	if (track->kind == TRACK_PROCESS)
 		names.process = &process;
@@ -151,7 +151,7 @@ static void name_task(struct viewer *viewer, const struct track *track, const ch
 		names.thread = &thread;
 	packet.names = &names;
 	SET(packet, timestamp, viewer->options.start);
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 static void write_event(struct viewer *viewer, const struct track *track, uint64_t time,
@@ -162,7 +162,7 @@ static void write_event(struct viewer *viewer, const struct track *track, uint64
 	event->track = track->id;
 	packet.event = event;
 	SET(packet, timestamp, time);
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 static void convert_argument(struct viewer *viewer, Pf__Argument *to, const struct argument *from)
@@ -170,7 +170,7 @@ static void convert_argument(struct viewer *viewer, Pf__Argument *to, const stru
 	pf__argument__init(to);
 	to->name = (char *)from->name;
 	if (from->type == ARGUMENT_TEXT)
-		to->text = utf8(viewer, from->text);
+		to->text = perfetto_text(viewer, from->text);
 	else if (from->type == ARGUMENT_SIGNED)
 		SET(*to, signed_value, from->number);
 	else if (from->type == ARGUMENT_HEX)
@@ -185,7 +185,7 @@ static void write_slice(struct viewer *viewer, const struct track *track, const 
 	Pf__Event begin = PF__EVENT__INIT, end = PF__EVENT__INIT;
 
 	begin.type = slice->instant ? PF__EVENT__TYPE__INSTANT : PF__EVENT__TYPE__BEGIN;
-	begin.name = utf8(viewer, slice->name);
+	begin.name = perfetto_text(viewer, slice->name);
 	begin.category = (char *)slice->category;
 	begin.colour_key = slice->colour ? begin.category : NULL;
 	begin.flows_out = (uint64_t *)slice->flows_out;
@@ -222,7 +222,7 @@ static void write_kernel_event(struct viewer *viewer, uint32_t cpu, Pf__KernelEv
 	events.cpu = cpu;
 	events.event = event;
 	packet.kernel_events = &events;
-	write_packet(viewer, &packet);
+	perfetto_write(viewer, &packet);
 }
 
 /* As the tracepoint reports it: 0 for runnable, then a bit for each state, then preempted. */
@@ -239,11 +239,11 @@ static void write_switch(struct viewer *viewer, const struct sched_switch *chang
 	Pf__KernelEvent event = PF__KERNEL_EVENT__INIT;
 	Pf__Switch message = PF__SWITCH__INIT;
 
-	message.prev_name = utf8(viewer, change->prev.name);
+	message.prev_name = perfetto_text(viewer, change->prev.name);
 	message.prev_tid = change->prev.tid;
 	message.prev_priority = change->prev.priority;
 	message.prev_state = reported_state(change);
-	message.next_name = utf8(viewer, change->next.name);
+	message.next_name = perfetto_text(viewer, change->next.name);
 	message.next_tid = change->next.tid;
 	message.next_priority = change->next.priority;
 	event.timestamp = change->time;
@@ -265,7 +265,7 @@ static void write_wakeup(struct viewer *viewer, const struct sched_wakeup *wakeu
 	Pf__KernelEvent event = PF__KERNEL_EVENT__INIT;
 	Pf__Waking waking = PF__WAKING__INIT;
 
-	waking.name = utf8(viewer, wakeup->woken.name);
+	waking.name = perfetto_text(viewer, wakeup->woken.name);
 	waking.tid = wakeup->woken.tid;
 	waking.priority = wakeup->woken.priority;
 	waking.cpu = wakeup->target_cpu;
@@ -275,10 +275,16 @@ static void write_wakeup(struct viewer *viewer, const struct sched_wakeup *wakeu
 	write_kernel_event(viewer, wakeup->cpu, &event);
 }
 
+static void write_sample(struct viewer *viewer, const struct cpu_sample *sample)
+{
+	perfetto_write_sample(viewer, &perfetto_of(viewer)->stacks, sample);
+}
+
 static int finish(struct viewer *viewer, struct error *error)
 {
 	struct perfetto *perfetto = perfetto_of(viewer);
 
+	perfetto_forget_stacks(&perfetto->stacks);
 	free(perfetto->packed.items);
 	free(perfetto->repaired.items);
 	free(perfetto);
@@ -295,6 +301,7 @@ struct viewer *perfetto_new(struct viewer base)
 		.counter = write_counter,
 		.sched_switch = write_switch,
 		.sched_wakeup = write_wakeup,
+		.sample = write_sample,
 	};
 	struct perfetto *perfetto = xcalloc(1, sizeof(*perfetto));
 

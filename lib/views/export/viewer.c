@@ -84,3 +84,9 @@ void viewer_wakeup(struct viewer *viewer, const struct sched_wakeup *wakeup)
 {
 	viewer->ops->sched_wakeup(viewer, wakeup);
 }
+
+void viewer_sample(struct viewer *viewer, const struct cpu_sample *sample)
+{
+	if (viewer->ops->sample)
+		viewer->ops->sample(viewer, sample);
+}

@@ -13,6 +13,7 @@
 
 #include <katra/payloads.h>
 
+#include "trace/stack.h"
 #include "util/error.h"
 
 enum viewer_format {
@@ -118,6 +119,14 @@ struct sched_wakeup {
 	struct sched_task waker, woken;
 };
 
+struct cpu_sample {
+	uint64_t time;
+	uint32_t pid, tid;
+	uint16_t cpu;
+	uint64_t key; /* the same for the same stack */
+	const struct ktr_stack *stack;
+};
+
 struct viewer_options {
 	enum viewer_format format;
 	enum viewer_axis axis;
@@ -144,5 +153,8 @@ void viewer_counter(struct viewer *viewer, const struct track *track, const char
 		    uint64_t time, int64_t value);
 void viewer_switch(struct viewer *viewer, const struct sched_switch *change);
 void viewer_wakeup(struct viewer *viewer, const struct sched_wakeup *wakeup);
+
+/* Only Perfetto's format keeps these. */
+void viewer_sample(struct viewer *viewer, const struct cpu_sample *sample);
 
 #endif

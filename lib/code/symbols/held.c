@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+#include "code/symbols/held.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "code/module.h"
+#include "code/symbols/perf_map.h"
+#include "util/map.h"
+
+/* A process usually may have 1,024 descriptors. Further modules are looked for by their paths. */
+#define HELD_MAX 160
+
+struct held_files {
+	unsigned int users; /* atomic */
+	pthread_mutex_t lock;
+	struct map by_id;
+};
+
+static uint64_t key_of(const char *id)
+{
+	return katra_hash(id, strlen(id));
+}
+
+struct held_files *held_new(void)
+{
+	struct held_files *files = xcalloc(1, sizeof(*files));
+
+	pthread_mutex_init(&files->lock, NULL);
+	return held_share(files);
+}
+
+struct held_files *held_share(struct held_files *files)
+{
+	if (files)
+		__atomic_add_fetch(&files->users, 1, __ATOMIC_RELAXED);
+	return files;
+}
+
+static void release(void *value)
+{
+	struct held *held = value;
+
+	if (held->file >= 0)
+		close(held->file);
+	if (held->folder >= 0)
+		close(held->folder);
+	free(held);
+}
+
+void held_free(struct held_files *files)
+{
+	if (!files || __atomic_sub_fetch(&files->users, 1, __ATOMIC_ACQ_REL))
+		return;
+	map_clear(&files->by_id, release);
+	free(files);
+}
+
+static int open_folder(const struct code_module *module)
+{
+	const char *path = module->type == CODE_JIT ? PERF_MAP_FOLDER : module->path;
+	char *folder =
+		xasprintf("/proc/%u/root%.*s", module->pid, (int)(basename(path) - path), path);
+	int fd = *path == '/' ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+
+	free(folder);
+	return fd;
+}
+
+static void hold(struct held_files *files, const char *id, struct code_module *module)
+{
+	struct held *held = xcalloc(1, sizeof(*held));
+
+	held->file = code_module_open(module);
+	held->folder = open_folder(module);
+	pthread_mutex_lock(&files->lock);
+	if (files->by_id.count < HELD_MAX && !map_get(&files->by_id, key_of(id)))
+		held = map_put(&files->by_id, key_of(id), held);
+	pthread_mutex_unlock(&files->lock);
+	if (held)
+		release(held);
+}
+
+void held_add(struct held_files *files, struct code_module *public)
+{
+	struct module *module = (struct module *)public;
+
+	if (!files || !module || module->held)
+		return;
+	module->held = true;
+	if (public->type == CODE_JIT)
+		perf_map_id(public->pid, module->id);
+	if (*module->id && !public->unread)
+		hold(files, module->id, public);
+}
+
+struct held held_find(struct held_files *files, const struct ktr_module *module)
+{
+	const struct held *held = NULL;
+
+	if (files) {
+		pthread_mutex_lock(&files->lock);
+		held = map_get(&files->by_id, key_of(module->id));
+		pthread_mutex_unlock(&files->lock);
+	}
+	return held ? *held : (struct held){ -1, -1 };
+}
