@@ -17,8 +17,7 @@ struct region {
 typedef VECTOR(struct region) region_vector;
 
 struct space {
-	/* PE images hide the mappings under them, since Wine reads their code into anonymous
-	 * memory. */
+	/* They hide the mappings under them, since Wine reads code into anonymous memory. */
 	region_vector images;
 	region_vector mappings;
 	struct module *jit;
@@ -28,7 +27,8 @@ struct code {
 	struct modules modules;
 	struct map spaces; /* by pid */
 	size_t regions;
-	struct map rules;
+	struct map sites; /* what has been worked out for each address */
+	struct map rules; /* each different one, by its hash */
 };
 
 const struct region *space_find(const struct space *space, uint64_t address);

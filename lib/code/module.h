@@ -94,8 +94,8 @@ void module_hash_code(struct module *module, const struct segment *code);
 bool elf_read_headers(struct module *module);
 bool pe_read_headers(struct module *module);
 
-/* The address of the @nth export whose name starts with @prefix, or 0. */
-uint32_t pe_find_export(struct module *module, const char *prefix, uint32_t nth);
+/* The export's address, or 0. */
+uint32_t pe_find_export(struct module *module, const char *wanted);
 
 /* A descriptor of a copy of the vDSO that lies at @mapping, or -1. */
 int vdso_copy(uint32_t pid, const struct code_mapping *mapping);

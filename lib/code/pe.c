@@ -128,11 +128,11 @@ bool pe_read_headers(struct module *module)
 	return true;
 }
 
-/* Orders the export's name against @prefix. One that cannot be read comes after it. */
+/* Orders the export's name against @wanted. One that cannot be read comes after it. */
 static int compare_export(struct module *module, const struct pe_exports *exports, uint64_t index,
-			  const char *prefix)
+			  const char *wanted)
 {
-	size_t length = strlen(prefix);
+	size_t length = strlen(wanted) + 1;
 	uint32_t address;
 	char name[32];
 
@@ -140,10 +140,10 @@ static int compare_export(struct module *module, const struct pe_exports *export
 	    !module_read(module, exports->names + index * 4, &address, sizeof(address)) ||
 	    !module_read(module, address, name, length))
 		return 1;
-	return memcmp(name, prefix, length);
+	return memcmp(name, wanted, length);
 }
 
-uint32_t pe_find_export(struct module *module, const char *prefix, uint32_t nth)
+uint32_t pe_find_export(struct module *module, const char *wanted)
 {
 	struct pe_exports exports;
 	uint64_t low = 0, high;
@@ -155,13 +155,12 @@ uint32_t pe_find_export(struct module *module, const char *prefix, uint32_t nth)
 	for (high = exports.name_count; low < high;) {
 		uint64_t middle = (low + high) / 2;
 
-		if (compare_export(module, &exports, middle, prefix) < 0)
+		if (compare_export(module, &exports, middle, wanted) < 0)
 			low = middle + 1;
 		else
 			high = middle;
 	}
-	low += nth;
-	if (low >= exports.name_count || compare_export(module, &exports, low, prefix) ||
+	if (low >= exports.name_count || compare_export(module, &exports, low, wanted) ||
 	    !module_read(module, exports.ordinals + low * 2, &ordinal, sizeof(ordinal)) ||
 	    !module_read(module, exports.addresses + ordinal * 4ULL, &address, sizeof(address)))
 		return 0;

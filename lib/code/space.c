@@ -30,6 +30,7 @@ void code_free(struct code *code)
 	if (!code)
 		return;
 	map_clear(&code->spaces, free_space);
+	map_clear(&code->sites, NULL);
 	map_clear(&code->rules, free);
 	modules_free(&code->modules);
 	free(code);

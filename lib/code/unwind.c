@@ -18,7 +18,8 @@ struct walk {
 enum end {
 	END_LOST,
 	END_START,
-	END_BOUNDARY
+	END_BOUNDARY,
+	END_UNSURE
 };
 
 static inline bool holds(const struct unwind_memory *memory, uint64_t address, size_t size)
@@ -26,12 +27,23 @@ static inline bool holds(const struct unwind_memory *memory, uint64_t address, s
 	return memory->size >= size && address - memory->address <= memory->size - size;
 }
 
+static inline uint64_t word_at(const char *bytes, size_t size)
+{
+	uint32_t narrow;
+	uint64_t wide;
+
+	if (size == sizeof(wide)) {
+		memcpy(&wide, bytes, sizeof(wide));
+		return wide;
+	}
+	memcpy(&narrow, bytes, sizeof(narrow));
+	return narrow;
+}
+
 static inline bool read_word(const struct walk *walk, uint64_t address, uint64_t *value)
 {
 	const struct unwind_memory *memory = &walk->sample->stack;
 	size_t size = abis[walk->cursor.abi].word;
-	const char *bytes;
-	uint32_t narrow;
 
 	if (!holds(memory, address, size))
 		memory = &walk->sample->outer;
@@ -39,13 +51,7 @@ static inline bool read_word(const struct walk *walk, uint64_t address, uint64_t
 		memory = &walk->sample->link;
 	if (!holds(memory, address, size))
 		return false;
-	bytes = (const char *)memory->bytes + (address - memory->address);
-	if (size == sizeof(*value)) {
-		memcpy(value, bytes, sizeof(*value));
-	} else {
-		memcpy(&narrow, bytes, sizeof(narrow));
-		*value = narrow;
-	}
+	*value = word_at((const char *)memory->bytes + (address - memory->address), size);
 	return true;
 }
 
@@ -99,16 +105,36 @@ static uint64_t strip_signature(const struct space *space, uint64_t address)
 	return top > 1 ? address & UINT64_MAX >> __builtin_clzll(top - 1) : address;
 }
 
-/* Moves the cursor to the caller. */
-static bool step(struct walk *walk, const struct rule *rule)
+/* Nearly every frame: one check covers all its loads, and none depends on another. */
+static inline bool restore_plainly(struct walk *walk, const struct rule *rule)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t cfa = cursor->values[BASE_CFA], known = cursor->known;
+	const struct unwind_memory *memory = &walk->sample->stack;
+	size_t word = abis[cursor->abi].word;
+	const char *top;
+
+	if (!holds(memory, cfa - rule->reach, rule->reach))
+		memory = &walk->sample->outer;
+	if (!rule->reach || !holds(memory, cfa - rule->reach, rule->reach))
+		return false;
+	top = (const char *)memory->bytes + (cfa - memory->address);
+	for (size_t i = 0; i < rule->count; i++) {
+		cursor->values[rule->places[i].target] =
+			word_at(top + rule->places[i].offset, word);
+		known |= 1ULL << rule->places[i].target;
+	}
+	cursor->known = known;
+	cursor_set(cursor, abis[cursor->abi].sp, cfa);
+	return true;
+}
+
+static NOINLINE void restore(struct walk *walk, const struct rule *rule)
 {
 	struct cursor *cursor = &walk->cursor;
 	const struct abi *abi = &abis[cursor->abi];
-	uint64_t values[UNWIND_REGISTERS], sp = cursor->values[abi->sp], known;
+	uint64_t values[UNWIND_REGISTERS], known = cursor->known | 1ULL << abi->sp;
 
-	if (!find_cfa(walk, rule))
-		return false;
-	known = (cursor->known | 1ULL << abi->sp) & ~(1ULL << abi->pc | 1ULL << ARM64_LR);
 	for (size_t i = 0; i < rule->count; i++) {
 		const struct place *place = &rule->places[i];
 
@@ -122,15 +148,29 @@ static bool step(struct walk *walk, const struct rule *rule)
 	/* Even when it is unknown, it stays as a lower bound. */
 	if (!cursor_knows(cursor, abi->sp))
 		cursor->values[abi->sp] = cursor->values[BASE_CFA];
-	if (cursor->abi == UNWIND_ARM64)
-		cursor->values[abi->pc] = strip_signature(walk->space, cursor->values[abi->pc]);
+}
 
-	/* Only the innermost function can have nothing on the stack, and only a signal changes it.
-	 */
-	if (rule->kind != RULE_INTERRUPTED && cursor->values[abi->sp] < sp + !cursor->exact)
+/* Moves the cursor to the caller. */
+static bool step(struct walk *walk, const struct rule *rule)
+{
+	struct cursor *cursor = &walk->cursor;
+	const struct abi *abi = &abis[cursor->abi];
+	bool interrupted = rule->kind == RULE_INTERRUPTED;
+	uint64_t sp = cursor->values[abi->sp];
+
+	if (!find_cfa(walk, rule))
 		return false;
-	cursor->exact = rule->kind == RULE_INTERRUPTED;
-	cursor->returning = !cursor->exact;
+	if (!restore_plainly(walk, rule))
+		restore(walk, rule);
+	if (cursor->abi == UNWIND_ARM64) {
+		cursor->values[ARM64_PC] = strip_signature(walk->space, cursor->values[ARM64_PC]);
+		cursor->known &= ~((uint64_t)!interrupted << ARM64_LR);
+	}
+	/* Only the innermost frame can be empty, and only a signal changes stacks. */
+	if (!interrupted && cursor->values[abi->sp] < sp + !cursor->exact)
+		return false;
+	cursor->exact = interrupted;
+	cursor->returning = !interrupted;
 	return cursor_knows(cursor, abi->pc);
 }
 
@@ -164,15 +204,6 @@ static bool confirm(struct walk *walk, const struct module *callee)
 	return call == CALL_INDIRECT || (call == CALL_DIRECT && callee->public.type != CODE_JIT);
 }
 
-/* Windows code has no mark for it: the return address, or the frame pointer, is 0 there. */
-static bool is_windows_start(const struct cursor *cursor, const struct module *module)
-{
-	unsigned int number = cursor->abi == UNWIND_I386 ? I386_BP : X64_IP;
-
-	return cursor_knows(cursor, number) && !cursor->values[number] &&
-	       wine_starts_threads(module);
-}
-
 static bool is_on_first_stack(const struct walk *walk)
 {
 	const struct unwind_memory *stack = &walk->sample->stack;
@@ -195,6 +226,8 @@ static enum end add_frames(struct walk *walk, bool linked)
 					       walk->site.address - walk->cursor.returning };
 		if (rule->kind == RULE_START)
 			return END_START;
+		if (stack->count == 1 && wine_is_in_passage(walk->sample, module))
+			return END_UNSURE;
 		stepped = rule->kind != RULE_NONE && step(walk, rule);
 		if (linked &&
 		    (!stepped || !is_on_first_stack(walk) || module->public.type == CODE_PE)) {
@@ -203,7 +236,7 @@ static enum end add_frames(struct walk *walk, bool linked)
 			stepped = stepped && is_on_first_stack(walk);
 		}
 		if (!stepped || !locate(walk) || (guessed && !confirm(walk, module)))
-			return is_windows_start(&walk->cursor, module) ? END_START : END_LOST;
+			return wine_is_thread_start(&walk->cursor, stack) ? END_START : END_LOST;
 	}
 	return END_LOST;
 }
@@ -234,7 +267,7 @@ void unwind(struct code *code, uint32_t pid, const struct unwind_sample *sample,
 		stack->frames[stack->count++] =
 			(struct unwind_frame){ NULL, walk.cursor.values[abis[sample->abi].pc] };
 	stack->whole = inner == END_START;
-	if (!walk.space || !linked || inner == END_START)
+	if (!walk.space || !linked || inner == END_START || inner == END_UNSURE)
 		return;
 
 	/* Where the Unix side was lost, in a driver's deep stack say, the game's still counts. */

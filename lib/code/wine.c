@@ -8,8 +8,6 @@
 
 #include "code/wine.h"
 
-#define MAX_DISPATCHERS 8 /* ntdll has four */
-
 struct layout {
 	enum unwind_abi abi;
 	size_t count;
@@ -50,6 +48,12 @@ static const struct layout layouts[] = {
 				  { I386_SP, 0x28 } } },
 };
 
+static bool is_dll(const struct code_module *module, const char *name)
+{
+	return module && module->type == CODE_PE &&
+	       module_is_named((const struct module *)module, name);
+}
+
 bool wine_follow_link(const struct unwind_sample *sample, struct cursor *cursor)
 {
 	const struct layout *layout;
@@ -80,25 +84,39 @@ bool wine_is_boundary(const struct unwind_sample *sample, const struct module *m
 		      const struct rule *rule)
 {
 	if (sample->link_type == UNWIND_LINK_WOW64 && module->public.type == CODE_PE)
-		return module_is_named(module, "wow64cpu.dll");
+		return is_dll(&module->public, "wow64cpu.dll");
 	return rule->cfa.load && module_is_named(module, "ntdll.so");
 }
 
-bool wine_starts_threads(const struct module *module)
+/*
+ * wow64cpu fills in the link bit by bit. On its way back, a dispatcher moves the stack pointer into
+ * the link, while its rule still leads to the Unix start.
+ */
+bool wine_is_in_passage(const struct unwind_sample *sample, const struct module *module)
 {
-	return module->public.type == CODE_PE && module_is_named(module, "ntdll.dll");
+	uint64_t sp = sample->registers[abis[sample->abi].sp];
+
+	return is_dll(&module->public, "wow64cpu.dll") ||
+	       (sp > sample->link.address && sp - sample->link.address < sample->link.size);
 }
 
-/* Newer versions give these a machine frame. Wine 8's would take a stale word for their caller. */
+/* ntdll starts a thread through kernel32, with 0 for the return address or the frame pointer. */
+bool wine_is_thread_start(const struct cursor *cursor, const struct unwind_stack *stack)
+{
+	unsigned int number = cursor->abi == UNWIND_I386 ? I386_BP : X64_IP;
+	size_t count = stack->count;
+
+	if (!cursor_knows(cursor, number) || cursor->values[number])
+		return false;
+	while (count && is_dll(stack->frames[count - 1].module, "ntdll.dll"))
+		count--;
+	return count && count < stack->count &&
+	       is_dll(stack->frames[count - 1].module, "kernel32.dll");
+}
+
+/* Later versions give it a machine frame. In Wine 8 a stale word would pass for its caller. */
 bool wine_is_entered_from_unix(struct module *module, uint64_t address)
 {
-	if (!wine_starts_threads(module))
-		return false;
-	for (uint32_t i = 0; i < MAX_DISPATCHERS; i++) {
-		uint32_t dispatcher = pe_find_export(module, "KiUser", i);
-
-		if (!dispatcher || dispatcher == address)
-			return dispatcher;
-	}
-	return false;
+	return is_dll(&module->public, "ntdll.dll") &&
+	       address == pe_find_export(module, "KiUserCallbackDispatcher");
 }

@@ -4,8 +4,9 @@
 
 #include "code/rules/fde.h"
 
-#define MAX_ENTRY_SIZE (64 << 10) /* an interpreter's loop with thousands of exits has a few KiB \
-				   */
+#define MAX_ENTRY_SIZE                                                            \
+	(64 << 10) /* an interpreter's loop with thousands of exits has a few KiB \
+		    */
 
 /* A section without a search table is read through once, which takes about 1 ms for each MiB. */
 #define MAX_INDEXED_SIZE (32 << 20)

@@ -105,6 +105,14 @@ static bool finish(struct rule *rule, struct position sp)
 	pop(rule, X64_IP, &sp);
 	rule->kind = RULE_CALLED;
 	rule->cfa = (struct place){ .base = sp.base, .offset = (int32_t)sp.offset };
+	/* The form that the unwinder is quickest with. */
+	for (size_t i = 0; i < rule->count; i++) {
+		struct place *place = &rule->places[i];
+
+		if (place->base == sp.base)
+			saved_at(rule, place->target, (struct position){ BASE_CFA, -sp.offset },
+				 place->offset);
+	}
 	return sp.offset == rule->cfa.offset;
 }
 

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: MIT
-/* Chooses the source of each address's rule, and keeps the answer. */
+/* Chooses the source of each address's rule. */
 #include <elf.h>
 
 #include "code/rules/rule.h"
 
-/* About 8 MiB. When there are more, all are forgotten, and the busy ones soon come back. */
-#define MAX_RULES 65000
-#define ADDRESS_BITS 36
+/* GCC's tables take a byte for every 4 to 10 of code. With far fewer, only its runtime has any. */
+#define CODE_FOR_EACH_CFI_BYTE 32
 
 #define BIT(number) (1ULL << (number))
 #define BITS(first, last) (BIT((last) + 1) - BIT(first))
@@ -57,12 +56,40 @@ void rule_frame_pointer(struct rule *rule, enum unwind_abi abi)
 		rule_set(rule, (struct place){ its->sp, BASE_UNKNOWN });
 }
 
-/* Elsewhere the register is as likely to point at a frame further up, which would hide callers. */
-static bool may_keep_frame_pointer(const struct module *module)
+static bool is_mostly_described(const struct module *module)
 {
-	if (module->public.type == CODE_PE)
-		return module->abi == UNWIND_I386;
-	return !module->search_table.size && !module->eh_frame.place.size;
+	uint64_t code = 0;
+
+	for (size_t i = 0; i < module->segments.count; i++)
+		code += module->segments.items[i].executable ? module->segments.items[i].size : 0;
+	return MAX(module->eh_frame.place.size, module->debug_frame.place.size) >
+	       code / CODE_FOR_EACH_CFI_BYTE;
+}
+
+/*
+ * In code that keeps no frame pointer, the register may point at a frame further up, which would
+ * hide callers. Where a compiler has described its functions, the rest is assembly: wrappers that
+ * have a frame when they call, and stubs that never do.
+ */
+static bool guess_rule(const struct site *site, struct rule *rule)
+{
+	const struct module *module = site->module;
+
+	if (module->file.lost)
+		return false;
+	rule_frame_pointer(rule, site->abi);
+	if (module->public.type == CODE_ELF)
+		return !module->search_table.size && !module->eh_frame.place.size;
+	return !site->exact || !is_mostly_described(module);
+}
+
+/* A handler returns to the very start of its trampoline, which newer vDSOs do not allow for. */
+static bool trampoline_rule(const struct site *site, struct rule *rule)
+{
+	struct site start = *site;
+
+	start.exact = true;
+	return !site->exact && cfi_rule(&start, rule) && rule->kind == RULE_INTERRUPTED;
 }
 
 static bool find_rule(const struct site *site, struct rule *rule)
@@ -75,42 +102,23 @@ static bool find_rule(const struct site *site, struct rule *rule)
 		return false;
 	if (module->public.type == CODE_PE && site->abi == UNWIND_X86_64)
 		return pdata_rule(site, rule);
-	if (site->abi == UNWIND_ARM64) {
-		if (arm64_signal_rule(site, rule) || cfi_rule(site, rule) || arm64_rule(site, rule))
-			return true;
-	} else if (cfi_rule(site, rule) || x86_rule(site, rule)) {
-		return true;
-	}
-	rule_frame_pointer(rule, site->abi);
-	return may_keep_frame_pointer(module) && !module->file.lost;
+	if (site->abi == UNWIND_ARM64)
+		return arm64_signal_rule(site, rule) || cfi_rule(site, rule) ||
+		       arm64_rule(site, rule) || guess_rule(site, rule);
+	return cfi_rule(site, rule) || trampoline_rule(site, rule) || x86_rule(site, rule) ||
+	       guess_rule(site, rule);
 }
 
-static NOINLINE struct rule *add_rule(struct code *code, const struct site *site, uint64_t key)
+void rule_find(const struct site *site, struct rule *rule)
 {
-	struct rule rule = {}, *kept;
-
+	*rule = (struct rule){};
 	if (site->module->public.type == CODE_JIT)
-		rule_frame_pointer(&rule, site->abi);
-	else if (site->address >> ADDRESS_BITS || !find_rule(site, &rule))
-		rule = (struct rule){ RULE_NONE };
-	if (code->rules.count >= MAX_RULES)
-		map_clear(&code->rules, free);
-	kept = xmemdup(&rule, 1, offsetof(struct rule, places) + rule.count * sizeof(*rule.places));
-	map_put(&code->rules, key, kept);
-	return kept;
+		rule_frame_pointer(rule, site->abi);
+	else if (!find_rule(site, rule))
+		*rule = (struct rule){ RULE_NONE };
 }
 
-struct rule *rule_at(struct code *code, const struct site *site)
-{
-	uint64_t address = site->module->public.type == CODE_JIT ? 0 : site->address;
-	uint64_t key = (uint64_t)site->module->file.number << (ADDRESS_BITS + 1) |
-		       MIN(address, BIT(ADDRESS_BITS));
-
-	key = key << 3 | site->abi << 1 | site->exact;
-	return map_get(&code->rules, key) ?: add_rule(code, site, key);
-}
-
-static enum call_kind read_call(const struct site *site)
+enum call_kind call_find(const struct site *site)
 {
 	struct module *module = site->module;
 	const struct segment *segment = module_segment(module, site->address - 1);
@@ -125,13 +133,4 @@ static enum call_kind read_call(const struct site *site)
 	if (site->abi == UNWIND_ARM64)
 		return arm64_call_before(module, site->address);
 	return x86_call_before(module, site->address);
-}
-
-enum call_kind call_before(struct code *code, const struct site *site)
-{
-	struct rule *rule = rule_at(code, site);
-
-	if (rule->call == CALL_UNREAD)
-		rule->call = read_call(site);
-	return rule->call;
 }

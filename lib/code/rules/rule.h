@@ -40,7 +40,6 @@ enum rule_kind {
 };
 
 enum call_kind {
-	CALL_UNREAD,
 	CALL_NONE,
 	CALL_DIRECT,
 	CALL_INDIRECT
@@ -48,11 +47,11 @@ enum call_kind {
 
 struct rule {
 	uint8_t kind;
-	uint8_t call; /* the instruction before this address, once somebody has asked */
 	uint8_t count;
+	uint16_t reach; /* if not 0, every place is a word within so many bytes below the CFA */
 	int32_t cfa_addend; /* after the load */
 	struct place cfa;
-	struct place places[UNWIND_REGISTERS]; /* the cache keeps only @count of them */
+	struct place places[UNWIND_REGISTERS];
 };
 
 /* A thread's place in a module. If not @exact, @address is a return address. */
@@ -63,9 +62,13 @@ struct site {
 	bool exact;
 };
 
-/* Never NULL. Valid until the next call. */
-struct rule *rule_at(struct code *code, const struct site *site);
+/* Never NULL. Valid until either of these two is called again. */
+const struct rule *rule_at(struct code *code, const struct site *site);
 enum call_kind call_before(struct code *code, const struct site *site);
+
+/* The same, without the cache. */
+void rule_find(const struct site *site, struct rule *rule);
+enum call_kind call_find(const struct site *site);
 
 /* Replaces an earlier place of the same register. */
 void rule_set(struct rule *rule, struct place place);

@@ -131,23 +131,32 @@ static bool starts_prologue(const unsigned char *code)
 	return code[0] == PUSH_BP && sets_frame_pointer(code + 1);
 }
 
+/* "mov reg, [esp]; ret", by which 32-bit code learns where it is. */
+static bool is_pc_thunk(const unsigned char *code)
+{
+	return code[0] == 0x8b && (code[1] & 0xc7) == 0x04 && code[2] == 0x24 && code[3] == RET;
+}
+
 /* The places where the frame pointer is still, or again, the caller's. */
 bool x86_rule(const struct site *site, struct rule *rule)
 {
 	unsigned char code[WINDOW];
 	enum x86_kind kind;
 
-	if (!site->exact)
-		return false;
 	/* Every 32-bit thread blocks there, so it is worth a guess when the vDSO cannot be read. */
 	if (site->module->public.unread) {
 		rule_frameless(rule, site->abi, RULE_GUESSED, VSYSCALL_DEPTH);
 		rule_set(rule, (struct place){ I386_BP, I386_SP, true, 0 });
-		return module_is_named(site->module, "[vdso]");
+		return site->exact && module_is_named(site->module, "[vdso]");
 	}
 	kind = x86_decode(site->module, site->address).kind;
 	read_code(site->module, site->address, code);
+	/* After a call it is a guess, since the callee may take arguments off the stack. */
 	if (kind == X86_RETURN)
+		rule_frameless(rule, site->abi, site->exact ? RULE_CALLED : RULE_GUESSED, 0);
+	else if (!site->exact)
+		return false;
+	else if (is_pc_thunk(code))
 		rule_frameless(rule, site->abi, RULE_CALLED, 0);
 	else if (kind == X86_TAIL_JUMP || starts_prologue(code))
 		rule_frameless(rule, site->abi, RULE_GUESSED, 0);
