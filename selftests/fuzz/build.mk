@@ -7,7 +7,7 @@ CFLAGS_selftests/fuzz := -Itools
 $(eval $(call flavour_rules,fuzz))
 $(B)/obj/fuzz/%: CFLAGS := -O1 -gline-tables-only -w
 
-FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump names)
+FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump names code)
 FUZZED_SOURCES := selftests/fuzz/fuzz.c \
 	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
 	$(patsubst %,lib/record/%.c,output/destination drain/drain drain/lane drain/timebase) \

@@ -6,6 +6,7 @@ As a program, it runs one such test file and keeps its inputs: seeds.py FOLDER T
 
 import hashlib
 import runpy
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -60,8 +61,27 @@ def gather_tables(folder: Path) -> None:
         save(folder, dll.read_bytes())
 
 
+def modules() -> Iterator[bytes]:
+    """Small ELF and PE files, from each compiler that the machine has."""
+    module, source = ktest.scratch() / "module.dll", ktest.ROOT / "selftests/code"
+    elf = [source / "subject.c", "-shared", "-nostdlib", "-s",
+           "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"]
+    pe = [source / "subject.c", "-shared", "-nostartfiles", "-s", "-Dmain=entry",
+          "-D__USE_MINGW_ANSI_STDIO=0", "-Wl,--build-id,-e,0,--disable-auto-import"]
+    for compiler, *flags in (["gcc", *elf], ["i686-linux-gnu-gcc", *elf],
+                             ["gcc", *elf, "-Wl,--no-eh-frame-hdr,--build-id=none"],
+                             ["aarch64-linux-gnu-gcc", *elf, "-mbranch-protection=pac-ret"],
+                             ["x86_64-w64-mingw32-gcc", *pe, source / "handwritten.S"],
+                             ["i686-w64-mingw32-gcc", *pe]):
+        if shutil.which(compiler):
+            ktest.run(compiler, "-Os", "-o", module, *flags)
+            yield module.read_bytes()
+
+
 def gather(corpus: Path, tests: Sequence[str]) -> None:
     """Fills a folder for each target under corpus."""
+    for module in modules():
+        save(corpus / "code", module)
     inputs = ktest.scratch()
     gather_tables(corpus / "names")
     for test in tests:

@@ -54,6 +54,9 @@ class Targets:
     def test_dump(self):
         self.fuzz("dump", 800)
 
+    def test_code(self):
+        self.fuzz("code", 600)
+
 
 class Short(Targets, unittest.TestCase):
     corpus = None
@@ -61,7 +64,8 @@ class Short(Targets, unittest.TestCase):
              "symbols/test_views.py"]
 
     def limits(self, target):
-        return ["-seed=1", f"-runs={dict(lane=2000, trace=1500, dump=5000, names=2000)[target]}"]
+        runs = dict(lane=2000, trace=1500, dump=5000, names=2000, code=1000)
+        return ["-seed=1", f"-runs={runs[target]}"]
 
 
 class Long(Targets, unittest.TestCase):
