@@ -72,6 +72,7 @@ static int run(int argc, char **argv)
 	if (measure(argv[optind], &names, &diff.a, &error) ||
 	    measure(argv[optind + 1], &names, &diff.b, &error))
 		return failure(&error);
+	diff_compare(&diff);
 	(json ? diff_json : diff_text)(stdout, &diff);
 	return diff_any_over(&diff) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

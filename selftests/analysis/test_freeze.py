@@ -58,6 +58,11 @@ class Freezes(unittest.TestCase):
         (freeze,) = freezes(ktest.record(["sh", "-c", script], check=False))
         self.assertEqual((freeze["freeze"], freeze["cause"]), ("killed", "sleep"))
 
+    def test_a_hang_under_timeout(self):
+        trace = ktest.record(["timeout", "3", STUTTER, "20x10", "nap=60000"], check=False)
+        (freeze,) = freezes(trace)
+        self.assertEqual(freeze["freeze"], "killed")
+
     def test_a_shutdown_is_none(self):
         self.assertEqual(freezes(record("40x10 nap=1500")), [])
 

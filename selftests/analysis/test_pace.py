@@ -149,6 +149,12 @@ class Spells(unittest.TestCase):
                   for count in (60, 290, 310, 900)]
         self.assertEqual(losses, [count * 90 * MS for count in (60, 290, 300, 300)])
 
+    def test_a_step_that_both_runs_have_does_not_drown_their_hitches(self):
+        one, two = (story_of([menu] * 300 + [16] * 600 + [16 + ms] + [16] * 100).save()
+                    for menu, ms in ((2, 50), (3, 100)))
+        metrics = json.loads(ktest.katra("diff", "--json", one, two).stdout)["metrics"]
+        self.assertAlmostEqual(metrics["lost"]["change_percent"], 100, delta=10)
+
     def test_diff_divides_by_the_time_without_the_hitches(self):
         one, two = (story_of([10] * 299 + [10 + ms] + [10] * 300).save() for ms in (3000, 6000))
         metrics = json.loads(ktest.katra("diff", "--json", one, two).stdout)["metrics"]

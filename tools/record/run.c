@@ -148,14 +148,18 @@ static void take_orphans_crash(struct recording *recording)
 	recording->child.crashed_orphan = 0;
 }
 
-/* A wrapper script tells of its game's death by its status. */
+/* That of timeout(1), when it had to end its command. */
+#define STATUS_TIMED_OUT 124
+
+/* A wrapper tells of its game's death by its status. */
 static void watch_silence(struct recording *recording, bool last)
 {
 	const struct child *child = &recording->child;
 	struct overdue *overdue = &recording->watch.overdue;
 
 	overdue->killed =
-		(!child->running && child->status > 128) || (uint32_t)child->killed == overdue->pid;
+		(!child->running && (child->status > 128 || child->status == STATUS_TIMED_OUT)) ||
+		(uint32_t)child->killed == overdue->pid;
 	if (child->deadline_ns && !overdue->dismissed_ns)
 		overdue->dismissed_ns = monotonic_ns();
 	watch_step(&recording->watch, last);

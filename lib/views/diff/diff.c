@@ -45,26 +45,32 @@ static void add_frame(void *processes, const struct frame *frame, const struct h
 		process->totals[cause].frame_ns += (double)frame->cause_ns[cause];
 }
 
-/* Else a spell that grew long enough to be a step would pass for an improvement. */
-static void add_steps(const struct map *processes, const struct analysis *analysis)
+static void keep_steps(struct diff_run *run, const struct analysis *analysis, uint32_t pid)
 {
 	for (size_t i = 0; i < analysis->steps.count; i++) {
 		const struct step *step = &analysis->steps.items[i];
-		struct process *process = map_get(processes, step->example.frame.pid);
 
-		if (!process)
-			continue;
-		process->totals[step->example.cause].hitches += (double)step->frames;
-		process->totals[step->example.cause].lost_ns += (double)step->lost_ns;
-		process->normal_ns = excess(process->normal_ns, step->lost_ns);
+		if (step->lost_ns && step->example.frame.pid == pid && run->step_count < DIFF_STEPS)
+			run->steps[run->step_count++] =
+				(struct diff_step){ step->example.cause, step->after_ns,
+						    step->frames, step->lost_ns };
 	}
 }
 
-static void normalise(struct diff_run *run, const struct process *process)
+static void normalise(struct diff_run *run)
 {
 	const struct frame_stats *stats = &run->stats;
-	double minutes = (double)MAX(process->normal_ns, 1) / (60.0 * NS_PER_S);
+	double minutes;
 
+	/* Else a spell that grew long enough to be a step would pass for an improvement. */
+	for (const struct diff_step *at = run->steps; at < run->steps + run->step_count; at++) {
+		if (at->shared)
+			continue;
+		run->causes[at->cause].hitches += (double)at->frames;
+		run->causes[at->cause].lost_ns += (double)at->lost_ns;
+		run->normal_ns = excess(run->normal_ns, at->lost_ns);
+	}
+	minutes = (double)MAX(run->normal_ns, 1) / (60.0 * NS_PER_S);
 	run->metrics[METRIC_AVERAGE] = (double)stats->average_ns;
 	run->metrics[METRIC_MEDIAN] = (double)stats->median_ns;
 	run->metrics[METRIC_P99] = (double)stats->p99_ns;
@@ -73,7 +79,7 @@ static void normalise(struct diff_run *run, const struct process *process)
 	run->metrics[METRIC_LOW01] = (double)stats->low01_ns;
 	run->metrics[METRIC_WORST] = (double)stats->max_ns;
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
-		const struct diff_cause *total = &process->totals[cause];
+		const struct diff_cause *total = &run->causes[cause];
 
 		run->causes[cause] =
 			(struct diff_cause){ total->hitches / minutes, total->lost_ns / minutes,
@@ -94,7 +100,6 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 	*run = (struct diff_run){ .path = path,
 				  .scheduler = analysis->scheduler,
 				  .lost_events = analysis->summary.lost };
-	add_steps(&processes, analysis);
 	map_for_each(&processes, slot) {
 		struct process *process = slot->value;
 		struct frame_stats stats = histogram_finish(&process->histogram);
@@ -109,7 +114,9 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 		memcpy(run->process, analysis->swapchains.items[best->swapchain].process,
 		       sizeof(run->process));
 		run->other_frames = analysis->frames + best->freezes - run->stats.frames;
-		normalise(run, best);
+		run->normal_ns = best->normal_ns;
+		memcpy(run->causes, best->totals, sizeof(run->causes));
+		keep_steps(run, analysis, analysis->swapchains.items[best->swapchain].pid);
 	}
 	map_clear(&processes, free);
 	if (!run->stats.frames)
@@ -117,6 +124,24 @@ int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *r
 			     explain_no_frames(&analysis->summary.census).text);
 	analysis_free(analysis);
 	return run->stats.frames ? 0 : -1;
+}
+
+static bool are_alike(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b) <= MIN(a, b) / 3;
+}
+
+/* The step from a menu into play is in both runs, and would drown the hitches that differ. */
+void diff_compare(struct diff *diff)
+{
+	for (struct diff_step *a = diff->a.steps; a < diff->a.steps + diff->a.step_count; a++)
+		for (struct diff_step *b = diff->b.steps;
+		     !a->shared && b < diff->b.steps + diff->b.step_count; b++)
+			if (!b->shared && are_alike(a->after_ns, b->after_ns) &&
+			    are_alike(a->lost_ns, b->lost_ns))
+				a->shared = b->shared = true;
+	normalise(&diff->a);
+	normalise(&diff->b);
 }
 
 bool diff_is_over(const struct diff *diff, enum metric metric)

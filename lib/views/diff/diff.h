@@ -23,6 +23,17 @@ enum metric {
 
 const char *metric_name(enum metric metric);
 
+#define DIFF_STEPS 64
+
+/* A step to slower frames. */
+struct diff_step {
+	enum cause cause;
+	uint64_t after_ns;
+	uint64_t frames;
+	uint64_t lost_ns;
+	bool shared; /* the other run has one like it */
+};
+
 /* The process that presented the most frames, over all its swapchains. */
 struct diff_run {
 	const char *path;
@@ -31,6 +42,9 @@ struct diff_run {
 	uint64_t lost_events;
 	uint64_t other_frames; /* of other processes */
 	struct frame_stats stats;
+	uint64_t normal_ns; /* of its frames, with the late ones at their normal time */
+	struct diff_step steps[DIFF_STEPS];
+	size_t step_count;
 	double metrics[METRIC_COUNT]; /* ns; hitches a minute; ns lost a minute */
 	struct diff_cause {
 		double hitches, lost_ns; /* a minute */
@@ -49,6 +63,9 @@ struct diff {
 /* Reads the whole trace. Fails if it has no frames. */
 int diff_measure(struct ktr_reader *reader, const char *path, struct diff_run *run,
 		 struct error *error);
+
+/* Once both runs are measured: turns their totals into the metrics and the rates by cause. */
+void diff_compare(struct diff *diff);
 
 /* Whether B exceeds A by more than the metric's threshold. */
 bool diff_is_over(const struct diff *diff, enum metric metric);
