@@ -95,7 +95,9 @@ static bool agrees(const struct unwind_stack *stack)
 	for (size_t i = 0; i < MIN(stack->count, their_count); i++) {
 		const struct region *region = space_find(space, theirs[i]);
 
-		if (!region || (struct code_module *)region->module != stack->frames[i].module ||
+		if (!region ||
+		    (struct code_module *)(region->module ?: space->jit) !=
+			    stack->frames[i].module ||
 		    theirs[i] - region->bias != stack->frames[i].offset)
 			return false;
 	}

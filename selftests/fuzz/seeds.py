@@ -63,15 +63,15 @@ def gather_tables(folder: Path) -> None:
 
 def modules() -> Iterator[bytes]:
     """Small ELF and PE files, from each compiler that the machine has."""
-    module, source = ktest.scratch() / "module.dll", ktest.ROOT / "selftests/code"
-    elf = [source / "subject.c", "-shared", "-nostdlib", "-s",
+    module, source = ktest.scratch() / "module.dll", f"{ktest.ROOT}/selftests/code"
+    elf = [f"{source}/subject.c", "-shared", "-nostdlib", "-s",
            "-Wl,-z,noseparate-code,-z,norelro,-z,max-page-size=4096"]
-    pe = [source / "subject.c", "-shared", "-nostartfiles", "-s", "-Dmain=entry",
+    pe = [f"{source}/subject.c", "-shared", "-nostartfiles", "-s", "-Dmain=entry",
           "-D__USE_MINGW_ANSI_STDIO=0", "-Wl,--build-id,-e,0,--disable-auto-import"]
     for compiler, *flags in (["gcc", *elf], ["i686-linux-gnu-gcc", *elf],
                              ["gcc", *elf, "-Wl,--no-eh-frame-hdr,--build-id=none"],
                              ["aarch64-linux-gnu-gcc", *elf, "-mbranch-protection=pac-ret"],
-                             ["x86_64-w64-mingw32-gcc", *pe, source / "handwritten.S"],
+                             ["x86_64-w64-mingw32-gcc", *pe, f"{source}/handwritten.S"],
                              ["i686-w64-mingw32-gcc", *pe]):
         if shutil.which(compiler):
             ktest.run(compiler, "-Os", "-o", module, *flags)

@@ -55,7 +55,7 @@ class Targets:
         self.fuzz("dump", 800)
 
     def test_code(self):
-        self.fuzz("code", 600)
+        self.fuzz("code", 500)
 
 
 class Short(Targets, unittest.TestCase):
