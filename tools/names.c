@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "names.h"
 
+#include <unistd.h>
+
 #include "code/symbols/catalogue.h"
 #include "code/symbols/debuginfod.h"
 #include "code/symbols/naming.h"
+#include "util/text.h"
 
 /* Whoever asks for names will wait for a download. Others get what a short while gives. */
 #define ASKED_NS (1200 * NS_PER_S)
@@ -58,6 +61,9 @@ static int add_names(struct ktr_reader *reader, const char *path,
 		notice("%s has no stacks, so --symbols adds nothing", path);
 	else if (!result && options->folder_count && !catalogue.files.count)
 		notice("--symbols found no program, debug file or PDB; unpack any archive first");
+	if (!result && symbols->addresses && isatty(STDERR_FILENO))
+		notice("looking for the names of %s addresses",
+		       format_count(symbols->addresses).text);
 	if (!result)
 		name_addresses(symbols, &naming);
 	catalogue_free(&catalogue);

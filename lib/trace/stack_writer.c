@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "trace/stack_section.h"
+#include "util/mix.h"
 
 #define STACK_BUDGET (4U << 20)
 #define KEY_BUDGET (1U << 20)
@@ -23,12 +24,6 @@ void stack_writer_free(struct stack_writer *writer)
 	string_table_clear(&writer->stacks);
 	string_table_clear(&writer->keys);
 	map_clear(&writer->mentioned, free);
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 29;
 }
 
 uint64_t stack_writer_add(struct stack_writer *writer, const struct ktr_address *innermost_first,

@@ -16,7 +16,8 @@ extern "C" APART void rest(int value)
 	sink = value;
 }
 
-namespace pak {
+namespace pak
+{
 
 INLINED void checksum(int value)
 {

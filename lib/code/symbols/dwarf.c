@@ -26,6 +26,7 @@ struct walk {
 	struct job *job;
 	Elf *elf;
 	size_t dies;
+	size_t units; /* that have been looked at */
 	VECTOR(size_t) indexes; /* of the addresses in the unit */
 	const struct scope **innermost; /* for each address */
 	bool *seen;
@@ -190,19 +191,29 @@ static bool read_unit(struct walk *walk, Dwarf_Die *unit, Dwarf_CU *skeleton)
 	return true;
 }
 
+static size_t memory_in_use(void)
+{
+	struct mallinfo2 info = mallinfo2();
+
+	return info.uordblks + info.hblkhd;
+}
+
 /* libdw frees nothing before dwarf_end(). Returns false if it stopped for that reason. */
 static bool read_units(struct walk *walk, Dwarf *dwarf)
 {
-	size_t limit = mallinfo2().uordblks + walk->job->settings.memory / 4, count = 0;
+	size_t limit = memory_in_use() + walk->job->settings.memory / 4, count = 0;
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die die;
 
 	while (!dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
-		bool read = die.addr && read_unit(walk, &die, unit);
+		bool is_new = ++count > walk->units;
+		bool read = is_new && die.addr && read_unit(walk, &die, unit);
 
-		if (read || ++count % UNITS_BETWEEN_DROPS == 0)
+		walk->units += is_new;
+		if (read || count % UNITS_BETWEEN_DROPS == 0)
 			elf_drop_pages(walk->elf);
-		if (read && mallinfo2().uordblks > limit)
+		if ((read || (is_new && count % UNITS_BETWEEN_DROPS == 0)) &&
+		    memory_in_use() > limit)
 			return false;
 	}
 	return true;

@@ -46,8 +46,11 @@ void keep_names(struct ktr_file *file, struct ktr_symbols *addresses, const stru
 	bool finished = name_addresses(addresses, &naming);
 
 	name_chunks_write(addresses, append_if_room, &sink);
-	if (!finished || sink.full)
-		ktr_file_describe(file, (const char *[]){ NAMES_UNFINISHED_PROPERTY, "yes", NULL });
+	if (finished && !sink.full)
+		return;
+	ktr_file_describe(file, (const char *[]){ NAMES_UNFINISHED_PROPERTY, "yes", NULL });
+	if (keeping->tell)
+		keeping->tell("a report on this machine will look for the missing names");
 }
 
 void addresses_of_chunk(struct ktr_symbols *addresses, const struct ktr_chunk *chunk)

@@ -20,6 +20,7 @@
 struct namer {
 	const struct naming *naming;
 	struct ktr_symbols *symbols;
+	struct map *told; /* the hashes of the notes so far */
 	char **environment;
 	bool tables_only;
 	struct symbol_module *module;
@@ -101,6 +102,13 @@ static bool start(struct namer *namer)
 	return started;
 }
 
+static void tell_once(const struct namer *namer, const char *text)
+{
+	if (namer->naming->tell &&
+	    !map_put(namer->told, katra_hash(text, strlen(text)), namer->told))
+		namer->naming->tell(text);
+}
+
 static void take_reply(struct namer *namer, struct byte_range reply)
 {
 	enum reply type = *reply.at++;
@@ -108,8 +116,8 @@ static void take_reply(struct namer *namer, struct byte_range reply)
 
 	if (type == REPLY_NAME)
 		take_name(namer->symbols, namer->module, reply);
-	if (text && namer->naming->tell)
-		namer->naming->tell(text);
+	if (text)
+		tell_once(namer, text);
 	if (type >= REPLY_FINISHED)
 		namer->end = type;
 }
@@ -171,11 +179,11 @@ static void name_module(struct namer *namer, uint64_t deadline_ns)
 		trouble =
 			in_time ? "failed: its symbols are too large or damaged" : "took too long";
 	}
-	if (namer->end || !namer->naming->tell)
+	if (namer->end)
 		return;
 	text = xasprintf("some names are missing, since reading %s %s", namer->module->module.name,
 			 trouble);
-	namer->naming->tell(text);
+	tell_once(namer, text);
 	free(text);
 }
 
@@ -225,7 +233,8 @@ static bool name_modules(struct namer model, module_vector *modules, uint64_t en
 
 bool name_addresses(struct ktr_symbols *symbols, const struct naming *naming)
 {
-	struct namer model = { naming, symbols, environment_without_preload(),
+	struct map told = { 0 };
+	struct namer model = { naming, symbols, &told, environment_without_preload(),
 			       .tables_only = true };
 	uint64_t end_ns = monotonic_ns() + naming->time_ns;
 	module_vector modules = { 0 };
@@ -243,5 +252,6 @@ bool name_addresses(struct ktr_symbols *symbols, const struct naming *naming)
 	finished &= name_modules(model, &modules, end_ns);
 	free(modules.items);
 	free(model.environment);
+	map_clear(&told, NULL);
 	return finished && !symbols->overflowed;
 }

@@ -32,7 +32,7 @@ bool pdb_id(int fd, char id[PDB_ID_SIZE])
 {
 	const char *const argv[] = {
 		LLVM_PDBUTIL, "pdb2yaml", "--no-file-headers", "--pdb-stream", "--dbi-stream",
-		TOOL_FILE(0), NULL
+		TOOL_FILE_0,  NULL
 	};
 	bool in_dbi = false, has_age = false;
 	unsigned int age = 0;
@@ -71,7 +71,7 @@ struct stub {
 	struct pe_section section;
 	struct pe_debug_entry entry;
 	struct codeview record;
-	char path[sizeof(TOOL_FILE(1))];
+	char path[sizeof(TOOL_FILE_1)];
 } __attribute__((packed));
 
 /*
@@ -98,7 +98,7 @@ static int make_stub(void)
 			   .address = STUB_ADDRESS + sizeof(stub.entry),
 			   .offset = data + sizeof(stub.entry) },
 		.record.signature = { 'R', 'S', 'D', 'S' },
-		.path = TOOL_FILE(1),
+		.path = TOOL_FILE_1,
 	};
 
 	return file_in_memory(&stub, sizeof(stub));

@@ -76,7 +76,7 @@ static size_t run_from(struct job *job, size_t index, struct tool tool, enum sym
 		"--no-demangle",
 		mode == NAMES_FROM_DWARF_AND_TABLE ? "--functions=linkage" : "--functions=short",
 		"-e",
-		TOOL_FILE(0),
+		TOOL_FILE_0,
 		NULL,
 	};
 	char text[32];
@@ -101,9 +101,10 @@ void symbolize(struct job *job, int program, int pdb, enum symbolizer_mode mode)
 	size_t done = 0, before;
 
 	if (!tool_installed(LLVM_SYMBOLIZER)) {
-		reply_note(job,
-			   "the debug information of %s is not used: that needs %s; install llvm",
-			   job->module.name, LLVM_SYMBOLIZER);
+		reply_note(
+			job,
+			"debug information in Windows code is not used: that needs %s; install llvm",
+			LLVM_SYMBOLIZER);
 		job->unfinished = true;
 		return;
 	}

@@ -15,7 +15,7 @@ enum symbolizer_mode {
 	NAMES_FROM_DWARF_AND_TABLE, /* the job's functions are those of a whole symbol table */
 };
 
-/* Replies with what the debug information has. @pdb is -1, or what @program calls TOOL_FILE(1). */
+/* Replies with what the debug information has. @pdb is -1, or what @program calls TOOL_FILE_1. */
 void symbolize(struct job *job, int program, int pdb, enum symbolizer_mode mode);
 
 #endif

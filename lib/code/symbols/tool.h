@@ -19,7 +19,8 @@ bool tool_installed(const char *name);
 /* The paths by which a tool can open its files. */
 #define TOOL_FILES 2
 #define TOOL_FIRST_FD 10
-#define TOOL_FILE(index) "/proc/self/fd/1" #index
+#define TOOL_FILE_0 "/proc/self/fd/10"
+#define TOOL_FILE_1 "/proc/self/fd/11"
 
 /* The caller fills in the first part, and leaves 0 what it does not need. */
 struct tool {

@@ -4,7 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "views/cut/cut.h"
-#include "views/cut/mix.h"
+#include "util/mix.h"
 
 /* Enough for a lone hitch and the frames queued before it. A spell or jitter needs the wide one. */
 #define NARROW_FRAMES (CONTEXT_FRAMES + 5)

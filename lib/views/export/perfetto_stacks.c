@@ -2,6 +2,7 @@
 /* Samples as Perfetto's own profiler writes them, from which its viewer draws flame graphs. */
 #include <string.h>
 
+#include "util/mix.h"
 #include "views/export/describe.h"
 #include "views/export/perfetto.h"
 
@@ -71,14 +72,14 @@ static uint64_t module_id(struct viewer *viewer, struct perfetto_stacks *stacks,
 static uint64_t frame_id(struct viewer *viewer, struct perfetto_stacks *stacks,
 			 const struct ktr_frame *frame)
 {
-	const uint64_t identity[] = { (uintptr_t)frame->module, frame->offset,
-				      (uintptr_t)frame->function };
+	uint64_t identity =
+		mix(mix((uintptr_t)frame->module, frame->offset), (uintptr_t)frame->function);
 	Pf__Interned interned = PF__INTERNED__INIT;
 	Pf__Frame message = PF__FRAME__INIT;
 	Pf__Text function = PF__TEXT__INIT;
 	char *name;
 
-	if (!take_id(stacks, &stacks->frames, katra_hash(identity, sizeof(identity)), &message.id))
+	if (!take_id(stacks, &stacks->frames, identity, &message.id))
 		return message.id;
 	message.mapping = module_id(viewer, stacks, frame->module);
 	message.offset = frame->offset;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-#ifndef KATRA_CUT_MIX_H
-#define KATRA_CUT_MIX_H
+#ifndef KATRA_UTIL_MIX_H
+#define KATRA_UTIL_MIX_H
 
 #include <stdint.h>
 
