@@ -3,7 +3,7 @@
 obj-m += katra.o
 
 katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.o owner.o \
-	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o)
+	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o paths.o)
 katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o)
 katra-y += $(addprefix kmod/stacks/, source.o sampler.o copy.o mappings.o $(if $(CONFIG_X86_64),wine.o))
 
@@ -12,7 +12,7 @@ ifdef KATRA_TESTS
 obj-m += katra_mock.o $(if $(CONFIG_KUNIT),katra_kunit.o) $(if $(CONFIG_X86_64),katra_qemu.o)
 katra_mock-y := kmod/tests/mock.o
 katra_qemu-y := kmod/tests/qemu.o
-katra_kunit-y := $(addprefix kmod/tests/, lanes.o table.o rules.o)
+katra_kunit-y := $(addprefix kmod/tests/, lanes.o table.o rules.o schedule.o)
 endif
 
 katra-release := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' $(src)/dkms.conf)

@@ -56,7 +56,7 @@ static inline u64 katra_inode_mtime_ns(const struct inode *inode)
 #include <linux/sched/exec_state.h>
 #endif
 
-/* Whether the task's own user may look into it. Under RCU; task_lock() too, unless it is current. */
+/* Whether the task's own user may look into it. Under RCU; task_lock() too, unless current. */
 static inline bool katra_task_dumpable(struct task_struct *task)
 {
 #ifdef KATRA_HAVE_GET_DUMPABLE

@@ -234,7 +234,8 @@ static const struct ioctl ioctls[] = {
 	[INDEX(KATRA_IOC_SNAPSHOT)] = { ioctl_snapshot, ATTACHED },
 	[INDEX(KATRA_IOC_STACK_RING)] = { ioctl_stack_ring, OWNER, sizeof(struct katra_stack_ring),
 					  true },
-	[INDEX(KATRA_IOC_MAPPINGS)] = { ioctl_mappings, OWNER, sizeof(struct katra_mappings), true },
+	[INDEX(KATRA_IOC_MAPPINGS)] = { ioctl_mappings, OWNER, sizeof(struct katra_mappings),
+					true },
 	[INDEX(KATRA_IOC_OPEN_MAPPING)] = { ioctl_open_mapping, OWNER,
 					    sizeof(struct katra_open_mapping) },
 };

@@ -5,18 +5,20 @@
 #include "client.h"
 #include "netlink.h"
 #include "probes.h"
-#include "stacks/stacks.h"
+
+struct workqueue_struct *katra_workqueue;
 
 static int __init katra_init(void)
 {
 	int ret;
 
-	ret = katra_mappers_init();
-	if (ret)
-		return ret;
+	/* Unbound, so that a worker need not take the CPU from the thread that wants it. */
+	katra_workqueue = alloc_workqueue("katra", WQ_UNBOUND, 0);
+	if (!katra_workqueue)
+		return -ENOMEM;
 	ret = katra_faults_init();
 	if (ret)
-		goto exit_mappers;
+		goto free_workqueue;
 	ret = katra_netlink_init();
 	if (ret)
 		goto exit_faults;
@@ -29,8 +31,8 @@ exit_netlink:
 	katra_netlink_exit();
 exit_faults:
 	katra_faults_exit();
-exit_mappers:
-	katra_mappers_exit();
+free_workqueue:
+	destroy_workqueue(katra_workqueue);
 	return ret;
 }
 
@@ -39,7 +41,7 @@ static void __exit katra_exit(void)
 	misc_deregister(&katra_device);
 	katra_netlink_exit();
 	katra_faults_exit();
-	katra_mappers_exit();
+	destroy_workqueue(katra_workqueue);
 }
 
 module_init(katra_init);

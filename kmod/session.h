@@ -13,6 +13,7 @@
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include <katra/payloads.h>
 
@@ -72,6 +73,7 @@ struct katra_session {
 	struct katra_block *block;
 	struct katra_inflight *uring;
 	struct katra_faults *faults;
+	struct katra_paths *paths;	/* the faults' */
 	struct katra_stacks *stacks;	/* set before the start, if at all */
 	struct katra_targets targets;
 
@@ -104,6 +106,9 @@ struct katra_session {
 
 extern struct mutex katra_lock;
 extern struct list_head katra_sessions;
+
+/* For what a probe may not do itself. */
+extern struct workqueue_struct *katra_workqueue;
 
 /* session.c */
 struct katra_session *katra_session_create(struct katra_create *args);

@@ -46,6 +46,7 @@ struct katra_task {
 	u64 fault_time;
 	u64 blocked_time;
 	u64 waiting_since;		/* 0 if it is runnable; kept up during a pause too */
+	unsigned long stack_top;	/* 0 if unknown; written before the task first runs */
 
 	struct katra_listed listed;	/* in the entry of a process's first thread */
 

@@ -8,13 +8,13 @@
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
-#include <linux/dcache.h>
 #include <linux/fs.h>
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "event.h"
+#include "paths.h"
 #include "probes.h"
 #include "stacks/stacks.h"
 
@@ -34,7 +34,8 @@ static __always_inline void fault_begins(struct katra_session *session)
 }
 
 /* A library can take another's place and size, but its code must be faulted in before it runs. */
-static void note_new_code(struct katra_session *session, unsigned long address, struct pt_regs *regs)
+static void note_new_code(struct katra_session *session, unsigned long address,
+			  struct pt_regs *regs)
 {
 	struct katra_task *leader;
 
@@ -82,23 +83,19 @@ static enum cpuhp_state hotplug_state;
 static void describe_mapping(struct katra_session *session, struct vm_area_struct *vma,
 			     unsigned long address, struct katra_fault_payload *fault)
 {
-	char *path = this_cpu_ptr(session->cpus)->text;
-
 	if (!vma->vm_file) {
 		fault->flags |= KATRA_FAULT_ANONYMOUS;
 		return;
 	}
 	fault->offset = ((u64)vma->vm_pgoff << PAGE_SHIFT) + (address & PAGE_MASK) - vma->vm_start;
-	path = d_path(file_user_path(vma->vm_file), path, KATRA_STRING_MAX);
-	if (IS_ERR(path))
-		return;
-	fault->file = katra_hash(path, strlen(path));
-	katra_write_string(session, path, fault->file);
+	fault->file = katra_path_key(session->paths, file_user_path(vma->vm_file));
 }
 
 static void write_fault(struct katra_session *session, struct vm_area_struct *vma,
 			unsigned long address, u32 flags)
 {
+	const u32 word = KATRA_INSTANT_WORD(PAGE_FAULT, FAULT, 0,
+					    sizeof(struct katra_fault_payload));
 	struct katra_task *entry = katra_recorded(session, current);
 	struct katra_fault_payload fault = { .flags = flags };
 	u64 now;
@@ -112,8 +109,7 @@ static void write_fault(struct katra_session *session, struct vm_area_struct *vm
 		fault.duration_ns = katra_elapsed(session, entry->fault_time, now);
 	entry->fault_time = 0;
 	if (session->groups & FAULT_GROUPS)
-		katra_write_at(session, now, KATRA_INSTANT_WORD(PAGE_FAULT, FAULT, 0, sizeof(fault)),
-			       entry->tid, &fault);
+		katra_write_at(session, now, word, entry->tid, &fault);
 	if (session->stacks)
 		katra_stacks_fault_ends(session, fault.duration_ns);
 }
@@ -132,7 +128,7 @@ static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
 
 	/*
 	 * Rather no file than a wait: this fails while another thread changes the mappings. Under
-	 * PREEMPT_RT, d_path() may sleep.
+	 * PREEMPT_RT, taking a path may sleep.
 	 */
 	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && mm && data->sample_flags & PERF_SAMPLE_ADDR &&
 		 mmap_read_trylock(mm);
@@ -240,6 +236,7 @@ static void free_faults(struct katra_faults *faults)
 	}
 	/* A callback may still be running; perf calls them under RCU. */
 	synchronize_rcu();
+	katra_paths_free(faults->session->paths);
 	kvfree(faults);
 }
 
@@ -251,6 +248,11 @@ static int start_faults(struct katra_session *session)
 	faults = kvzalloc(struct_size(faults, counters, nr_cpu_ids), GFP_KERNEL_ACCOUNT);
 	if (!faults)
 		return -ENOMEM;
+	session->paths = katra_paths_new(session);
+	if (!session->paths) {
+		kvfree(faults);
+		return -ENOMEM;
+	}
 	faults->session = session;
 	INIT_WORK(&faults->work, rearm_counters);
 

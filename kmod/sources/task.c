@@ -2,6 +2,7 @@
 /* Tasks' births, names and ends. These keep the table of targets right even during a pause. */
 #include <linux/binfmts.h>
 #include <linux/sched/task.h>
+#include <linux/sched/task_stack.h>
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
@@ -32,9 +33,11 @@ static void probe_newtask(void *data, KATRA_NEWTASK_PARAMS)
 	if (parent ? READ_ONCE(parent->dropped) : !session->system_wide)
 		return;
 	child = katra_follow(session, task, parent && READ_ONCE(parent->member));
-	if (child)
-		announce(session, child, KATRA_KIND_TASK_FORK, task->comm,
-			 parent ? parent->tid : 0);
+	if (!child)
+		return;
+	if (clone_flags & CLONE_THREAD)
+		child->stack_top = user_stack_pointer(task_pt_regs(task));
+	announce(session, child, KATRA_KIND_TASK_FORK, task->comm, parent ? parent->tid : 0);
 }
 
 static void probe_free(void *data, struct task_struct *task)

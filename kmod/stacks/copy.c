@@ -14,6 +14,9 @@
 /* A top further away than any stack is long belongs to another stack. */
 #define STACK_MOST SZ_8M
 
+/* A new thread may pop its arguments, and so have its first frame above where it started. */
+#define TOP_SLACK 64
+
 /*
  * Not copy_from_user_nofault(), which does not tell how far it came, and on early 6.1 kernels takes
  * vmalloc's lock to check the destination.
@@ -32,16 +35,18 @@ size_t katra_peek(void *to, unsigned long from, size_t size)
 	return size - left;
 }
 
-static void plan_native(struct katra_stack_plan *plan, struct pt_regs *regs)
+static void plan_native(struct katra_stack_plan *plan, const struct katra_task *entry,
+			struct pt_regs *regs)
 {
 	unsigned long sp = user_stack_pointer(regs), end = sp + UNBOUNDED_MAX;
 	unsigned long tls = katra_thread_pointer(regs), first = READ_ONCE(current->mm->start_stack);
 
-	/* C libraries put a thread's control block above its stack. */
 	if (first - sp < STACK_MOST)
 		end = first + sizeof(long);
+	else if (entry->stack_top + TOP_SLACK - sp < STACK_MOST)
+		end = entry->stack_top + TOP_SLACK;
 	else if (tls - sp < STACK_MOST)
-		end = tls;
+		end = tls;	/* C libraries put a thread's control block above its stack */
 	plan->parts[KATRA_PART_STACK].start = sp;
 	plan->parts[KATRA_PART_STACK].end = end;
 }
@@ -72,7 +77,7 @@ static u32 copy_part(void *to, unsigned long from, u32 size)
 
 static bool may_take(struct katra_session *session, struct pt_regs *regs)
 {
-	/* During an exec the registers are the old program's, and the memory may be the new one's. */
+	/* In an exec the registers are the old program's, and the memory may be the new one's. */
 	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING) ||
 	    current->in_execve || !user_mode(regs) || !katra_can_unwind(regs))
 		return false;
@@ -80,52 +85,59 @@ static bool may_take(struct katra_session *session, struct pt_regs *regs)
 	       (katra_task_dumpable(current) && katra_may_read(session->cred, current_real_cred()));
 }
 
-static void write_stack(struct katra_session *session, const struct katra_lane_writer *lane,
-			struct katra_stack_record *header)
+static void fill_parts(struct katra_stack_record *record, const struct katra_stack_plan *plan)
 {
-	struct katra_task *leader = katra_targets_find(&session->targets, current->group_leader);
-	struct pt_regs *regs = task_pt_regs(current);
-	u32 room = sizeof(*header), head;
-	struct katra_stack_plan plan = {};
-	void *record;
+	u32 size = sizeof(*record);
 	int i;
 
-	plan_native(&plan, regs);
+	for (i = 0; i < KATRA_PARTS; i++) {
+		u32 length = copy_part((void *)record + size, plan->parts[i].start,
+				       part_size(plan, i));
+
+		record->parts[i].address = plan->parts[i].start;
+		record->parts[i].size = length;
+		record->parts[i].pad = 0;
+		size += length;
+	}
+	record->link = plan->link;
+	record->size = size;
+}
+
+/* The recorder cannot write to the lane, so what is stored there can be read back. */
+void katra_stack_take(struct katra_session *session, enum katra_kind kind, u64 value_ns)
+{
+	const struct katra_lane_writer *lane = &session->stacks->ring.lanes[smp_processor_id()];
+	struct katra_task *entry = katra_recorded(session, current), *leader;
+	struct pt_regs *regs = task_pt_regs(current);
+	struct katra_stack_record *record;
+	u32 room = sizeof(*record), head;
+	struct katra_stack_plan plan = {};
+	u64 now = katra_now(session);
+	int i;
+
+	lockdep_assert_irqs_disabled();
+	if (!entry || !may_take(session, regs))
+		return;
+	plan_native(&plan, entry, regs);
 	katra_wine_plan(&plan, regs);
 	for (i = 0; i < KATRA_PARTS; i++)
 		room += part_size(&plan, i);
-	record = katra_lane_reserve(lane, room, &head);
+	record = (void *)katra_lane_reserve(lane, room, &head);
 	if (!record)
 		return;
-	header->mappings = leader ? katra_mapper_serial(session->stacks->mapper, leader) : 0;
-	if (!header->mappings) {
+
+	leader = katra_targets_find(&session->targets, current->group_leader);
+	record->mappings = leader ? katra_mapper_serial(session->stacks->mapper, leader) : 0;
+	if (!record->mappings) {
 		katra_lane_drop(lane);
 		return;
 	}
-
-	katra_save_registers(header, regs);
-	header->link = plan.link;
-	header->size = sizeof(*header);
-	for (i = 0; i < KATRA_PARTS; i++) {
-		header->parts[i].address = plan.parts[i].start;
-		header->parts[i].size = copy_part(record + header->size, plan.parts[i].start,
-						  part_size(&plan, i));
-		header->size += header->parts[i].size;
-	}
-	memcpy(record, header, sizeof(*header));
-	katra_lane_commit(lane, head - (room - header->size));
-}
-
-void katra_stack_take(struct katra_session *session, enum katra_kind kind, u64 value_ns)
-{
-	struct katra_stack_record header = { .kind = kind, .value_ns = value_ns };
-	struct katra_task *entry = katra_recorded(session, current);
-
-	lockdep_assert_irqs_disabled();
-	if (!entry || !may_take(session, task_pt_regs(current)))
-		return;
-	header.time = katra_now(session);
-	header.tid = entry->tid;
-	header.pid = entry->pid;
-	write_stack(session, &session->stacks->ring.lanes[smp_processor_id()], &header);
+	record->kind = kind;
+	record->time = now;
+	record->value_ns = value_ns;
+	record->tid = entry->tid;
+	record->pid = entry->pid;
+	katra_save_registers(record, regs);
+	fill_parts(record, &plan);
+	katra_lane_commit(lane, head - (room - record->size));
 }

@@ -56,7 +56,7 @@ struct mapping_list {
 struct katra_mapper {
 	struct work_struct work;
 
-	/* Serial numbers: lists up to these have been asked for, made, and taken by the recorder. */
+	/* Serial numbers: lists up to these have been asked for, made, and taken. */
 	u64 asked;			/* under `lock` */
 	u64 made;			/* the work's, with release */
 	u64 taken;			/* under `reading`, and `lock` too to write */
@@ -66,11 +66,9 @@ struct katra_mapper {
 	u32 held;
 	u32 failures;
 
-	struct mutex reading;
+	struct mutex reading;		/* for the next, and for `taken` */
 	struct mapping_list open;	/* the one that the recorder took last */
 };
-
-static struct workqueue_struct *katra_mapper_queue;
 
 /* Records carry 32 bits of a serial number, and 0 stands for none. */
 static u32 short_serial(u64 serial)
@@ -139,7 +137,7 @@ u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader)
 	raw_spin_unlock(&mapper->lock);
 
 	if (asked)
-		queue_work(katra_mapper_queue, &mapper->work);
+		queue_work(katra_workqueue, &mapper->work);
 	return serial;
 }
 
@@ -343,16 +341,4 @@ void katra_mapper_free(struct katra_mapper *mapper)
 		cond_resched();
 	mutex_destroy(&mapper->reading);
 	kvfree(mapper);
-}
-
-int katra_mappers_init(void)
-{
-	/* Unbound, so that the worker need not take the CPU from the thread that asks. */
-	katra_mapper_queue = alloc_workqueue("katra", WQ_UNBOUND, 0);
-	return katra_mapper_queue ? 0 : -ENOMEM;
-}
-
-void katra_mappers_exit(void)
-{
-	destroy_workqueue(katra_mapper_queue);
 }

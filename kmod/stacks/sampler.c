@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * A timer on each CPU samples whichever target it interrupts. Stopping it at every switch would
- * cost more than the samples do, so it runs on until it finds no target, and the next one restarts it.
+ * cost more than the samples do, so it runs on until it finds no target. The next one restarts it.
  */
 #include <linux/siphash.h>
 #include <linux/smp.h>
@@ -35,17 +35,16 @@ static bool target_runs(struct katra_session *session)
 static enum hrtimer_restart sample(struct hrtimer *timer)
 {
 	struct katra_stack_cpu *cpu = container_of(timer, struct katra_stack_cpu, timer);
-	u64 now;
 
 	/* The timer of a CPU that goes offline moves to another. */
 	if (cpu->cpu != smp_processor_id() || !target_runs(cpu->session)) {
 		WRITE_ONCE(cpu->armed, false);
 		return HRTIMER_NORESTART;
 	}
-	now = ktime_get_ns();
 	katra_stack_take(cpu->session, KATRA_KIND_STACK_SAMPLE,
-			 katra_schedule_weight(&cpu->schedule, now));
-	hrtimer_set_expires(timer, next_sample(cpu, now));
+			 katra_schedule_weight(&cpu->schedule, ktime_get_ns()));
+	/* From now: however slow the machine, the task gets to run between two samples. */
+	hrtimer_set_expires(timer, next_sample(cpu, ktime_get_ns()));
 	return HRTIMER_RESTART;
 }
 

@@ -109,6 +109,7 @@ static void free_stacks(struct katra_stacks *stacks)
 
 static int allocate(struct katra_session *session, const struct cpumask *cpus, u32 lane_size)
 {
+	enum katra_clock clock = session->counter ? KATRA_CLOCK_COUNTER : KATRA_CLOCK_MONOTONIC;
 	struct katra_stacks *stacks = kzalloc(sizeof(*stacks), GFP_KERNEL_ACCOUNT);
 	int cpu, ret = -ENOMEM;
 
@@ -117,8 +118,7 @@ static int allocate(struct katra_session *session, const struct cpumask *cpus, u
 	stacks->cpus = alloc_percpu_gfp(struct katra_stack_cpu, GFP_KERNEL_ACCOUNT);
 	stacks->mapper = katra_mapper_new();
 	if (stacks->cpus && stacks->mapper)
-		ret = katra_ring_init(&stacks->ring, cpus, lane_size,
-				      session->counter ? KATRA_CLOCK_COUNTER : KATRA_CLOCK_MONOTONIC);
+		ret = katra_ring_init(&stacks->ring, cpus, lane_size, clock);
 	if (ret) {
 		free_stacks(stacks);
 		return ret;

@@ -83,8 +83,6 @@ static inline void katra_wine_plan(struct katra_stack_plan *plan, struct pt_regs
 #endif
 
 /* mappings.c */
-int katra_mappers_init(void);
-void katra_mappers_exit(void);
 struct katra_mapper *katra_mapper_new(void);
 void katra_mapper_flush(struct katra_mapper *mapper);
 void katra_mapper_free(struct katra_mapper *mapper);

@@ -111,10 +111,32 @@ static void the_maker_of_a_namespace_pays_for_its_ids(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, __kuid_val(f->owner.uid), 100001);
 }
 
+static void a_stack_is_read_by_the_rule_of_ptrace(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct cred *reader = kunit_kzalloc(test, sizeof(*reader), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, reader);
+	become(reader, ALICE);
+	KUNIT_EXPECT_TRUE(test, katra_may_read(reader, &f->cred));
+	cap_raise(f->cred.cap_permitted, CAP_NET_RAW);
+	KUNIT_EXPECT_FALSE(test, katra_may_read(reader, &f->cred));
+
+	f->cred.user_ns = &f->nested;
+	KUNIT_EXPECT_TRUE(test, katra_may_read(reader, &f->cred));
+	f->sandbox.owner = KUIDT_INIT(BOB);
+	KUNIT_EXPECT_FALSE(test, katra_may_read(reader, &f->cred));
+
+	become(&f->cred, ALICE);
+	reader->user_ns = &f->sandbox;
+	KUNIT_EXPECT_FALSE(test, katra_may_read(reader, &f->cred));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(every_id_must_be_the_owners),
 	KUNIT_CASE(a_target_has_no_capability_that_the_owner_lacks),
 	KUNIT_CASE(capabilities_in_a_sandbox_count_for_neither_side),
+	KUNIT_CASE(a_stack_is_read_by_the_rule_of_ptrace),
 	KUNIT_CASE(privilege_sees_everyone),
 	KUNIT_CASE(the_maker_of_a_namespace_pays_for_its_ids),
 	{}

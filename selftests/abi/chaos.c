@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <katra/stacks.h>
+
 #define THREADS 4
 
 /* The threads share these descriptors, and replace them under each other. */
@@ -30,6 +32,8 @@ union argument {
 	struct katra_target target;
 	struct katra_attach attach;
 	struct katra_append append;
+	struct katra_stack_ring stack_ring;
+	struct katra_mappings mappings;
 };
 
 static const uint32_t sizes[NR_IOCTLS] = {
@@ -37,7 +41,8 @@ static const uint32_t sizes[NR_IOCTLS] = {
 	sizeof(struct katra_target),	  sizeof(struct katra_start),
 	[5] = sizeof(struct katra_stats), sizeof(struct katra_clock_pair),
 	sizeof(struct katra_attach),	  sizeof(struct katra_thread_id),
-	sizeof(struct katra_append),
+	sizeof(struct katra_append),	  [13] = sizeof(struct katra_stack_ring),
+	sizeof(struct katra_mappings),	  sizeof(struct katra_open_mapping),
 };
 
 static const char read_only[64] = { sizeof(read_only) };
@@ -58,10 +63,10 @@ static int any_fd(struct player *player)
 
 static void judge(struct player *player, unsigned int what, int result)
 {
-	static const int documented[] = { EBADF,  EFAULT,    EINVAL,	E2BIG,	  EPROTO,
-					  EPERM,  EACCES,    EBUSY,	EDQUOT,	  EALREADY,
-					  ESRCH,  ENOSPC,    ESHUTDOWN, ENOTCONN, EPROTONOSUPPORT,
-					  ERANGE, EOPNOTSUPP };
+	static const int documented[] = { EBADF,  EFAULT,     EINVAL,	 E2BIG,	   EPROTO,
+					  EPERM,  EACCES,     EBUSY,	 EDQUOT,   EALREADY,
+					  ESRCH,  ENOSPC,     ESHUTDOWN, ENOTCONN, EPROTONOSUPPORT,
+					  ERANGE, EOPNOTSUPP, ENODATA,	 EAGAIN,   ENOENT };
 
 	if (!result) {
 		__atomic_add_fetch(&player->chaos->successes[what], 1, __ATOMIC_RELAXED);
@@ -91,6 +96,13 @@ static void fill(struct player *player, unsigned int number, union argument *arg
 		break;
 	case KATRA_IOC_ATTACH:
 		memcpy(argument->attach.token, player->chaos->token, KATRA_TOKEN_SIZE);
+		break;
+	case KATRA_IOC_STACK_RING:
+		argument->stack_ring.lane_size = KATRA_STACK_LANE_MIN;
+		break;
+	case KATRA_IOC_MAPPINGS:
+		argument->mappings.count = 1;
+		argument->mappings.mappings = (uintptr_t)player->record;
 		break;
 	case KATRA_IOC_APPEND:
 		argument->append.length = 16 + 8 * BELOW(62);
@@ -145,7 +157,8 @@ static void reopen(struct player *player)
 static void make_mapping(struct player *player)
 {
 	uint32_t offset = ONE_OF(KATRA_MAP_CONTROL, KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY,
-				 KATRA_MAP_KERNEL_TABLE, KATRA_MAP_KERNEL_BODY, PAGE);
+				 KATRA_MAP_KERNEL_TABLE, KATRA_MAP_KERNEL_BODY,
+				 KATRA_MAP_STACK_TABLE, KATRA_MAP_STACK_BODY, PAGE);
 	size_t size = ONE_OF(PAGE, ring_size.body ?: PAGE, PAGE * (1 + BELOW(8)));
 	int protection = BELOW(2) ? PROT_READ : READ_WRITE;
 	char *memory = map(any_fd(player), offset, size, protection);

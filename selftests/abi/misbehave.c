@@ -82,10 +82,17 @@ static int start_counting(struct collector *seen, uint32_t groups, uint32_t lane
 	return collector_start(seen, &(struct session_options){ groups, best_clock(), lane_size });
 }
 
+/* These succeed only after a sample, and few of its sessions live that long. */
+static bool needs_a_stack(int outcome)
+{
+	return outcome == KATRA_IOC_MAPPINGS - KATRA_IOC_HELLO ||
+	       outcome == KATRA_IOC_OPEN_MAPPING - KATRA_IOC_HELLO;
+}
+
 static bool all_succeeded(const struct chaos *chaos)
 {
 	for (int i = 0; i < NR_OUTCOMES; i++)
-		if (!load_acquire(&chaos->successes[i]))
+		if (!load_acquire(&chaos->successes[i]) && !needs_a_stack(i))
 			return false;
 	return true;
 }

@@ -2,5 +2,5 @@
 
 CFLAGS_selftests/kernel := $(HARNESS_CFLAGS)
 
-$(foreach f,$(TEST_FLAVOURS),$(foreach t,sched storage,$(eval \
+$(foreach f,$(TEST_FLAVOURS),$(foreach t,sched storage stacks,$(eval \
 	$(call test_program,$(f),kernel-$(t),selftests/kernel/$(t).c $(COLLECT_SOURCES)))))

@@ -77,7 +77,7 @@ uint64_t stacks_next(const struct stacks *stacks)
 	return UINT64_MAX;
 }
 
-struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest)
+struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool urgent)
 {
 	abort();
 }

@@ -279,7 +279,7 @@ struct katra_task_payload {
 
 /* Written when the fault ends. */
 struct katra_fault_payload {
-	__aligned_u64 file; /* the path's key; 0 when anonymous or unknown */
+	__aligned_u64 file; /* a key that is no hash, whose path follows shortly; 0 if none */
 	__aligned_u64 offset; /* of the page, in the file */
 	__aligned_u64 duration_ns;
 	__u32 flags;

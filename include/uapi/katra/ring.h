@@ -51,8 +51,8 @@ struct katra_lane_head {
 	__u32 owner;		/* a spare lane's try-lock: 0, or the writer's tid */
 	__u32 reserved[26];	/* CPUs fetch cache lines in pairs */
 	/*
-	 * Only in a user ring's first lane: when the frame under way will be overdue, on the session's
-	 * clock, or 0. The module takes more stacks after that time.
+	 * Only in a user ring's first lane: when the frame under way will be overdue, on the
+	 * session's clock, or 0. The module takes more stacks after that time.
 	 */
 	__aligned_u64 frame_due;
 };

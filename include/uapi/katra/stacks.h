@@ -45,7 +45,7 @@ struct katra_stack_record {
 	__u32 mappings;		/* the serial number of the process's newest list */
 	__u16 abi;		/* enum katra_stack_abi */
 	__u16 link;		/* enum katra_stack_link */
-	/* In DWARF's order. The program counter comes last: it is 16, 8 and 32 for the ABIs. */
+	/* In DWARF's order, up to the program counter: 16, 8 or 32. The rest is undefined. */
 	__aligned_u64 registers[KATRA_STACK_REGISTERS];
 	struct {
 		__aligned_u64 address;

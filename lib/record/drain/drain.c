@@ -16,8 +16,12 @@
 /* How far ahead of the recorder's clock another CPU's may seem to be, in ticks. */
 #define SKEW_TICKS (1U << 24)
 
-/* For how long records wait for a stack, and up to which fill of their lanes, in 1024ths. */
-#define HOLD_NS NS_PER_S
+/*
+ * For how long records wait for a stack: opening a game's libraries on a busy disk takes seconds.
+ * Fills are in 1024ths of a lane. At the first the unwinder is woken, and at the second overtaken.
+ */
+#define HOLD_NS (5 * NS_PER_S)
+#define URGENT_FILL 16
 #define HOLD_FILL 128
 #define LAST_HOLD_NS (10 * NS_PER_S)
 #define HOLD_POLL_US 500
@@ -151,13 +155,13 @@ static void note_lost_stacks(struct drain *drain, enum katra_loss_reason reason,
 	write_own(drain, &event);
 }
 
-static void collect_stacks(struct drain *drain)
+static void collect_stacks(struct drain *drain, bool urgent)
 {
 	struct stacks_news news;
 
 	if (!drain->stacks)
 		return;
-	news = stacks_collect(drain->stacks, session_now(drain->session) + SKEW_TICKS);
+	news = stacks_collect(drain->stacks, session_now(drain->session) + SKEW_TICKS, urgent);
 	drain->stack_fill = news.fill;
 	if (news.dropped)
 		note_lost_stacks(drain, KATRA_LOSS_FULL, news.dropped, monotonic_ns());
@@ -342,7 +346,7 @@ static void await_stacks(struct drain *drain, uint64_t most_ns, bool lanes_grow)
 
 void drain_await_stacks(struct drain *drain)
 {
-	collect_stacks(drain);
+	collect_stacks(drain, true);
 	await_stacks(drain, LAST_HOLD_NS, false);
 }
 
@@ -375,7 +379,7 @@ void drain_pass(struct drain *drain, bool all)
 	drain->session->ops->read_clock(drain->session, &pair);
 	counter_fence();
 	refresh_lanes(drain);
-	collect_stacks(drain);
+	collect_stacks(drain, all || drain->fill >= URGENT_FILL);
 	if (all)
 		await_stacks(drain, HOLD_NS, true);
 	latest = session_now(drain->session) + SKEW_TICKS;

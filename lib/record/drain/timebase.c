@@ -48,7 +48,7 @@ bool timebase_update(struct timebase *base, const struct katra_clock_pair *pair)
 
 uint64_t timebase_watermark(const struct timebase *base, uint64_t margin_ns)
 {
-	uint64_t margin = (margin_ns << 32) / base->slope;
+	uint64_t margin = ((unsigned __int128)margin_ns << 32) / base->slope;
 
 	return base->last.time - MIN(margin, base->last.time - base->anchor);
 }

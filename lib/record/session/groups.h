@@ -10,9 +10,9 @@
 #include "util/error.h"
 
 /* What explains hitches, at a cost that nobody feels. */
-#define GROUPS_DEFAULT                                                                   \
-	(KATRA_GROUP_APP | KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_BLOCK |   \
-	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE | \
+#define GROUPS_DEFAULT                                                                     \
+	(KATRA_GROUP_APP | KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_BLOCK |     \
+	 KATRA_GROUP_RECLAIM | KATRA_GROUP_VULKAN | KATRA_GROUP_GPU | KATRA_GROUP_FILE |   \
 	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE | KATRA_GROUP_OPENGL | \
 	 KATRA_GROUP_STACK)
 

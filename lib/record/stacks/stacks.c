@@ -7,6 +7,10 @@
 #include "trace/stack.h"
 #include "util/alloc.h"
 
+/* Waking a thread costs as much as several stacks. So they gather, up to a fill in 1024ths. */
+#define GATHER_PASSES 4
+#define GATHER_FILL 128
+
 /* Only the module writes these lanes, so their records are taken as they are. */
 struct stack_lane {
 	const char *data;
@@ -23,6 +27,8 @@ struct stacks {
 	struct ktr_writer *writer;
 	struct unwinder *unwinder;
 	VECTOR(struct job) fresh;
+	unsigned int passes; /* these two since the unwinder was last woken */
+	unsigned int gathered;
 };
 
 struct stacks *stacks_new(struct session *session, struct ktr_writer *writer)
@@ -110,7 +116,7 @@ static int by_time(const void *left, const void *right)
 	return ORDER(a->time, b->time);
 }
 
-struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest)
+struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool urgent)
 {
 	struct stacks_news news = { 0 };
 
@@ -119,6 +125,14 @@ struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest)
 		read_lane(stacks, cpu, latest, &news);
 	vector_sort(&stacks->fresh, by_time);
 	unwinder_add(stacks->unwinder, stacks->fresh.items, stacks->fresh.count);
+
+	stacks->gathered += news.fill;
+	if (!unwinder_is_idle(stacks->unwinder) &&
+	    (urgent || ++stacks->passes >= GATHER_PASSES || stacks->gathered >= GATHER_FILL)) {
+		unwinder_wake(stacks->unwinder);
+		stacks->passes = 0;
+		stacks->gathered = 0;
+	}
 	return news;
 }
 

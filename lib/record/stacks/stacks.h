@@ -24,8 +24,8 @@ struct stacks_news {
 	unsigned int fill; /* the most that came into one lane, in 1024ths of it */
 };
 
-/* Has the new records unwound. None gets a time after @latest. */
-struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest);
+/* Has the new records unwound. None gets a time after @latest. Unless @urgent, they may wait. */
+struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool urgent);
 
 /* Makes the next stack's event. False if it is not unwound yet: it is then given up. */
 bool stacks_take(struct stacks *stacks, struct ktr_entry *entry);

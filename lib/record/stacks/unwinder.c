@@ -68,6 +68,7 @@ static void *work(void *context)
 {
 	struct unwinder *unwinder = context;
 
+	pthread_setname_np(pthread_self(), "katra-unwind");
 	while (!load_acquire(&unwinder->ending)) {
 		size_t number = unwinder->done;
 		struct job *job = &unwinder->jobs[number % JOBS];
@@ -137,8 +138,6 @@ bool unwinder_is_idle(const struct unwinder *unwinder)
 
 void unwinder_add(struct unwinder *unwinder, const struct job *jobs, size_t count)
 {
-	if (!count)
-		return;
 	for (size_t i = 0; i < count; i++) {
 		struct job *job = &unwinder->jobs[(unwinder->added + i) % JOBS];
 
@@ -147,6 +146,10 @@ void unwinder_add(struct unwinder *unwinder, const struct job *jobs, size_t coun
 		*job = jobs[i];
 	}
 	store_release(&unwinder->added, unwinder->added + count);
+}
+
+void unwinder_wake(struct unwinder *unwinder)
+{
 	if (unwinder->started)
 		sem_post(&unwinder->bell);
 	else

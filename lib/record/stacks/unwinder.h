@@ -32,8 +32,7 @@ struct job {
 
 struct unwinder;
 
-/* @fd is the session's. The thread starts with the first job, so that a command is forked before.
- */
+/* @fd is the session's. The thread starts when first woken, after a command has been forked. */
 struct unwinder *unwinder_new(int fd, struct held_files *held);
 
 /* False if the thread is stuck in a file. Then nothing is freed, and the lanes must stay mapped. */
@@ -45,7 +44,9 @@ size_t unwinder_room(const struct unwinder *unwinder);
 /* Whether the thread is through with every record, and so with the lanes' tails. */
 bool unwinder_is_idle(const struct unwinder *unwinder);
 
+/* A thread that sleeps starts on them only at the next unwinder_wake(). */
 void unwinder_add(struct unwinder *unwinder, const struct job *jobs, size_t count);
+void unwinder_wake(struct unwinder *unwinder);
 
 /* The oldest job that is still wanted, or NULL. */
 const struct job *unwinder_first(const struct unwinder *unwinder);
