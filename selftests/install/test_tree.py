@@ -186,7 +186,8 @@ class Completion(unittest.TestCase):
 
     def test_values(self):
         self.assertEqual(self.complete("katra", "record", "-e", "-gpu,+sys"), {"-gpu,+syscall"})
-        self.assertEqual(self.complete("katra", "export", "-f", ""), {"perfetto", "json", "csv"})
+        self.assertEqual(self.complete("katra", "export", "-f", ""),
+                         {"perfetto", "json", "csv", "folded"})
         self.assertEqual(self.complete("katra", "record", "-o", ""), set(), "bash offers files")
         self.assertIn("vkcube", self.complete("katra-record", "-q", "--", "vkcu"))
 
