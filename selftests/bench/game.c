@@ -28,7 +28,7 @@
 
 static sem_t go[WORKERS], done;
 
-static __attribute__((noipa)) void compute(void)
+static __attribute__((noinline, used)) void compute(void)
 {
 	uint64_t value = 1;
 
@@ -39,7 +39,7 @@ static __attribute__((noipa)) void compute(void)
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion) */
-static __attribute__((noipa)) void descend(int depth, unsigned int way, sem_t *awaited)
+static __attribute__((noinline, used)) void descend(int depth, unsigned int way, sem_t *awaited)
 {
 	volatile char locals[LOCALS];
 

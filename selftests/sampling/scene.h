@@ -5,7 +5,7 @@
 #include "util/clock.h"
 
 /* A function that keeps its name and its frame. */
-#define SCENE __attribute__((noipa))
+#define SCENE __attribute__((noinline, used))
 
 /* What some spins took. On a busy host that is more than was asked for. */
 struct spent {
