@@ -174,7 +174,32 @@ static bool step(struct walk *walk, const struct rule *rule)
 	return cursor_knows(cursor, abi->pc);
 }
 
-static bool locate(struct walk *walk)
+/* step() for the usual x86-64 frame, without its look-ups. False, with nothing done, for others. */
+static inline bool step_usually(struct walk *walk, const struct rule *rule)
+{
+	const struct unwind_memory *stack = &walk->sample->stack;
+	struct cursor *cursor = &walk->cursor;
+	uint64_t cfa = cursor->values[rule->cfa.base] + rule->cfa.offset, known = cursor->known;
+	const struct place *place = rule->places, *end = place + rule->count;
+	const char *top;
+
+	if (cursor->abi != UNWIND_X86_64 || rule->kind != RULE_CALLED || !rule->reach ||
+	    rule->cfa.load || rule->cfa_addend || !cursor_knows(cursor, rule->cfa.base) ||
+	    cfa <= cursor->values[X64_SP] || !holds(stack, cfa - rule->reach, rule->reach))
+		return false;
+	top = (const char *)stack->bytes + (cfa - stack->address);
+	for (; place < end; place++) {
+		memcpy(&cursor->values[place->target], top + place->offset, sizeof(uint64_t));
+		known |= 1ULL << place->target;
+	}
+	cursor->known = known;
+	cursor_set(cursor, X64_SP, cfa);
+	cursor->exact = false;
+	cursor->returning = true;
+	return true;
+}
+
+static inline bool locate(struct walk *walk)
 {
 	const struct cursor *cursor = &walk->cursor;
 	uint64_t pc = cursor->values[abis[cursor->abi].pc], inside = pc - cursor->returning;
@@ -228,7 +253,7 @@ static enum end add_frames(struct walk *walk, bool linked)
 			return END_START;
 		if (stack->count == 1 && wine_is_in_passage(walk->sample, module))
 			return END_UNSURE;
-		stepped = rule->kind != RULE_NONE && step(walk, rule);
+		stepped = step_usually(walk, rule) || (rule->kind != RULE_NONE && step(walk, rule));
 		if (linked &&
 		    (!stepped || !is_on_first_stack(walk) || module->public.type == CODE_PE)) {
 			if (wine_is_boundary(walk->sample, module, rule))

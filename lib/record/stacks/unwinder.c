@@ -58,7 +58,8 @@ static void do_job(struct code *code, struct held_files *held, struct job *job)
 	}
 	unwind(code, record->pid, &sample, &stack);
 	for (size_t i = 0; i < stack.count; i++)
-		held_add(held, stack.frames[i].module);
+		if (!i || stack.frames[i].module != stack.frames[i - 1].module)
+			held_add(held, stack.frames[i].module);
 	job->frames = xmemdup(stack.frames, stack.count, sizeof(*stack.frames));
 	job->count = stack.count;
 	job->whole = stack.whole;
