@@ -12,6 +12,13 @@
 
 #include "features.h"
 
+/* Tasks that never run in user mode. Some of them have a process's memory. */
+#ifdef PF_USER_WORKER
+#define KATRA_PF_NO_USER_CODE (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER)
+#else
+#define KATRA_PF_NO_USER_CODE (PF_KTHREAD | PF_IO_WORKER)
+#endif
+
 #ifndef KATRA_HAVE_VM_FLAGS_SET
 static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 {

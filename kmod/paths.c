@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Finding a path means climbing every mount above the file, and a user can stack a hundred thousand
- * of them. So a probe only picks a key, from the file's identity, and a worker sends the text.
+ * of them. Even taking hold of the task's root waits for a lock that a user can keep busy. So a
+ * probe only picks a key, from the file's identity, and a worker sends the text.
  */
 #include <linux/dcache.h>
 #include <linux/fs.h>
 #include <linux/fs_struct.h>
 #include <linux/random.h>
+#include <linux/sched/task.h>
 #include <linux/siphash.h>
 #include <linux/slab.h>
 
@@ -19,7 +21,7 @@
 struct request {
 	u64 key;
 	struct path file;
-	struct path root;	/* the task's */
+	struct task_struct *task;	/* for its root */
 };
 
 struct katra_paths {
@@ -59,7 +61,7 @@ u64 katra_path_key(struct katra_paths *paths, const struct path *file)
 	if (!atomic_add_unless(&paths->reserved, 1, MAX_WAITING))
 		return request.key;
 	path_get(file);
-	get_fs_root(current->fs, &request.root);
+	request.task = get_task_struct(current);
 	raw_spin_lock(&paths->lock);
 	WRITE_ONCE(*known_slot(paths, request.key), request.key);
 	paths->waiting[paths->count++] = request;
@@ -68,16 +70,33 @@ u64 katra_path_key(struct katra_paths *paths, const struct path *file)
 	return request.key;
 }
 
+/* NULL if the task has exited, or the path is too long. */
+static const char *root_of(struct katra_paths *paths, struct task_struct *task)
+{
+	struct path root = {};
+	const char *text;
+
+	task_lock(task);
+	if (task->fs)
+		get_fs_root(task->fs, &root);
+	task_unlock(task);
+	if (!root.dentry)
+		return NULL;
+	text = d_path(&root, paths->root, sizeof(paths->root));
+	path_put(&root);
+	return IS_ERR(text) ? NULL : text;
+}
+
 /* The worker's own root may lie above the task's. NULL if the path is too long. */
 static const char *path_within_root(struct katra_paths *paths, const struct request *request)
 {
+	const char *root = root_of(paths, request->task);
 	const char *text = d_path(&request->file, paths->text, sizeof(paths->text));
-	const char *root = d_path(&request->root, paths->root, sizeof(paths->root));
 	size_t length;
 
-	if (IS_ERR(text) || IS_ERR(root))
+	if (IS_ERR(text))
 		return NULL;
-	length = str_has_prefix(text, root);
+	length = root ? str_has_prefix(text, root) : 0;
 	return length > 1 && text[length] == '/' ? text + length : text;
 }
 
@@ -114,7 +133,7 @@ static void send_paths(struct work_struct *work)
 		atomic_dec(&paths->reserved);
 		send_path(paths, &request);
 		path_put(&request.file);
-		path_put(&request.root);
+		put_task_struct(request.task);
 		cond_resched();
 	}
 }

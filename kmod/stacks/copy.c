@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Copies the current task's registers and stack into this CPU's lane, often from an interrupt. */
+#include <linux/highmem.h>
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
 
+#include "compat.h"
 #include "event.h"
 #include "registers.h"
 #include "stacks.h"
@@ -18,21 +20,25 @@
 #define TOP_SLACK 64
 
 /*
- * Not copy_from_user_nofault(), which does not tell how far it came, and on early 6.1 kernels takes
- * vmalloc's lock to check the destination.
+ * Not copy_from_user_nofault(), which would also read a device's memory. A GPU's may lie beside a
+ * stack, is slow enough to hold interrupts off for long, and its registers act when they are read.
  */
 size_t katra_peek(void *to, unsigned long from, size_t size)
 {
-	const void __user *user = (const void __user *)from;
-	size_t left;
+	struct page *page;
+	size_t done = 0;
 
-	if (!__access_ok(user, size))
-		return 0;
-	barrier_nospec();
 	pagefault_disable();
-	left = raw_copy_from_user(to, user, size);
+	while (done < size && get_user_page_fast_only(from + done, 0, &page)) {
+		size_t offset = offset_in_page(from + done);
+		size_t length = min_t(size_t, size - done, PAGE_SIZE - offset);
+
+		memcpy_from_page(to + done, page, offset, length);
+		put_page(page);
+		done += length;
+	}
 	pagefault_enable();
-	return size - left;
+	return done;
 }
 
 static void plan_native(struct katra_stack_plan *plan, const struct katra_task *entry,
@@ -75,14 +81,35 @@ static u32 copy_part(void *to, unsigned long from, u32 size)
 	return ALIGN_DOWN(length, 8);
 }
 
+static bool may_read(const struct katra_session *session)
+{
+	return katra_task_dumpable(current) && katra_may_read(session->cred, current_real_cred());
+}
+
+/* Whether the owner could get at this process's files by other means, for writing too. */
+static bool owns_process(const struct katra_session *session)
+{
+	return !session->owner.privileged || cap_raised(session->owner.caps, CAP_SYS_ADMIN) ||
+	       (uid_eq(current_euid(), session->owner.uid) && may_read(session));
+}
+
+/* A system-wide session has not met a first thread that has slept since before it began. */
+static struct katra_task *find_leader(struct katra_session *session)
+{
+	struct katra_task *leader = katra_targets_find(&session->targets, current->group_leader);
+
+	if (!leader && session->system_wide)
+		leader = katra_follow_stranger(session, current->group_leader);
+	return leader;
+}
+
 static bool may_take(struct katra_session *session, struct pt_regs *regs)
 {
 	/* In an exec the registers are the old program's, and the memory may be the new one's. */
-	if (!current->mm || current->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING) ||
+	if (!current->mm || current->flags & (KATRA_PF_NO_USER_CODE | PF_EXITING) ||
 	    current->in_execve || !user_mode(regs) || !katra_can_unwind(regs))
 		return false;
-	return session->owner.privileged ||
-	       (katra_task_dumpable(current) && katra_may_read(session->cred, current_real_cred()));
+	return session->owner.privileged || may_read(session);
 }
 
 static void fill_parts(struct katra_stack_record *record, const struct katra_stack_plan *plan)
@@ -126,8 +153,9 @@ void katra_stack_take(struct katra_session *session, enum katra_kind kind, u64 v
 	if (!record)
 		return;
 
-	leader = katra_targets_find(&session->targets, current->group_leader);
-	record->mappings = leader ? katra_mapper_serial(session->stacks->mapper, leader) : 0;
+	leader = find_leader(session);
+	record->mappings = leader ? katra_mapper_serial(session->stacks->mapper, leader,
+							owns_process(session)) : 0;
 	if (!record->mappings) {
 		katra_lane_drop(lane);
 		return;

@@ -51,6 +51,7 @@ struct mapping_list {
 	u32 pid;
 	u32 room;
 	u32 count;
+	bool owned;			/* the process is one that the owner could debug */
 };
 
 struct katra_mapper {
@@ -65,6 +66,7 @@ struct katra_mapper {
 	raw_spinlock_t lock;		/* also guards each process's struct katra_listed */
 	u32 held;
 	u32 failures;
+	bool stopping;			/* someone waits for the work */
 
 	struct mutex reading;		/* for the next, and for `taken` */
 	struct mapping_list open;	/* the one that the recorder took last */
@@ -83,7 +85,7 @@ static bool has_changed(const struct katra_listed *listed, const struct mm_struc
 	       (listed->map_count != READ_ONCE(mm->map_count) && now - listed->time > RECOUNT_NS);
 }
 
-static bool ask(struct katra_mapper *mapper, struct katra_task *leader, u64 now)
+static bool ask(struct katra_mapper *mapper, struct katra_task *leader, bool owned, u64 now)
 {
 	struct katra_listed *listed = &leader->listed;
 	struct mm_struct *mm = current->mm;
@@ -100,6 +102,7 @@ static bool ask(struct katra_mapper *mapper, struct katra_task *leader, u64 now)
 		.mm = mm,
 		.pid = leader->pid,
 		.room = room,
+		.owned = owned,
 	};
 	WRITE_ONCE(listed->new_code, false);
 	listed->serial = short_serial(mapper->asked);
@@ -114,12 +117,13 @@ static bool ask(struct katra_mapper *mapper, struct katra_task *leader, u64 now)
  * katra_mapper_serial() - the list that describes the current process
  * @mapper: the session's
  * @leader: the entry of the process's first thread
+ * @owned: whether the session's owner may get at all of the process's files
  *
  * Needs interrupts off, and none of the scheduler's locks held.
  *
  * Return: its serial number, or 0 if there is none and no room for one.
  */
-u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader)
+u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader, bool owned)
 {
 	struct katra_listed *listed = &leader->listed;
 	u64 now = ktime_get_mono_fast_ns();
@@ -132,7 +136,7 @@ u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader)
 		listed->serial = 0;
 	}
 	asked = (has_changed(listed, current->mm, now) || listed->failures != mapper->failures) &&
-		ask(mapper, leader, now);
+		ask(mapper, leader, owned, now);
 	serial = listed->serial;
 	raw_spin_unlock(&mapper->lock);
 
@@ -141,7 +145,7 @@ u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader)
 	return serial;
 }
 
-static bool describe(struct held_mapping *held, struct vm_area_struct *vma)
+static bool describe(struct held_mapping *held, struct vm_area_struct *vma, bool owned)
 {
 	const struct path *path = vma->vm_file ? file_user_path(vma->vm_file) : NULL;
 	bool executable = vma->vm_flags & VM_EXEC;
@@ -165,36 +169,41 @@ static bool describe(struct held_mapping *held, struct vm_area_struct *vma)
 	mapping->device = new_encode_dev(inode->i_sb->s_dev);
 	mapping->inode = inode->i_ino;
 	mapping->version = katra_inode_mtime_ns(inode) + i_size_read(inode) + inode->i_generation;
+	/* A handle can be reopened for writing, and nothing but the lack of one guards a memfd. */
+	if (!owned && inode->i_mode & (S_IWGRP | S_IWOTH))
+		return true;
 	held->path = *path;
 	path_get(&held->path);
 	return true;
 }
 
-static bool lock_mappings(struct mm_struct *mm)
+static bool lock_mappings(const struct katra_mapper *mapper, struct mm_struct *mm)
 {
 	int tries;
 
 	for (tries = 0; tries < LOCK_TRIES; tries++) {
 		if (mmap_read_trylock(mm))
 			return true;
+		if (tries && READ_ONCE(mapper->stopping))
+			break;
 		usleep_range(USEC_PER_MSEC, 2 * USEC_PER_MSEC);
 	}
 	return false;
 }
 
-static bool make_list(struct mapping_list *list)
+static bool make_list(const struct katra_mapper *mapper, struct mapping_list *list)
 {
 	VMA_ITERATOR(iterator, list->mm, 0);
 	struct vm_area_struct *vma;
 
 	list->held = kvcalloc(list->room, sizeof(*list->held), GFP_KERNEL | __GFP_NOWARN);
-	if (!list->held || !lock_mappings(list->mm)) {
+	if (!list->held || !lock_mappings(mapper, list->mm)) {
 		kvfree(list->held);
 		list->held = NULL;
 		return false;
 	}
 	for_each_vma(iterator, vma) {
-		list->count += describe(&list->held[list->count], vma);
+		list->count += describe(&list->held[list->count], vma, list->owned);
 		if (list->count == list->room)
 			break;
 	}
@@ -215,7 +224,7 @@ static void make_lists(struct work_struct *work)
 		struct mapping_list *list = &mapper->lists[serial % MAX_LISTS];
 
 		/* The process's entry may be gone by now, so every process has to ask again. */
-		if (!make_list(list)) {
+		if (!make_list(mapper, list)) {
 			raw_spin_lock_irq(&mapper->lock);
 			mapper->failures++;
 			raw_spin_unlock_irq(&mapper->lock);
@@ -331,6 +340,7 @@ struct katra_mapper *katra_mapper_new(void)
 /* Once no more stacks are taken: makes the lists that were asked for. */
 void katra_mapper_flush(struct katra_mapper *mapper)
 {
+	WRITE_ONCE(mapper->stopping, true);
 	flush_work(&mapper->work);
 }
 

@@ -9,26 +9,33 @@
 #include "stacks.h"
 
 /* A late frame may be late by many waits that are too short to matter otherwise. */
-#define OVERDUE_WAIT_NS (500 * NSEC_PER_USEC)
+#define SHORT_WAIT_NS (500 * NSEC_PER_USEC)
 
 /* After this the program has stopped presenting, and each short wait is no longer news. */
 #define OVERDUE_MOST_NS (250 * NSEC_PER_MSEC)
 
-static bool is_long(const struct katra_session *session, u64 waited_ns, u64 now)
+/* Each CPU takes the stacks of a hundred short waits at once, and of 500 a second. */
+#define SHORT_WAIT_COST_NS (2 * NSEC_PER_MSEC)
+#define SHORT_WAIT_SAVED_NS (200 * NSEC_PER_MSEC)
+
+/* A run of short waits for a disk can fill a frame before it is overdue, so those always count. */
+static bool deserves_stack(struct katra_session *session, u64 waited_ns, bool disk, u64 now)
 {
 	u64 overdue_ns;
 
-	if (waited_ns < OVERDUE_WAIT_NS)
+	if (waited_ns < SHORT_WAIT_NS)
 		return false;
 	if (waited_ns >= KATRA_LONG_WAIT_NS)
 		return true;
 	overdue_ns = katra_overdue_ns(session, now);
-	return overdue_ns && overdue_ns < OVERDUE_MOST_NS;
+	return (disk || (overdue_ns && overdue_ns < OVERDUE_MOST_NS)) &&
+	       katra_afford(&this_cpu_ptr(session->stacks->cpus)->paid_until,
+			    ktime_get_mono_fast_ns(), SHORT_WAIT_COST_NS, SHORT_WAIT_SAVED_NS);
 }
 
 void katra_stacks_fault_ends(struct katra_session *session, u64 duration_ns)
 {
-	if (is_long(session, duration_ns, katra_now(session)))
+	if (deserves_stack(session, duration_ns, false, katra_now(session)))
 		katra_stack_take(session, KATRA_KIND_WAIT_STACK, duration_ns);
 }
 
@@ -55,7 +62,8 @@ static void arrives(struct katra_session *session, struct katra_task *entry)
 		return;
 	now = katra_now(session);
 	since = max(since, READ_ONCE(session->recording_since));
-	if (is_long(session, katra_elapsed(session, since, now), now)) {
+	if (deserves_stack(session, katra_elapsed(session, since, now), entry->task->in_iowait,
+			   now)) {
 		cpu->waiting_since = since;
 		/* The task's memory is not yet the CPU's. */
 		cpu->waiter = entry->task;
@@ -79,11 +87,18 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 
 KATRA_PROBE(on_switch, sched_switch, probe_switch);
 
+static int start_stacks(struct katra_session *session)
+{
+	WRITE_ONCE(session->stacks->started, true);
+	return 0;
+}
+
 static void stop_stacks(struct katra_session *session)
 {
 	struct katra_stacks *stacks = session->stacks;
 	int cpu;
 
+	WRITE_ONCE(stacks->started, false);
 	for_each_possible_cpu(cpu) {
 		hrtimer_cancel(&per_cpu_ptr(stacks->cpus, cpu)->timer);
 		irq_work_sync(&per_cpu_ptr(stacks->cpus, cpu)->wait_work);
@@ -95,6 +110,7 @@ const struct katra_source katra_stack_source = {
 	.name = "stacks",
 	.groups = KATRA_GROUP_STACK,
 	.probes = { &on_switch },
+	.start = start_stacks,
 	.stop = stop_stacks,
 };
 

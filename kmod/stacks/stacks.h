@@ -30,12 +30,14 @@ struct katra_stack_cpu {
 	struct irq_work wait_work;
 	struct task_struct *waiter;	/* only ever compared */
 	u64 waiting_since;
+	u64 paid_until;			/* short waits have used their allowance up to here */
 };
 
 struct katra_stacks {
 	struct katra_ring_memory ring;
 	struct katra_stack_cpu __percpu *cpus;
 	struct katra_mapper *mapper;
+	bool started;		/* the source runs, and will cancel the timers when it stops */
 };
 
 /* For a caller that may race with the ring's creation. NULL if there is none. */
@@ -86,7 +88,7 @@ static inline void katra_wine_plan(struct katra_stack_plan *plan, struct pt_regs
 struct katra_mapper *katra_mapper_new(void);
 void katra_mapper_flush(struct katra_mapper *mapper);
 void katra_mapper_free(struct katra_mapper *mapper);
-u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader);
+u32 katra_mapper_serial(struct katra_mapper *mapper, struct katra_task *leader, bool owned);
 int katra_mapper_next(struct katra_mapper *mapper, struct katra_mappings *args);
 int katra_mapper_open(struct katra_mapper *mapper, u32 index);
 

@@ -227,15 +227,21 @@ static void forget_threads(struct context *context)
 	context->threads = kept;
 }
 
-/* Sorted, so that the same events always give the same file. */
+/*
+ * Sorted, so that the same events always give the same file. The module sends a path a little after
+ * the fault that mentions it, so a text that is missing gets one more chance, in the next chunk.
+ */
 static void write_strings(struct context *context, byte_vector *out)
 {
 	uint64_t *keys = map_sorted_keys(&context->keys);
+	struct map missing = { 0 };
 
 	for (size_t i = 0; i < context->keys.count; i++) {
 		const char *text = string_table_get(&context->strings, keys[i]);
 		uint16_t length = text ? strlen(text) : 0;
 
+		if (!text && map_get(&context->keys, keys[i]) == context)
+			map_put(&missing, keys[i], &context->strings);
 		if (!text)
 			continue;
 		bytes_append(out, &keys[i], sizeof(keys[i]));
@@ -244,6 +250,7 @@ static void write_strings(struct context *context, byte_vector *out)
 	}
 	free(keys);
 	map_clear(&context->keys, NULL);
+	context->keys = missing;
 }
 
 void context_end_chunk(struct context *context, byte_vector *sections)

@@ -2,11 +2,13 @@
 /* The stack ring and the lists of mappings, read bare, against what the workload did. */
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/capability.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <katra/stacks.h>
 
@@ -431,6 +433,56 @@ RECORDING_TEST(a_deleted_file_can_be_opened_after_its_process_has_gone)
 	}
 	EXPECT_EQ(1, matches);
 	EXPECT_EQ(1, vdsos);
+}
+
+static int map_a_memfd_as_alice(void *unused)
+{
+	int fd = setuid(ALICE) ? -1 : memfd_create("jit", 0);
+
+	if (fd < 0 || ftruncate(fd, 4096))
+		return 1;
+	truth->code_at = (uintptr_t)mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_SHARED, fd, 0);
+	usleep(20000);
+	return 0;
+}
+
+static int give_up_sys_admin(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[2];
+
+	if (syscall(SYS_capget, &header, caps))
+		return -1;
+	caps[0].effective &= ~(1U << CAP_SYS_ADMIN);
+	caps[0].permitted &= ~(1U << CAP_SYS_ADMIN);
+	return (int)syscall(SYS_capset, &header, caps);
+}
+
+RECORDING_TEST(perfmon_alone_gets_no_handle_to_write_to_another_users_code)
+{
+	static struct katra_mapping found[KATRA_MAPPINGS_MAX];
+	struct katra_mappings list = { sizeof(list), .mappings = (uintptr_t)found };
+	unsigned int refused = 0, opened = 0;
+	uint32_t serial;
+	pid_t pid;
+
+	ASSERT_EQ(0, give_up_sys_admin());
+	pid = run(&self->seen, map_a_memfd_as_alice, NULL);
+	ASSERT_GT(pid, 0);
+	serial = tally_of(&self->seen, KATRA_KIND_WAIT_STACK, pid).mappings;
+	while (list.serial < serial) {
+		list.count = ARRAY_SIZE(found);
+		ASSERT_EQ(0, ioctl(self->seen.session.fd, KATRA_IOC_MAPPINGS, &list));
+	}
+	for (uint32_t i = 0; i < list.count; i++) {
+		struct katra_open_mapping request = { sizeof(request), i };
+		bool opens = ioctl(self->seen.session.fd, KATRA_IOC_OPEN_MAPPING, &request) >= 0;
+
+		opened += opens;
+		refused += found[i].start == truth->code_at && !opens;
+	}
+	EXPECT_EQ(1, refused);
+	EXPECT_GT(opened, 0);
 }
 
 TEST_HARNESS_MAIN

@@ -112,6 +112,9 @@ static void add_mapping(struct mappings *mappings, uint32_t pid, uint32_t index)
 		return;
 	}
 	fd = ioctl(mappings->fd, KATRA_IOC_OPEN_MAPPING, &request);
+	/* So that it differs from the next list's, and is tried again. */
+	if (fd < 0 && errno != ENOENT)
+		mappings->list[index].version++;
 	if (fd < 0)
 		return;
 	snprintf(mappings->link, sizeof(mappings->link), "/proc/self/fd/%d", fd);
