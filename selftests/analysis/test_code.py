@@ -6,7 +6,7 @@ import random
 import unittest
 
 import ktest
-from story import IOCTL, LOADER, MS, RENDER, WORKER, Story
+from story import IOCTL, LOADER, MS, RENDER, STOPPED, WORKER, Story
 
 MAIN = ("run_frame@game", "main@game", "__libc_start_main@libc.so.6")
 DRAW = ("draw_scene@game:draw.c:5", *MAIN)
@@ -119,6 +119,11 @@ class Growth(Case):
             frame(23, 22, "poll_pad@game")
         (hitch,) = self.story.report()["hitches"]
         self.assertEqual((hitch["cause"], hitch["function"]), ("sleep", "poll_pad"))
+
+    def test_the_function_that_a_stop_happened_to_hit_is_innocent(self):
+        hitch = self.hitch(lambda: self.wait(30, *DRAW, by=WORKER, syscall=-1, state=STOPPED))
+        self.assertEqual((hitch["cause"], hitch["function"]), ("stopped", None))
+        self.assertNotIn("draw_scene", hitch["detail"])
 
     def test_without_names_the_file_and_the_offset(self):
         def extra():

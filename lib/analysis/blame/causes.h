@@ -16,6 +16,7 @@ struct cause_rule {
 
 	const char *noun; /* for one object, if the sentence names only the first */
 	bool names_code; /* its sentence names the function itself */
+	bool from_outside; /* it strikes a thread wherever that is, so no function is at fault */
 };
 
 const struct cause_rule *cause_rule(enum cause cause);

@@ -76,7 +76,8 @@ static void find_culprit(const struct inquiry *inquiry, const struct walked_fram
 	if (evidence.count) {
 		if (!find_compiler(inquiry, &evidence, hitch->growth_ns, finding))
 			hitch->doubts |= doubts_of(inquiry->timeline, &evidence);
-		find_code(inquiry, &evidence, finding, hitch);
+		if (!cause_rule(hitch->cause)->from_outside)
+			find_code(inquiry, &evidence, finding, hitch);
 		describe(inquiry->timeline, &evidence, finding, hitch);
 	} else {
 		hitch->doubts |= 1U << DOUBT_GAP;
