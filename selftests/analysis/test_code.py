@@ -185,6 +185,15 @@ class Known(Case):
             self.assertEqual(hitch["cause"], cause)
             self.assertIn(words, hitch["detail"])
 
+    def test_a_driver_is_not_ranked_as_the_function_of_a_wait(self):
+        def extra():
+            with self.story.span("vk_wait"), self.story.blocked(by=WORKER, syscall=IOCTL):
+                self.story.wait(40)
+            self.story.wait_stack(RENDER, 40, "@libvulkan_lvp.so+0x20", "@d3d11.dll+0x30")
+        hitch = self.hitch(extra)
+        self.assertEqual((hitch["cause"], hitch["function"]), ("gpu_wait", None))
+        self.assertEqual(hitch["stack"][0]["module"], "libvulkan_lvp.so")
+
     def test_an_overlay_that_only_passes_a_call_on_is_innocent(self):
         hitch = self.hitch(lambda: work(self.story, 15, "@libvulkan_radeon.so+0x1",
                                         "@libMangoHud.so+0x1", "flip@game"))

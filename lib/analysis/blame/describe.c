@@ -58,7 +58,7 @@ static void say_times(struct sentence *sentence, const struct cause_rule *rule,
 
 static void say_sampling(struct sentence *sentence, const struct code *code, bool running)
 {
-	if (code->few_samples)
+	if (code->function && code->few_samples)
 		say(sentence, "; the function rests on only %" PRIu64 " sample%s", code->samples,
 		    code->samples > 1 ? "s" : "");
 	else if (running && sentence->finding->unsampled)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/code/finding.h"
 
+#include "analysis/blame/causes.h"
 #include "analysis/code/flame.h"
 #include "analysis/code/names.h"
 
@@ -103,6 +104,15 @@ bool find_compiler(const struct inquiry *inquiry, struct evidence *evidence, uin
 	return true;
 }
 
+/* A library is news only where it did the work. That a driver waits for its GPU is none. */
+static bool is_named(const struct evidence *evidence, const struct finding *finding)
+{
+	const struct suspect *suspect = &finding->suspect;
+
+	return kind_of_frame(&suspect->stack->frames[suspect->lead]) == CODE_GAME ||
+	       (cause_rule(evidence->cause)->names_code && !finding->recast);
+}
+
 void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	       struct finding *finding, struct hitch *hitch)
 {
@@ -130,6 +140,8 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 			finding->kind = main_kind(
 				&weights, MAX(suspect.growth_ns, (double)hitch->growth_ns) / 2,
 				&example, &finding->module);
+		if (is_named(evidence, finding))
+			hitch->code.function = name_of_code(suspect.stack, suspect.lead, true);
 	}
 	free(weights.items);
 }

@@ -77,7 +77,6 @@ void keep_stack(const struct suspect *suspect, struct code *code)
 			.inlined = frame->inlined,
 		};
 	}
-	code->function = name_of_code(stack, suspect->lead, true);
 	code->lead = suspect->lead - first;
 	code->samples = suspect->samples;
 	code->few_samples = !suspect->exact && suspect->samples < SAMPLES_ENOUGH;
