@@ -8,7 +8,7 @@ import unittest
 
 import ktest
 from browser import Browser
-from story import HOG, LOADER, RENDER, WORKER, Story, story_of
+from story import HOG, LOADER, RENDER, SLEEPING, WORKER, Story, story_of
 
 
 def setUpModule():
@@ -112,6 +112,28 @@ class Page(Case):
         browser.eval("document.querySelector('.blamed').click()")
         self.assertEqual({name: box[0] for name, box in browser.eval(boxes).items()},
                          {"main": "100%", "<b>load</b>": "100%"})
+
+    def test_a_drivers_nameless_frames_are_one_box(self):
+        story = Story()
+        with story.one_frame():
+            for site in range(4):
+                story.wait(10)
+                story.sample(RENDER, 10, "@d3d11.dll+0x9", f"@d3d11.dll+{0x10 + site:#x}",
+                             "@d3d11.dll+0x20", "@game+0x30", "@game+0x40")
+        self.open(story.save())
+        self.assertEqual(browser.eval("[...byId('flames').children].map(box => box.textContent)"),
+                         ["game+0x40", "game+0x30", "d3d11.dll"])
+
+    def test_a_crowd_of_idle_threads_is_left_out(self):
+        story = Story()
+        for tid in range(100, 130):
+            story.thread(tid, "service")
+            story.switch(tid, tid, 0, SLEEPING)
+        with story.one_frame():
+            story.wait(40)
+        self.open(story.save())
+        self.assertEqual(browser.eval("threads.rows.length"), 12)
+        self.assertRegex(browser.text("#caveats"), r"\d+ quieter threads are left out")
 
     def test_a_click_draws_each_hitch_s_critical_path_over_its_threads(self):
         story = troubled()

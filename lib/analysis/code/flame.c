@@ -21,6 +21,31 @@ static uint64_t id_at(const struct weight *weight, size_t depth)
 					      0;
 }
 
+/* A game's offsets can be looked up. Those of a driver or of libc only make the graph tall. */
+static bool is_foreign(const struct ktr_frame *frame)
+{
+	return !frame->function && kind_of_frame(frame) != CODE_GAME;
+}
+
+/* A copy, in which each run of such frames in one file is a single frame. */
+static struct ktr_stack *fold(const struct ktr_stack *stack)
+{
+	struct ktr_stack *folded =
+		xcalloc(1, sizeof(*folded) + stack->count * sizeof(struct ktr_frame));
+	struct ktr_frame *frames = (struct ktr_frame *)(folded + 1);
+
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct ktr_frame *frame = &stack->frames[i];
+
+		if (!is_foreign(frame))
+			frames[folded->count++] = *frame;
+		else if (!i || frame[-1].function || frame[-1].module != frame->module)
+			frames[folded->count++] = (struct ktr_frame){ frame->module };
+	}
+	folded->frames = frames;
+	return folded;
+}
+
 static int by_path(const void *left, const void *right)
 {
 	const struct weight *a = left, *b = right;
@@ -43,6 +68,7 @@ static struct branch take_box(struct branch *branch, size_t depth, double least_
 	uint64_t id = id_at(box.first, depth);
 	double ns = 0, normal_ns = 0;
 	size_t index;
+	char *name;
 
 	for (; box.end < branch->end && id_at(box.end, depth) == id; box.end++) {
 		ns += box.end->ns;
@@ -52,8 +78,9 @@ static struct branch take_box(struct branch *branch, size_t depth, double least_
 	if (!id || ns <= least_ns)
 		return (struct branch){ 0 };
 	index = index_at(box.first, depth);
-	*vector_add(&code->flames) = (struct flame){ name_of_code(box.first->stack, index, !index),
-						     to_ns(ns), to_ns(normal_ns), depth };
+	name = name_of_code(box.first->stack, index,
+			    !index || is_foreign(&box.first->stack->frames[index]));
+	*vector_add(&code->flames) = (struct flame){ name, to_ns(ns), to_ns(normal_ns), depth };
 	return box;
 }
 
@@ -65,9 +92,11 @@ void gather_flames(const weight_vector *weights, struct code *code)
 	size_t depth = 0;
 
 	vector_copy(&sorted, weights);
-	vector_sort(&sorted, by_path);
-	for (size_t i = 0; i < sorted.count; i++)
+	for (size_t i = 0; i < sorted.count; i++) {
+		sorted.items[i].stack = fold(sorted.items[i].stack);
 		total += sorted.items[i].ns;
+	}
+	vector_sort(&sorted, by_path);
 	branches[0] = (struct branch){ sorted.items, sorted.items + sorted.count };
 	while (code->flames.count < FLAMES_MAX && (depth || branches[0].first < branches[0].end)) {
 		struct branch box;
@@ -80,5 +109,7 @@ void gather_flames(const weight_vector *weights, struct code *code)
 		if (box.first && depth + 1 < DEPTH_MAX)
 			branches[++depth] = box;
 	}
+	for (size_t i = 0; i < sorted.count; i++)
+		free((void *)sorted.items[i].stack);
 	free(sorted.items);
 }

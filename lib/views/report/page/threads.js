@@ -6,6 +6,8 @@ katra.Threads = class {
 	static ROW = 26;
 	static TOP = 20;
 	static ROWS_MAX = 200;
+	// Threads that never woke only fill up to this many rows. Wine alone has dozens.
+	static ROWS_IDLE = 12;
 	// How solid each thread state is drawn: unknown, running, runnable, blocked.
 	static SOLIDITY = [0.3, 0.65, 0.35, 0.12];
 
@@ -21,7 +23,7 @@ katra.Threads = class {
 
 	// The presenting thread comes first, then the rest of the path, then the busiest.
 	show(detail) {
-		const { ROW, TOP, ROWS_MAX } = katra.Threads;
+		const { ROW, TOP, ROWS_MAX, ROWS_IDLE } = katra.Threads;
 		const rows = new Map();
 		const rowOf = tid => rows.get(tid) ?? rows.set(tid, {
 			tid, name: `${detail.names[tid] || "thread"} (${tid})`, activities: [], onPath: 0, busy: 0,
@@ -42,7 +44,9 @@ katra.Threads = class {
 		}
 		this.rows = [...rows.values()].sort((a, b) => b.onPath - a.onPath || b.busy - a.busy);
 		this.rows.forEach((row, index) => { row.y = TOP + index * ROW; });
-		this.omitted = this.rows.splice(ROWS_MAX).length;
+		const awake = this.rows.filter(row => row.onPath || row.busy).length;
+
+		this.omitted = this.rows.splice(Math.min(Math.max(awake, ROWS_IDLE), ROWS_MAX)).length;
 		this.summed = detail.summed;
 		this.canvas.style.height = `${TOP + this.rows.length * ROW}px`;
 		this.view.max = detail.duration;
