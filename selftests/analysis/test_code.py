@@ -70,6 +70,14 @@ class Growth(Case):
         hitch = self.hitch(extra)
         self.assertEqual((hitch["function"], hitch["stack"][0]["function"]), ("load_zone",) * 2)
 
+    def test_a_shared_helper_is_shown_under_the_caller_that_grew(self):
+        def extra():
+            work(self.story, 2, "sort@game:sort.c:1", *MAIN)
+            for line in range(2, 14):
+                work(self.story, 1, f"sort@game:sort.c:{line}", "rank@game", *MAIN)
+        hitch = self.hitch(extra, lambda: work(self.story, 20, "sort@game:sort.c:1", *MAIN))
+        self.assertRegex(hitch["detail"], "ran sort .*, called from rank")
+
     def test_work_off_the_path_counts_for_nothing(self):
         def normal():
             for _ in range(20):

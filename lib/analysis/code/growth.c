@@ -62,14 +62,25 @@ static size_t lead_of(struct map *functions, const struct ktr_stack *stack, doub
 	return other;
 }
 
-/* A stack stands for the hitch if it grew itself, and so did the functions along it. */
-static double score_of(struct map *functions, const struct weight *weight)
+/* Stacks that differ only in their lines are one path, whose growth is less a matter of chance. */
+static double *path_growth(struct map *paths, const struct ktr_stack *stack)
+{
+	uint64_t id = 0;
+
+	for (size_t i = 0; i < stack->count; i++)
+		id = id * 31 + function_id(stack, i);
+	return map_get_or_add(paths, id, sizeof(double));
+}
+
+/* A stack stands for the hitch if it grew, and so did its path and the functions along it. */
+static double score_of(struct map *functions, struct map *paths, const struct weight *weight)
 {
 	double sum = 0;
 
 	for (size_t i = 0; i < weight->stack->count; i++)
 		sum += function_at(functions, weight->stack, i)->growth_ns;
-	return weight_growth(weight) + sum / (double)weight->stack->count;
+	return weight_growth(weight) + *path_growth(paths, weight->stack) +
+	       sum / (double)weight->stack->count;
 }
 
 static struct suspect choose(struct map *functions, const weight_vector *weights,
@@ -77,7 +88,10 @@ static struct suspect choose(struct map *functions, const weight_vector *weights
 {
 	struct suspect suspect = { 0 };
 	double best_vote = 0, best_score = 0;
+	struct map paths = { 0 };
 
+	for (size_t i = 0; i < weights->count; i++)
+		*path_growth(&paths, weights->items[i].stack) += weight_growth(&weights->items[i]);
 	for (size_t i = 0; i < weights->count; i++) {
 		const struct weight *weight = &weights->items[i];
 		const struct function *lead;
@@ -86,7 +100,7 @@ static struct suspect choose(struct map *functions, const weight_vector *weights
 		if (leads[i] == weight->stack->count || !weight->samples)
 			continue;
 		lead = function_at(functions, weight->stack, leads[i]);
-		score = score_of(functions, weight);
+		score = score_of(functions, &paths, weight);
 		if (lead->vote_ns <= 0 ||
 		    (ORDER(lead->vote_ns, best_vote) ?: ORDER(score, best_score)) <= 0)
 			continue;
@@ -99,6 +113,7 @@ static struct suspect choose(struct map *functions, const weight_vector *weights
 	       function_at(functions, suspect.stack, suspect.first - 1)->growth_ns >=
 		       suspect.growth_ns / 2)
 		suspect.first--;
+	map_clear(&paths, free);
 	return suspect;
 }
 
