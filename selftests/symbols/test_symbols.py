@@ -222,6 +222,13 @@ class Recording(unittest.TestCase):
         self.assertIn(f"{module} is not used: it is of another build", told)
         self.assertEqual(read(trace.with_name("cut.ktr")), (FULL, ""))
 
+    def test_another_machines_system_files_differ_without_a_word(self):
+        program = Path("/usr/bin/true")
+        trace, _ = keep(program, calls(elf()), room=0)
+        done = ktest.run("bwrap", "--dev-bind", "/", "/", "--ro-bind", elf(), program,
+                         ktest.KATRA, "dump", trace)
+        self.assertNotIn("is not used", done.stderr)
+
     def test_names_that_do_not_fit_are_left_for_the_report(self):
         trace, _ = keep(elf(), calls(elf()), room=300)
         self.assertEqual(ktest.info(trace)["modules"][0]["named"], 0)

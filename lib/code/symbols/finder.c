@@ -121,6 +121,12 @@ static int folder_by_path(const struct job *job)
 	return may_look_up(job->module.path) ? folder_of(AT_FDCWD, job->module.path) : -1;
 }
 
+/* A trace from another machine names dozens of these, and none is the same here. */
+static bool is_of_system(const char *path)
+{
+	return !strncmp(path, "/usr/", strlen("/usr/")) || !strncmp(path, "/lib", strlen("/lib"));
+}
+
 void find_module(struct sources *sources)
 {
 	const struct job *job = sources->job;
@@ -131,7 +137,8 @@ void find_module(struct sources *sources)
 	if (!sources->count && job->settings.has_folder)
 		try_path(sources, JOB_FOLDER_FD, job->module.name, false);
 	if (!sources->count && may_look_up(job->module.path))
-		try_path(sources, AT_FDCWD, job->module.path, job->settings.expects_files);
+		try_path(sources, AT_FDCWD, job->module.path,
+			 job->settings.expects_files && !is_of_system(job->module.path));
 }
 
 /* NULL if the id could lead elsewhere. Free it. */
