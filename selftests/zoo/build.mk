@@ -3,7 +3,7 @@
 include selftests/vulkan/gfx.mk
 
 # A tail call would take a stall's function off the stack.
-CFLAGS_selftests/zoo := $(GFX_CFLAGS) -fno-optimize-sibling-calls
+CFLAGS_selftests/zoo := $(GFX_CFLAGS) -fno-optimize-sibling-calls -fomit-frame-pointer
 ZOO_RPATH := -Wl,-rpath,'$$ORIGIN/../../lib'
 ZOO_SOURCES := $(addprefix selftests/zoo/,zoo.c script.c stalls.c graphics.c hops.c outsider.c)
 

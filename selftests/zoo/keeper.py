@@ -24,6 +24,8 @@ CAUSES = {
     "touch": "cpu_work",
 }
 CALLS = {"gpu": "vkWaitForFences", "free": "vkFreeMemory"}
+# These hold a thread up wherever it happens to be, so no function of the game is at fault.
+FROM_OUTSIDE = ("hog", "crowd", "stop")
 STAGINGS = 3
 
 
@@ -39,9 +41,9 @@ class Scene:
     decoy_culprit: str = ""
 
     @property
-    def function(self) -> str:
-        """On the stack of the stall's thread for as long as the stall lasts."""
-        return f"do_{self.stall}"
+    def function(self) -> str | None:
+        """The function at fault. It is on its thread's stack for as long as the stall lasts."""
+        return None if self.stall in (*FROM_OUTSIDE, "none") else f"do_{self.stall}"
 
     def __str__(self) -> str:
         decoy = [] if self.decoy == "none" else [f"beside {self.decoy}"]
@@ -97,13 +99,25 @@ def misjudgement(scene: Scene, pid: int, tid: int, hitch: Any) -> str:
     return "" if right else f"on thread {tid}, but katra said {said}"
 
 
+def misnaming(scene: Scene, hitch: Any) -> str:
+    """Empty if katra names the stall's function, or one of the zoo's own that this called.
+
+    Where no function is at fault, it must name none.
+    """
+    own = [frame["function"] for frame in hitch["stack"] if frame["module"] == ZOO.name]
+    right = own[:own.index(scene.function) + 1] if scene.function in own else []
+    if hitch["function"] in (right if scene.function else [None]):
+        return ""
+    return f"in {scene.function}, but katra named {hitch['function']} of {own}: {hitch['detail']}"
+
+
 def judge(scene: Scene, start: int, end: int, pid: int, tid: int, hitches: list[Any]) -> Outcome:
     if scene.stall == "none":
         return Outcome(scene)
     hitch = max(hitches, key=lambda hitch: overlap(hitch, start, end), default=None)
     if not hitch or overlap(hitch, start, end) < (end - start) / 2:
         return Outcome(scene, fault=f"no hitch for a stall of {(end - start) / 1e6:.0f} ms")
-    return Outcome(scene, hitch, misjudgement(scene, pid, tid, hitch))
+    return Outcome(scene, hitch, misjudgement(scene, pid, tid, hitch) or misnaming(scene, hitch))
 
 
 def frame_times(presents: list[int]) -> list[int]:
@@ -199,7 +213,9 @@ class Keeper:
     def play(self, game: Game, scenes: Sequence[Scene]) -> Result:
         folder = Path(os.environ.get("KATRA_ZOO_KEEP") or ktest.scratch())
         trace = folder / f"{game.frames}-{self.name()}.ktr"
-        lines = [line.split() for line in self.record(game, scenes, trace).splitlines()]
+        told = self.record(game, scenes, trace)
+        trace.with_suffix(".truth").write_text(told)
+        lines = [line.split() for line in told.splitlines()]
         stalls = [list(map(int, line[1:])) for line in lines if line[0] == "stall"]
         presents = [int(line[1]) for line in lines if line[0] == "frame"]
         report = json.loads(ktest.katra("report", "--json", *game.report_flags, trace).stdout)

@@ -13,7 +13,7 @@ from random import Random
 from typing import Any
 
 import ktest
-from keeper import ZOO, Keeper, Scene, misjudgement
+from keeper import FROM_OUTSIDE, ZOO, Keeper, Scene, misjudgement, misnaming
 
 MS = 1_000_000
 STALLS = ("work", "touch", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop")
@@ -75,6 +75,10 @@ class Stall:
     def felt(self) -> bool:
         return self.added_ns >= self.pace.period_ns / 2
 
+    @property
+    def misnamed(self) -> str:
+        return misnaming(self.scene, self.hitch) if self.hitch else ""
+
     def __str__(self) -> str:
         return (f"{self.pace}, frame {self.frame}: {self.scene}, {self.length_ns / MS:.1f} ms, "
                 f"adds {self.added_ns / MS:.1f} ms")
@@ -96,7 +100,7 @@ def random_scene(dice: Random) -> Scene:
     if dice.random() < 0.15:
         hops = hops[:1] + ["process"]
     # On one CPU these hold up every thread of a chain at once, so none of them is the one.
-    if stall in ("hog", "crowd", "stop"):
+    if stall in FROM_OUTSIDE:
         hops = []
     return Scene(stall, hops, ms=round(5 * 10**dice.random()))
 
@@ -125,6 +129,7 @@ def play(keeper: Keeper, pace: Pace, frames: Sequence[Frame]) -> Run:
     script.write_text("".join(line_of(keeper, frame) for frame in frames))
     told = ktest.katra("record", "--require-kernel", "-o", trace, "--", ZOO, "script",
                        keeper.name(), pace.pacing, pace.period_ns, script, env=keeper.env).stdout
+    trace.with_suffix(".truth").write_text(told)
     for pak in keeper.disk.glob("*.pak"):
         pak.unlink()
     report = json.loads(ktest.katra("report", "--json", trace).stdout)

@@ -12,6 +12,17 @@ from keeper import open_zoo
 from script import MS, Frame, Pace, play, write_script
 
 STEADY, JITTERY = 0.02, 0.2
+NAMEABLE_NS = 10 * MS
+
+
+def nameable(stalls):
+    """A stall that was felt counts even if katra missed it, or gave it the wrong cause."""
+    return [stall for stall in stalls if stall.scene.function and stall.length_ns >= NAMEABLE_NS
+            and (stall.hitch or stall.felt)]
+
+
+def named(stalls):
+    return [stall for stall in stalls if stall.hitch and not stall.misnamed]
 
 
 def summary(runs):
@@ -21,6 +32,7 @@ def summary(runs):
     return (f"found {sum(bool(stall.hitch) for stall in felt)} of {len(felt)} felt and "
             f"{sum(not stall.felt for stall in found)} of {len(stalls) - len(felt)} smaller; "
             f"{sum(not stall.fault for stall in found)} of {len(found)} right; "
+            f"{len(named(nameable(stalls)))} of {len(nameable(stalls))} functions named; "
             f"{sum(len(run.false_hitches) for run in runs)} false in "
             f"{sum(run.calm_frames for run in runs)} frames")
 
@@ -28,8 +40,8 @@ def summary(runs):
 def tell(run):
     print(f"# {run.pace}: {summary([run])}")
     for stall in run.stalls:
-        if stall.fault or (stall.felt and not stall.hitch):
-            print(f"#   {stall}: {stall.fault or 'missed'}")
+        if stall.fault or stall.misnamed or (stall.felt and not stall.hitch):
+            print(f"#   {stall}: {stall.fault or stall.misnamed or 'missed'}")
     for hitch in run.false_hitches:
         print(f"#   frame {hitch['frame']} had no stall, but took {hitch['duration_ns'] / MS:.1f}",
               f"ms: {hitch['detail']}")
@@ -45,7 +57,12 @@ class Measured(unittest.TestCase):
             tell(runs[-1])
         felt = [stall for run in runs for stall in run.stalls if stall.felt]
         found = [stall for run in runs for stall in run.stalls if stall.hitch]
+        long = nameable(stall for run in runs for stall in run.stalls)
+        short = [stall for stall in found if stall.scene.function and stall.length_ns < NAMEABLE_NS]
+        exact = sum(stall.hitch["function"] == stall.scene.function for stall in named(long))
         print(f"# seed {seed}: {summary(runs)}")
+        print(f"# {exact} were the function itself; {len(named(short))} of {len(short)} shorter",
+              f"stalls named; {sum(not stall.scene.function for stall in found)} had no function")
         print("# certainty:", dict(Counter(
             f"{'wrong' if stall.fault else 'right'} {stall.hitch['certainty']}"
             for stall in found)))
@@ -56,6 +73,8 @@ class Measured(unittest.TestCase):
                         sum(run.calm_frames for run in runs) / 2000)
         self.assertEqual(sum(run.steps for run in runs), 0)
         self.assertGreaterEqual(sum(not stall.fault for stall in found), least_right * len(found))
+        self.assertGreater(len(long), len(paces) * stalls / 4)
+        self.assertGreaterEqual(len(named(long)), least_right * len(long))
 
 
 class Few(Measured):
