@@ -48,6 +48,7 @@ static int add_names(struct ktr_reader *reader, const char *path,
 	const struct naming naming = {
 		.catalogue = &catalogue,
 		.debuginfod = options->debuginfod,
+		.all_lines = asks_for_names(options),
 		.expects_files = !asks_for_names(options),
 		.time_ns = asks_for_names(options) ? ASKED_NS : UNASKED_NS,
 		.memory = NAMER_MEMORY,

@@ -208,6 +208,26 @@ static int by_addresses(const void *left, const void *right)
 
 typedef VECTOR(struct symbol_module *) module_vector;
 
+/*
+ * Nobody will change these, so their functions are enough. Unpacking libc's debug data would use up
+ * the time that the game's own lines need.
+ */
+static bool is_foreign(const struct ktr_module *module)
+{
+	static const char *const folders[] = { "/usr/lib", "/lib/", "/lib32/", "/lib64/",
+					       "/run/host/" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
+		if (!strncmp(module->path, folders[i], strlen(folders[i])))
+			return true;
+	return !strncmp(module->name, "libkatra", strlen("libkatra"));
+}
+
+static bool wants_lines(const struct namer *namer)
+{
+	return namer->naming->all_lines || !is_foreign(&namer->module->module);
+}
+
 /* Leaves in @modules those that have more to give. Each may take half of the time that is left. */
 static bool name_modules(struct namer model, module_vector *modules, uint64_t end_ns)
 {
@@ -223,10 +243,10 @@ static bool name_modules(struct namer model, module_vector *modules, uint64_t en
 			return false;
 		namer.module = modules->items[i];
 		name_module(&namer, i + 1 < count ? now + (end_ns - now) / 2 : end_ns);
-		if (namer.end == REPLY_MORE)
+		if (namer.end == REPLY_MORE && wants_lines(&namer))
 			modules->items[modules->count++] = namer.module;
 		else
-			finished &= namer.end == REPLY_FINISHED;
+			finished &= namer.end == REPLY_FINISHED || namer.end == REPLY_MORE;
 	}
 	return finished;
 }

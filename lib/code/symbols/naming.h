@@ -16,6 +16,7 @@ struct naming {
 	struct held_files *held; /* either may be NULL */
 	const struct catalogue *catalogue;
 	bool debuginfod;
+	bool all_lines; /* of the system's libraries too */
 	bool expects_files; /* tell if another build now has a module's path */
 	bool in_background; /* the game still runs */
 	uint64_t time_ns;
