@@ -170,7 +170,7 @@ static bool describe(struct held_mapping *held, struct vm_area_struct *vma, bool
 	mapping->inode = inode->i_ino;
 	mapping->version = katra_inode_mtime_ns(inode) + i_size_read(inode) + inode->i_generation;
 	/* A handle can be reopened for writing, and nothing but the lack of one guards a memfd. */
-	if (!owned && inode->i_mode & (S_IWGRP | S_IWOTH))
+	if (!owned && inode->i_mode & 0022)
 		return true;
 	held->path = *path;
 	path_get(&held->path);

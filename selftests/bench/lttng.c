@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "board.h"
+#include "../../tools/bench/board.h"
 #include "util/clock.h"
 
 int main(int argc, char **argv)

@@ -24,8 +24,8 @@ class WithTheModule(unittest.TestCase):
     def test_an_older_module_records_them_too(self):
         for events, frames in ("+app", [24]), ("-opengl", []):
             with self.subTest(events):
-                run = Swaps(["./loader", "plugins"], "--events", events, cwd=FOLDER / "native",
-                            env=OLD_MODULE)
+                run = Swaps(["./loader", "plugins"], "--events", f"{events},-stack",
+                            cwd=FOLDER / "native", env=OLD_MODULE)
                 self.assertEqual(run.frames(), frames)
                 self.assertNotIn("too old", run.errors + ktest.katra("info", run.trace).stdout)
 

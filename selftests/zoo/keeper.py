@@ -262,4 +262,7 @@ def open_zoo(seed: int, small: bool = False) -> Iterator[Keeper]:
         outsider = stack.enter_context(
             subprocess.Popen([ZOO, "outsider", keeper.outsider], env=os.environ | env))
         stack.callback(outsider.kill)
+        comm = Path(f"/proc/{outsider.pid}/comm")
+        ktest.until(lambda: comm.read_text().strip() == keeper.outsider,
+                    lambda: "the outsider did not start")
         yield keeper
