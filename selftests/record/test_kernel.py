@@ -42,7 +42,8 @@ class Kernel(unittest.TestCase):
         with ktest.xvfb() as env:
             trace = ktest.record(["vkcube", "--c", 25, "--width", 64, "--height", 64], env=env)
         info, events = ktest.info(trace), ktest.dump(trace)
-        self.assertEqual((info["kernel"], info["complete"], info["lost"]), (True, True, 0))
+        self.assertEqual((info["kernel"], info["complete"], info["lost"]), (True, True, 0),
+                         of_kind(events, "lost"))
         presents = of_kind(events, "vk_present")
         self.assertEqual([event["payload"]["frame"] for event in presents], list(range(25)))
         self.assertEqual(len(of_kind(events, "vk_acquire", "begin")), 25)

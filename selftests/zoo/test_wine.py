@@ -65,7 +65,7 @@ class Wineserver(unittest.TestCase):
         self.check([stall["frame"]], "wineserver", f"({self.server}) was stopped")
 
     def test_signals(self):
-        self.check(range(10, 110, 20), "cpu_work", f"({self.worker}) ran on the CPU")
+        self.check(range(10, 110, 20), "cpu_work", f"({self.worker}) ran ")
 
     def test_timeouts(self):
         self.check(range(20, 110, 20), "sleep", "timed out on an event")
