@@ -30,6 +30,7 @@ struct tally {
 	VECTOR(struct module_row) modules;
 	uint64_t events;
 	uint64_t lost;
+	uint64_t stacks_lost;
 	uint64_t lost_by_reason[KATRA_LOSS_OFFLINE + 1];
 	struct row rows[KINDS + CALLS]; /* the D3D12 calls follow the kinds */
 };
@@ -53,7 +54,9 @@ static void count_events(struct ktr_reader *reader, struct tally *tally)
 		if (!row->count++)
 			row->name = ktr_event_name(event->kind, event->call);
 		tally->events++;
-		if (loss && event->origin == KTR_FROM_RECORDER) {
+		if (loss && event->kind == KATRA_KIND_STACKS_LOST) {
+			tally->stacks_lost += loss->count;
+		} else if (loss && event->origin == KTR_FROM_RECORDER) {
 			tally->lost += loss->count;
 			if (loss->reason < ARRAY_SIZE(tally->lost_by_reason))
 				tally->lost_by_reason[loss->reason] += loss->count;
@@ -118,6 +121,7 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 	json_begin_document(&json, stdout, JSON_SPACED);
 	JSON_PUT_MEMBER(&json, tally, events);
 	JSON_PUT_MEMBER(&json, tally, lost);
+	JSON_PUT_MEMBER(&json, tally, stacks_lost);
 	json_put_bool(&json, "complete", summary->complete);
 	json_put_bool(&json, "kernel", ktr_has_kernel(reader));
 	JSON_PUT_MEMBER(&json, summary, version);
@@ -204,6 +208,8 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,
 	       summary->complete ? "complete" : "incomplete: its end is missing");
 	print_losses(tally);
+	if (tally->stacks_lost)
+		printf("stacks    %s were dropped\n", format_count(tally->stacks_lost).text);
 	printf("events    %s\n", format_count(tally->events).text);
 	for (size_t i = 0; i < ARRAY_SIZE(tally->rows) && tally->rows[i].count; i++)
 		printf("%s%16s  %s\n", i ? "" : "\n", format_count(tally->rows[i].count).text,

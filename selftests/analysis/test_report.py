@@ -8,7 +8,7 @@ import statistics
 import unittest
 
 import ktest
-from story import LOADER, MS, RENDER, WORKER, Story, story_of
+from story import LOADER, MS, RECORDER, RENDER, WORKER, Story, story_of
 
 
 class Frames(unittest.TestCase):
@@ -190,6 +190,12 @@ class Info(unittest.TestCase):
         trace = ktest.record(["true"], "--events", "sched,gpu,sync,io_uring,minor_fault")
         self.assertEqual(ktest.info(trace)["properties"]["groups"], "app,gpu,sync")
         self.assertIn("groups    app,gpu,sync\n", ktest.katra("info", trace).stdout)
+
+    def test_dropped_stacks_are_no_lost_events(self):
+        story = story_of([10] * 5)
+        story.event("stacks_lost", 0, "loss", origin=RECORDER, count=7, lane=3)
+        info = ktest.info(story.save())
+        self.assertEqual((info["lost"], info["stacks_lost"]), (0, 7))
 
     def test_a_dash_is_standard_input(self):
         trace = story_of([10] * 5).save()
