@@ -27,7 +27,8 @@
 	X(12, PRESENT, present, 16)       \
 	X(13, DECOMPRESS, decompress, 32) \
 	X(14, RAW, raw, 32)               \
-	X(23, NAMED, named, 16)
+	X(23, NAMED, named, 16)           \
+	X(24, CALLS, calls, 40)
 
 #define KATRA_PAYLOADS(X)         \
 	KATRA_PROGRAM_PAYLOADS(X) \
@@ -76,6 +77,8 @@ enum katra_sync_kind {
 	KATRA_SYNC_BARRIER,
 	KATRA_SYNC_JOIN,
 	KATRA_SYNC_FUTEX,
+	KATRA_SYNC_SIGNAL, /* sigsuspend() and the like */
+	KATRA_SYNC_ALERT, /* Wine's futex for a thread, which stands for no particular lock */
 };
 
 struct katra_sync_payload {
@@ -222,6 +225,7 @@ enum katra_task_state {
 #define KATRA_SWITCH_PREV_TARGET 0x04
 #define KATRA_SWITCH_NEXT_TARGET 0x08
 #define KATRA_SWITCH_COMPAT 0x10 /* the syscall has its 32-bit number */
+#define KATRA_SWITCH_YIELDED 0x20 /* in sched_yield() */
 
 /* The record's thread leaves the CPU. The syscall and the faults are given for a target only. */
 struct katra_switch_payload {
@@ -350,6 +354,28 @@ struct katra_named_payload {
 	__katra_s64 value;
 };
 
+enum katra_calls_purpose {
+	KATRA_CALLS_PEER, /* to wait for a socket, pipe or terminal; the object is its other end */
+	KATRA_CALLS_RESOLVE, /* the object is a host's name */
+	KATRA_CALLS_SEARCH, /* folder scans and failed look-ups; the object is the folder */
+	KATRA_CALLS_YIELD,
+	KATRA_CALLS_DEVICE, /* the object is the device's path */
+	KATRA_CALLS_FORK, /* the object is the process's size, as text */
+	KATRA_CALLS_COMMAND, /* to start one or wait for it; the object is the command */
+};
+
+/* One call, or a burst of them. A slow_call event is written when they have ended. */
+struct katra_calls_payload {
+	__aligned_u64 call; /* the key of the function's name */
+	__aligned_u64 object; /* a key, or 0 */
+	__aligned_u64 sample; /* the key of a name that a search did not find, or 0 */
+	__aligned_u64 duration_ns;
+	__u32 count; /* of calls; in a search, of failed look-ups */
+	__u16 scans; /* of folders */
+	__u8 purpose;
+	__u8 timed_out;
+};
+
 /*
  * Every field but padding: X(payload, field, offset, format, label). A field of the format KEY
  * also prints as text, under its label.
@@ -437,7 +463,15 @@ struct katra_named_payload {
 	X(loss, lane, 16, UNSIGNED, "")              \
 	X(loss, reason, 20, UNSIGNED, "")            \
 	X(named, key, 0, KEY, "name")                \
-	X(named, value, 8, SIGNED, "")
+	X(named, value, 8, SIGNED, "")               \
+	X(calls, call, 0, KEY, "name")               \
+	X(calls, object, 8, KEY, "object_name")      \
+	X(calls, sample, 16, KEY, "sample_name")     \
+	X(calls, duration_ns, 24, UNSIGNED, "")      \
+	X(calls, count, 32, UNSIGNED, "")            \
+	X(calls, scans, 36, UNSIGNED, "")            \
+	X(calls, purpose, 38, UNSIGNED, "")          \
+	X(calls, timed_out, 39, UNSIGNED, "")
 
 #define KATRA_CHECK(index, id, name, size) KATRA_ASSERT_SIZE(katra_##name##_payload, size);
 KATRA_PAYLOADS(KATRA_CHECK)

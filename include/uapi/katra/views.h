@@ -68,6 +68,14 @@ struct katra_raw_overdue {
 	__aligned_u64 unused[3];
 };
 
+/* signal_send */
+struct katra_raw_signal {
+	__aligned_u64 number;
+	__aligned_u64 tid; /* of the thread that it is for; 0 for a whole process */
+	__aligned_u64 pid;
+	__aligned_u64 unused;
+};
+
 #define KATRA_RAW_VIEWS(X)  \
 	X(raw, syscall)     \
 	X(raw, reclaim)     \
@@ -75,7 +83,8 @@ struct katra_raw_overdue {
 	X(raw, compaction)  \
 	X(raw, dma_fence)   \
 	X(raw, frequency)   \
-	X(raw, overdue)
+	X(raw, overdue)     \
+	X(raw, signal)
 
 /* The vulkan payload. A result is a VkResult. See docs/reference/vulkan.md and <katra/vulkan.h>. */
 

@@ -126,7 +126,13 @@
 	X(180, FRAME_OVERDUE, "frame_overdue", KATRA, "recorder")                   \
 	X(181, STACK_SAMPLE, "stack_sample", LINUX, "recorder")                     \
 	X(182, WAIT_STACK, "wait_stack", LINUX, "recorder")                         \
-	X(183, STACKS_LOST, "stacks_lost", KATRA, "recorder")
+	X(183, STACKS_LOST, "stacks_lost", KATRA, "recorder")                       \
+	X(184, SLOW_CALL, "slow_call", LINUX, "preload")                            \
+	X(185, SUBPROCESS, "subprocess", LINUX, "preload")                          \
+	X(186, LIBRARY_LOAD, "library_load", LINUX, "preload")                      \
+	X(187, SIGNAL_SEND, "signal_send", LINUX, "preload")                        \
+	X(188, DIRTY_WRITER, "dirty_writer", LINUX, "kernel")                       \
+	X(189, CPU_THROTTLED, "cpu_throttled", LINUX, "recorder")
 
 /* The tables below are X(index, identifier, name). */
 
@@ -226,7 +232,8 @@
 	X(9, IO_URING, "io_uring")              \
 	X(10, DEVICE, "device")                 \
 	X(11, COMMAND_BUFFER, "command_buffer") \
-	X(12, THREAD, "thread")
+	X(12, THREAD, "thread")                 \
+	X(13, SYSCALL, "syscall")
 
 /* Events are switched on and off in groups. The index is a bit number. */
 #define KATRA_GROUPS(X)                   \

@@ -11,6 +11,7 @@ enum katra_vk_wait {
 	KATRA_VK_WAIT_QUEUE_IDLE,
 	KATRA_VK_WAIT_DEVICE_IDLE,
 	KATRA_VK_WAIT_PRESENT,
+	KATRA_VK_WAIT_LATENCY, /* for a semaphore that was given to vkLatencySleepNV() */
 };
 
 enum katra_vk_fence_operation {
