@@ -9,13 +9,12 @@
 #include "hook.h"
 
 #define SLOTS 1024
-#define SHORT_PATH 368
 
 /* It holds the text and not the key, because each recording must be sent the text anew. */
 struct description {
 	uint16_t type;
-	uint16_t length; /* SHORT_PATH if the path did not fit */
-	char path[SHORT_PATH];
+	uint16_t length; /* FD_PATH_MAX if the path did not fit */
+	char path[FD_PATH_MAX]; /* of a nameless fd, its other end */
 };
 
 /* A seqlock whose writers give up rather than wait. `fd_plus_one` may be cleared outside it. */
@@ -30,7 +29,7 @@ static uint32_t generation;
 
 static size_t description_size(size_t length)
 {
-	return offsetof(struct description, path) + MIN(length, SHORT_PATH);
+	return offsetof(struct description, path) + MIN(length, FD_PATH_MAX);
 }
 
 static bool cache_get(int fd, struct description *description)
@@ -62,24 +61,31 @@ static void cache_put(int fd, const struct description *description)
 	store_release(&slot->sequence, sequence + 2);
 }
 
-/* 0 unless the fd has a path. */
-static size_t kernel_path(int fd, char *path, size_t size)
+size_t fd_link(int fd, char *text, size_t size)
 {
 	static const char folder[] = "/proc/thread-self/fd/";
 	char link[sizeof(folder) + 10];
-	ssize_t length = readlink(numbered(link, sizeof(link), folder, fd), path, size);
+	int saved = errno;
+	ssize_t length = readlink(numbered(link, sizeof(link), folder, fd), text, size);
 
-	return length > 0 && path[0] == '/' ? length : 0;
+	errno = saved;
+	return MAX(length, 0);
+}
+
+/* 0 unless the fd has a path. */
+static size_t kernel_path(int fd, char *path, size_t size)
+{
+	size_t length = fd_link(fd, path, size);
+
+	return length && path[0] == '/' ? length : 0;
 }
 
 /* Apart, so that the usual case fits on a small signal stack. */
 static NOINLINE uint64_t long_path_key(int fd)
 {
 	char path[PATH_MAX];
-	int saved = errno;
 	size_t length = kernel_path(fd, path, sizeof(path));
 
-	errno = saved;
 	return length ? katra_write_string(path, length) : 0;
 }
 
@@ -101,10 +107,10 @@ static void describe(int fd, const char *path, size_t length, struct description
 	description->type = kernel_type(fd);
 	description->length = 0;
 	if (description->type >= FD_STREAM && path && path[0] == '/') {
-		description->length = MIN(length, SHORT_PATH);
+		description->length = MIN(length, FD_PATH_MAX);
 		memcpy(description->path, path, description->length);
 	} else if (description->type >= FD_STREAM) {
-		description->length = kernel_path(fd, description->path, SHORT_PATH);
+		description->length = kernel_path(fd, description->path, FD_PATH_MAX);
 		if (!description->length && description->type == FD_STREAM)
 			description->type = FD_NAMELESS;
 	}
@@ -115,20 +121,37 @@ static void describe(int fd, const char *path, size_t length, struct description
 
 static uint64_t key_of(int fd, const struct description *description)
 {
-	if (description->length == SHORT_PATH)
+	if (description->type == FD_NAMELESS)
+		return 0;
+	if (description->length == FD_PATH_MAX)
 		return long_path_key(fd);
 	return description->length ? katra_write_string(description->path, description->length) : 0;
+}
+
+static void look_up(int fd, struct description *description)
+{
+	if (fd < 0) {
+		description->type = FD_BAD;
+		description->length = 0;
+	} else if (!cache_get(fd, description)) {
+		describe(fd, NULL, 0, description);
+	}
 }
 
 struct fd_file fd_lookup(int fd)
 {
 	struct description description;
 
-	if (fd < 0)
-		return (struct fd_file){ FD_BAD };
-	if (!cache_get(fd, &description))
-		describe(fd, NULL, 0, &description);
+	look_up(fd, &description);
 	return (struct fd_file){ description.type, key_of(fd, &description) };
+}
+
+enum fd_type fd_type(int fd)
+{
+	struct description description;
+
+	look_up(fd, &description);
+	return description.type;
 }
 
 uint64_t fd_opened(int fd, const char *path, size_t length)
@@ -137,6 +160,33 @@ uint64_t fd_opened(int fd, const char *path, size_t length)
 
 	describe(fd, path, length, &description);
 	return key_of(fd, &description);
+}
+
+void fd_add_path(int fd, struct phrase *phrase)
+{
+	struct description description;
+
+	look_up(fd, &description);
+	if (description.type >= FD_STREAM)
+		phrase_add_bytes(phrase, description.path, description.length);
+}
+
+void fd_keep_peer(int fd, const struct phrase *peer)
+{
+	struct description description = { FD_NAMELESS, MIN(peer->length, FD_PATH_MAX) };
+
+	memcpy(description.path, peer->text, description.length);
+	cache_put(fd, &description);
+}
+
+bool fd_recall_peer(int fd, struct phrase *peer)
+{
+	struct description description;
+
+	if (!cache_get(fd, &description) || description.type != FD_NAMELESS)
+		return false;
+	phrase_add_bytes(peer, description.path, description.length);
+	return description.length;
 }
 
 void fd_forget(int fd)
@@ -150,4 +200,12 @@ void fd_forget(int fd)
 void fd_forget_all(void)
 {
 	__atomic_add_fetch(&generation, 1, __ATOMIC_RELEASE);
+}
+
+int stream_fd(FILE *stream)
+{
+	int saved = errno, fd = stream ? fileno_unlocked(stream) : -1;
+
+	errno = saved;
+	return fd;
 }

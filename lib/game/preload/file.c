@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "file.h"
-#include "util/clock.h"
+#include "search.h"
 
 #define SLOW_READ_NS NS_PER_MS
 #define QUICK_READS_PER_SAMPLE 64
@@ -37,7 +37,7 @@ void file_end(struct file_call *call, int64_t result)
 	call->file.result = result;
 	if (result == -1)
 		call->file.flags = errno;
-	else if (call->started_ns)
+	else if (call->started_ns && call->kind == KATRA_KIND_FILE_READ)
 		sample_latency(call);
 	if (call->kind == KATRA_KIND_FILE_READ)
 		last_read = call->file;
@@ -57,7 +57,7 @@ static bool transfer_prepare(struct file_call *call, enum katra_kind kind, int f
 {
 	struct fd_file file = fd_lookup(fd);
 
-	*call = (struct file_call){ .file.file = file.key };
+	*call = (struct file_call){ .stored = file.type == FD_STORED, .file.file = file.key };
 	if (file.type == FD_NAMELESS || (file.type == FD_STREAM && kind != KATRA_KIND_FILE_READ))
 		return false;
 	if (file.type == FD_STREAM)
@@ -92,17 +92,19 @@ void open_begin(struct file_call *call, const char *path, int flags)
 {
 	ssize_t length = readable_length(path);
 
-	*call = (struct file_call){ .file.flags = flags };
+	*call = (struct file_call){ .started_ns = monotonic_ns(), .file.flags = flags };
 	if (length >= 0)
 		call->file.file = katra_write_string(path, length);
 	file_begin(call, KATRA_KIND_FILE_OPEN);
 }
 
-void open_end(struct file_call *call, const char *path, int fd)
+void open_end(struct file_call *call, int base, const char *path, int fd)
 {
 	if (fd >= 0)
 		call->file.file = fd_opened(fd, path, path ? strlen(path) : 0) ?: call->file.file;
 	file_end(call, fd);
+	if (fd < 0)
+		search_missed(call->started_ns, "open", base, path);
 }
 
 void close_begin(struct file_call *call, int fd)

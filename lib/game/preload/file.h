@@ -12,7 +12,8 @@
 struct file_call {
 	uint64_t span; /* 0 if the call is not recorded */
 	enum katra_kind kind;
-	uint64_t started_ns; /* only for a read that may give a sample of latency */
+	bool stored; /* the fd of a transfer is FD_STORED */
+	uint64_t started_ns; /* only for an open, and a read that may give a sample of latency */
 	struct katra_file_payload file;
 };
 
@@ -30,7 +31,8 @@ void transfer_begin(struct file_call *call, enum katra_kind kind, int fd, int64_
 		    uint64_t length);
 void stdio_read_begin(struct file_call *call, int fd, size_t buffered, uint64_t length);
 void open_begin(struct file_call *call, const char *path, int flags);
-void open_end(struct file_call *call, const char *path, int fd);
+/* @base is the folder's fd, or AT_FDCWD. */
+void open_end(struct file_call *call, int base, const char *path, int fd);
 void close_begin(struct file_call *call, int fd);
 
 /* How the thread's last recorded read ended. */

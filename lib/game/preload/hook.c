@@ -35,26 +35,27 @@ static const struct revision {
 	CONDVAR_REVISION("timedwait"),
 	CONDVAR_REVISION("signal"),
 	CONDVAR_REVISION("broadcast"),
+	{ "posix_spawn", sizeof(long) == 8 ? FIRST_GLIBC : "GLIBC_2.2", "GLIBC_2.15" },
+	{ "posix_spawnp", sizeof(long) == 8 ? FIRST_GLIBC : "GLIBC_2.2", "GLIBC_2.15" },
 #endif
+	{ "pthread_kill", FIRST_GLIBC, "GLIBC_2.34" },
 #ifdef __i386__
 	{ "sem_wait", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "sem_post", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "pthread_create", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "fopen", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "fclose", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "popen", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "pclose", "GLIBC_2.0", "GLIBC_2.1" },
 	{ "readdir64", "GLIBC_2.1", "GLIBC_2.2" },
+	{ "scandir64", "GLIBC_2.1", "GLIBC_2.2" },
+	{ "dlopen", "GLIBC_2.0", "GLIBC_2.1" },
+	{ "gethostbyname_r", "GLIBC_2.0", "GLIBC_2.1.2" },
+	{ "gethostbyname2_r", "GLIBC_2.0", "GLIBC_2.1.2" },
+	{ "gethostbyaddr_r", "GLIBC_2.0", "GLIBC_2.1.2" },
 #endif
 	{ NULL }
 };
-
-#if defined(__x86_64__)
-#define FIRST_GLIBC "GLIBC_2.2.5"
-#elif defined(__i386__)
-#define FIRST_GLIBC "GLIBC_2.0"
-#else
-#define FIRST_GLIBC "GLIBC_2.17"
-#endif
 
 void *libc_dlsym(void *handle, const char *name)
 {
@@ -79,7 +80,8 @@ static void *find_next(const char *name)
 
 static void resolve(struct real *real)
 {
-	void *function = find_next(real->name);
+	void *function = real->version ? dlvsym(RTLD_NEXT, real->name, real->version) :
+					 find_next(real->name);
 
 	if (!function) {
 		dlerror();

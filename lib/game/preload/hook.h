@@ -17,12 +17,21 @@
 /* The other TLS models may allocate on first use. */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+#if defined(__x86_64__)
+#define FIRST_GLIBC "GLIBC_2.2.5"
+#elif defined(__i386__)
+#define FIRST_GLIBC "GLIBC_2.0"
+#else
+#define FIRST_GLIBC "GLIBC_2.17"
+#endif
+
 #pragma GCC visibility push(hidden)
 
 /* The definition that comes after ours: libc's, or another preload's. */
 struct real {
 	void *function;
 	const char *name;
+	const char *version; /* NULL for the current one */
 };
 
 /* Past every hook, ours too. An overlay's dlsym() takes RTLD_NEXT to mean the next after itself. */
@@ -37,9 +46,9 @@ static inline void *real_function(struct real *real)
 	return likely(function) ? function : real_resolve(real);
 }
 
-#define DEFINE_REAL(name)              \
-	static struct real real_##name \
-		__attribute__((section("katra_reals"), used)) = { NULL, #name }
+/* The section is walked as an array, so the compiler must not pad its members. */
+#define IN_REALS __attribute__((section("katra_reals"), used, aligned(sizeof(void *))))
+#define DEFINE_REAL(name) static struct real real_##name IN_REALS = { NULL, #name }
 
 /* The C name differs from the symbol, so that libc's headers cannot redirect or fortify it. */
 #define HOOK_AS(symbol, type, name, ...)                      \
@@ -52,6 +61,34 @@ static inline void *real_function(struct real *real)
 /* For a function whose older versions take another struct: preload.map lists those we serve. */
 #define HOOK_VERSIONED(type, name, ...) HOOK_AS("katra_hook_" #name, type, name, __VA_ARGS__)
 #define HOOK_VERSION(name, version) __asm__(".symver katra_hook_" #name ", " #name "@" version)
+
+/* Serves the oldest version of @name apart from the current one. It calls REAL(first_NAME). */
+#define HOOK_FIRST_VERSION(type, name, ...)                                            \
+	static struct real real_first_##name IN_REALS = { NULL, #name, FIRST_GLIBC };  \
+	__asm__(".symver katra_hook_first_" #name ", " #name "@" FIRST_GLIBC);         \
+	EXPORT type hook_first_##name(__VA_ARGS__) __asm__("katra_hook_first_" #name); \
+	type hook_first_##name(__VA_ARGS__)
+
+/*
+ * For a function that can have no C caller in between, and that jumps.S lists. The body gets up to
+ * four of the arguments, and returns the function that is then entered in place of the hook.
+ */
+#define JUMP_HOOK(name, ...)               \
+	DEFINE_REAL(name);                 \
+	void *prepare_##name(__VA_ARGS__); \
+	void *prepare_##name(__VA_ARGS__)
+
+/* A last argument that may be a number, a pointer or absent, taken as libc takes it. */
+#define NEXT_WORD(last)                      \
+	({                                   \
+		va_list rest;                \
+		void *word;                  \
+                                             \
+		va_start(rest, last);        \
+		word = va_arg(rest, void *); \
+		va_end(rest);                \
+		word;                        \
+	})
 
 #define REAL(name) ((__typeof__(&hook_##name))real_function(&real_##name))
 

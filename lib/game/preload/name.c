@@ -9,6 +9,7 @@
 #include <time.h>
 
 #include "name.h"
+#include "sandbox.h"
 
 void name_given(uint32_t tid, const char *name)
 {
@@ -22,25 +23,33 @@ void name_given(uint32_t tid, const char *name)
 		    tid, &task);
 }
 
-HOOK(int, pthread_setname_np, pthread_t thread, const char *name)
+/* The kernel's id for a thread's clock holds the thread's own, inverted, above three bits. */
+pid_t tid_of(pthread_t thread)
 {
 	clockid_t clock;
+
+	return pthread_getcpuclockid(thread, &clock) ? 0 : ~(clock >> 3);
+}
+
+HOOK(int, pthread_setname_np, pthread_t thread, const char *name)
+{
 	/* Asked first: a detached thread may end, and be freed, as soon as it has its name. */
-	bool known = !pthread_getcpuclockid(thread, &clock);
+	pid_t tid = tid_of(thread);
 	int error = REAL(pthread_setname_np)(thread, name);
 
-	/* The kernel's id for a thread's clock holds the thread's own, inverted, above three bits.
-	 */
-	if (known && !error)
-		name_given(~(clock >> 3), name);
+	if (tid && !error)
+		name_given(tid, name);
 	return error;
 }
 
 #define PRCTL_HOOK(name)                                            \
 	HOOK(int, name, int option, long a, long b, long c, long d) \
 	{                                                           \
-		int result = REAL(name)(option, a, b, c, d);        \
+		int result;                                         \
                                                                     \
+		if (option == PR_SET_SECCOMP)                       \
+			sandbox_expect();                           \
+		result = REAL(name)(option, a, b, c, d);            \
 		if (option == PR_SET_NAME && !result)               \
 			name_given(0, (const char *)a);             \
 		return result;                                      \

@@ -5,7 +5,7 @@
 
 #include "file.h"
 
-#define OPEN(flags_, real_call)                  \
+#define OPEN(base, flags_, real_call)            \
 	do {                                     \
 		struct file_call call;           \
 		int fd;                          \
@@ -17,7 +17,7 @@
 		}                                \
 		open_begin(&call, path, flags_); \
 		fd = real_call;                  \
-		open_end(&call, path, fd);       \
+		open_end(&call, base, path, fd); \
 		return fd;                       \
 	} while (0)
 
@@ -33,30 +33,30 @@
 		taken;                                                   \
 	})
 
-#define OPEN_HOOKS(open, openat, creat, open_2, openat_2)                    \
-	HOOK(int, open, const char *path, int flags, ...)                    \
-	{                                                                    \
-		mode_t mode = TAKE_MODE();                                   \
-                                                                             \
-		OPEN(flags, REAL(open)(path, flags, mode));                  \
-	}                                                                    \
-	HOOK(int, openat, int folder, const char *path, int flags, ...)      \
-	{                                                                    \
-		mode_t mode = TAKE_MODE();                                   \
-                                                                             \
-		OPEN(flags, REAL(openat)(folder, path, flags, mode));        \
-	}                                                                    \
-	HOOK(int, creat, const char *path, mode_t mode)                      \
-	{                                                                    \
-		OPEN(O_WRONLY | O_CREAT | O_TRUNC, REAL(creat)(path, mode)); \
-	}                                                                    \
-	HOOK(int, open_2, const char *path, int flags)                       \
-	{                                                                    \
-		OPEN(flags, REAL(open_2)(path, flags));                      \
-	}                                                                    \
-	HOOK(int, openat_2, int folder, const char *path, int flags)         \
-	{                                                                    \
-		OPEN(flags, REAL(openat_2)(folder, path, flags));            \
+#define OPEN_HOOKS(open, openat, creat, open_2, openat_2)                              \
+	HOOK(int, open, const char *path, int flags, ...)                              \
+	{                                                                              \
+		mode_t mode = TAKE_MODE();                                             \
+                                                                                       \
+		OPEN(AT_FDCWD, flags, REAL(open)(path, flags, mode));                  \
+	}                                                                              \
+	HOOK(int, openat, int folder, const char *path, int flags, ...)                \
+	{                                                                              \
+		mode_t mode = TAKE_MODE();                                             \
+                                                                                       \
+		OPEN(folder, flags, REAL(openat)(folder, path, flags, mode));          \
+	}                                                                              \
+	HOOK(int, creat, const char *path, mode_t mode)                                \
+	{                                                                              \
+		OPEN(AT_FDCWD, O_WRONLY | O_CREAT | O_TRUNC, REAL(creat)(path, mode)); \
+	}                                                                              \
+	HOOK(int, open_2, const char *path, int flags)                                 \
+	{                                                                              \
+		OPEN(AT_FDCWD, flags, REAL(open_2)(path, flags));                      \
+	}                                                                              \
+	HOOK(int, openat_2, int folder, const char *path, int flags)                   \
+	{                                                                              \
+		OPEN(folder, flags, REAL(openat_2)(folder, path, flags));              \
 	}
 
 OPEN_HOOKS(open, openat, creat, __open_2, __openat_2)

@@ -8,7 +8,8 @@
 #include <stdarg.h>
 #include <sys/syscall.h>
 
-#include "hook.h"
+#include "commands.h"
+#include "wait.h"
 
 static void expect_child(bool alongside)
 {
@@ -17,13 +18,11 @@ static void expect_child(bool alongside)
 	silence.any = true;
 }
 
-DEFINE_REAL(vfork);
-
-/* For vfork.S, which jumps to the result: a function that returns twice can have no C caller. */
-void *vfork_prepare(void);
-
-void *vfork_prepare(void)
+/* It returns twice. */
+JUMP_HOOK(vfork, void)
 {
+	if (recording_sync())
+		children_expect();
 	expect_child(false);
 	return real_function(&real_vfork);
 }

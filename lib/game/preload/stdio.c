@@ -8,15 +8,10 @@
 #include <stdio_ext.h>
 #include <string.h>
 
+#include "commands.h"
 #include "file.h"
-
-static int stream_fd(FILE *stream)
-{
-	int saved = errno, fd = stream ? fileno_unlocked(stream) : -1;
-
-	errno = saved;
-	return fd;
-}
+#include "peer.h"
+#include "wait.h"
 
 static int open_flags(const char *mode)
 {
@@ -27,18 +22,18 @@ static int open_flags(const char *mode)
 	return flags | (mode[0] == 'r' ? O_RDONLY : O_WRONLY);
 }
 
-#define OPEN(real_call)                                            \
-	do {                                                       \
-		struct file_call call = { 0 };                     \
-		FILE *opened;                                      \
-                                                                   \
-		if (recording_files())                             \
-			open_begin(&call, path, open_flags(mode)); \
-		opened = real_call;                                \
-		fd_forget(stream_fd(opened));                      \
-		if (call.span)                                     \
-			open_end(&call, path, stream_fd(opened));  \
-		return opened;                                     \
+#define OPEN(real_call)                                                     \
+	do {                                                                \
+		struct file_call call = { 0 };                              \
+		FILE *opened;                                               \
+                                                                            \
+		if (recording_files())                                      \
+			open_begin(&call, path, open_flags(mode));          \
+		opened = real_call;                                         \
+		fd_forget(stream_fd(opened));                               \
+		if (call.span)                                              \
+			open_end(&call, AT_FDCWD, path, stream_fd(opened)); \
+		return opened;                                              \
 	} while (0)
 
 #define OPEN_HOOKS(fopen, freopen)                                              \
@@ -62,16 +57,11 @@ HOOK(int, fclose, FILE *stream)
 
 	if (recording_files())
 		close_begin(&call, fd);
+	pipe_forget(fd);
 	fd_forget(fd);
 	result = REAL(fclose)(stream);
 	file_end(&call, result);
 	return result;
-}
-
-HOOK(int, pclose, FILE *stream)
-{
-	fd_forget(stream_fd(stream));
-	return REAL(pclose)(stream);
 }
 
 /* Only a guess while another thread is using the stream. */
@@ -107,25 +97,28 @@ static void read_begin(struct file_call *call, FILE *stream, size_t length)
 {
 	int fd = stream_fd(stream);
 
-	call->span = 0;
+	*call = (struct file_call){ 0 };
 	if (fd >= 0)
 		stdio_read_begin(call, fd, buffered(stream), length);
 }
 
 /* @bytes is an expression of `got`, the real call's result. */
-#define READ(lacks, length, real_call, bytes)                                  \
-	do {                                                                   \
-		__typeof__(real_call) got;                                     \
-		struct file_call call;                                         \
-		int64_t done;                                                  \
-                                                                               \
-		if (!(lacks))                                                  \
-			return real_call;                                      \
-		read_begin(&call, stream, length);                             \
-		got = real_call;                                               \
-		done = bytes;                                                  \
-		file_end(&call, !done && ferror_unlocked(stream) ? -1 : done); \
-		return got;                                                    \
+#define READ(lacks, length, real_call, bytes)                                     \
+	do {                                                                      \
+		__typeof__(real_call) got;                                        \
+		struct file_call call;                                            \
+		struct slow_call slow;                                            \
+		int64_t done;                                                     \
+                                                                                  \
+		if (!(lacks))                                                     \
+			return real_call;                                         \
+		read_begin(&call, stream, length);                                \
+		slow = slow_begin("read", !call.stored && recording_sync());      \
+		got = real_call;                                                  \
+		IF_SLOW(slow, peer_transferred(&slow, stream_fd(stream), false)); \
+		done = bytes;                                                     \
+		file_end(&call, !done && ferror_unlocked(stream) ? -1 : done);    \
+		return got;                                                       \
 	} while (0)
 
 #define BLOCK_AND_LINE_HOOKS(fread, fread_chk, fgets, fgets_chk)                                \

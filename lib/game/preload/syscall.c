@@ -6,7 +6,11 @@
 
 #include "descriptors.h"
 #include "name.h"
+#include "sandbox.h"
+#include "signals.h"
+#include "util/clock.h"
 #include "wait.h"
+#include "yield.h"
 
 /* The same number on every architecture. */
 #define FUTEX_WAITV_CALL 449
@@ -42,18 +46,37 @@ static enum futex_action futex_action(long number, long operation)
 	}
 }
 
-HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
+/* The syscalls that have only to be known of before they are made. */
+static void note_syscall(long number, long a, long b, long c)
 {
-	enum futex_action action = futex_action(number, b);
-	struct wait wait;
-	long result;
-
 	if (number == SYS_close)
 		fd_forget(a);
 	else if (number == SYS_dup3)
 		fd_forget(b);
 	else if (number == SYS_close_range)
 		fd_forget_all();
+	else if (number == SYS_tgkill)
+		signal_sending(a, b, c);
+	else if (number == SYS_tkill)
+		signal_sending(0, a, b);
+	else if (number == SYS_seccomp || (number == SYS_prctl && (int)a == PR_SET_SECCOMP))
+		sandbox_expect();
+}
+
+HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
+{
+	enum futex_action action = futex_action(number, b);
+	struct wait wait;
+	long result;
+
+	note_syscall(number, a, b, c);
+	if (number == SYS_sched_yield && recording_sync()) {
+		uint64_t started_ns = monotonic_ns();
+
+		result = REAL(syscall)(number, a, b, c, d, e, f);
+		yield_end(started_ns);
+		return result;
+	}
 
 	if (number == SYS_prctl && (int)a == PR_SET_NAME) {
 		result = REAL(syscall)(number, a, b, c, d, e, f);

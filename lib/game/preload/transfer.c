@@ -5,6 +5,8 @@
 
 #include "file.h"
 #include "game/wine/unix/wine.h"
+#include "peer.h"
+#include "wait.h"
 
 #define TRANSFER(kind, offset, length, real_call)                                  \
 	do {                                                                       \
@@ -17,6 +19,26 @@
 		done = real_call;                                                  \
 		file_end(&call, done);                                             \
 		return done;                                                       \
+	} while (0)
+
+/* The same for the calls that also work on pipes, sockets and terminals. */
+#define STREAM(name, kind, length, real_call)                                                   \
+	do {                                                                                    \
+		struct file_call call = { 0 };                                                  \
+		struct slow_call slow;                                                          \
+		ssize_t done;                                                                   \
+                                                                                                \
+		if (!recording(KATRA_GROUP_FILE | KATRA_GROUP_SYNC))                            \
+			return real_call;                                                       \
+		if (recording_files())                                                          \
+			transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, AT_POSITION, length); \
+		else                                                                            \
+			call.stored = fd_type(fd) == FD_STORED;                                 \
+		slow = slow_begin(name, !call.stored && recording_sync());                      \
+		done = real_call;                                                               \
+		IF_SLOW(slow, peer_transferred(&slow, fd, done < 0));                           \
+		file_end(&call, done);                                                          \
+		return done;                                                                    \
 	} while (0)
 
 /* Without looking at the vector of a socket, which is the frequent case. */
@@ -38,7 +60,7 @@ HOOK(ssize_t, read, int fd, void *buffer, size_t size)
 
 	if (in_wine() && wine_read(REAL(read), fd, buffer, size, &result))
 		return result;
-	TRANSFER(READ, AT_POSITION, size, REAL(read)(fd, buffer, size));
+	STREAM("read", READ, size, REAL(read)(fd, buffer, size));
 }
 
 HOOK(ssize_t, __read_chk, int fd, void *buffer, size_t size, size_t room)
@@ -50,8 +72,7 @@ HOOK(ssize_t, __read_chk, int fd, void *buffer, size_t size, size_t room)
 
 HOOK(ssize_t, readv, int fd, const struct iovec *vector, int count)
 {
-	TRANSFER(READ, AT_POSITION, vector_length(fd, vector, count),
-		 REAL(readv)(fd, vector, count));
+	STREAM("read", READ, vector_length(fd, vector, count), REAL(readv)(fd, vector, count));
 }
 
 #define POSITIONED_HOOKS(offset_t, pread, pread_chk, preadv, preadv2, pwrite)                 \
@@ -86,15 +107,14 @@ HOOK(ssize_t, write, int fd, const void *buffer, size_t size)
 {
 	if (in_wine() && wine_write(fd, &(struct iovec){ (void *)buffer, size }, 1))
 		return REAL(write)(fd, buffer, size);
-	TRANSFER(WRITE, AT_POSITION, size, REAL(write)(fd, buffer, size));
+	STREAM("write", WRITE, size, REAL(write)(fd, buffer, size));
 }
 
 HOOK(ssize_t, writev, int fd, const struct iovec *vector, int count)
 {
 	if (in_wine() && wine_write(fd, vector, count))
 		return REAL(writev)(fd, vector, count);
-	TRANSFER(WRITE, AT_POSITION, vector_length(fd, vector, count),
-		 REAL(writev)(fd, vector, count));
+	STREAM("write", WRITE, vector_length(fd, vector, count), REAL(writev)(fd, vector, count));
 }
 
 HOOK(int, fsync, int fd)

@@ -3,6 +3,7 @@
 #ifndef KATRA_WINE_UNIX_H
 #define KATRA_WINE_UNIX_H
 
+#include <dirent.h>
 #include <sys/uio.h>
 
 #include "game/preload/hook.h"
@@ -21,6 +22,15 @@ typedef ssize_t read_function(int fd, void *buffer, size_t size);
 bool wine_write(int fd, const struct iovec *vector, int count);
 /* If so, it has made the call. */
 bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *result);
+
+/* translation.c: whether the scan of @path, or without one of @fd, is for a name in another case.
+ */
+bool translation_begin(const void *caller, int fd, const char *path);
+/* Only if so. */
+void translation_opened(DIR *folder);
+/* For any folder. */
+void translation_read(const DIR *folder, bool found);
+void translation_closed(const DIR *folder);
 
 /* requests.c: NULL if unknown. */
 const char *request_name(uint32_t number);

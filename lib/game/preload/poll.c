@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+/* Waiting for one of several fds. Without any, it is a sleep. */
+#include <limits.h>
+#include <poll.h>
+#include <sys/select.h>
+
+#include "game/wine/unix/wine.h"
+#include "peer.h"
+#include "sleep.h"
+
+/* After any other failure, the arguments may be bad. */
+static bool did_wait(const struct slow_call *call, int result)
+{
+	return result >= 0 || call->error == EINTR;
+}
+
+static void polled(const struct slow_call *call, const struct pollfd *fds, nfds_t count, int result)
+{
+	int fd = -1;
+
+	if (!did_wait(call, result))
+		return;
+	for (nfds_t i = 0; i < count && fd < 0; i++)
+		if (result <= 0 || fds[i].revents)
+			fd = fds[i].fd;
+	peer_waited(call, fd, !result);
+}
+
+#define POLL(name, may_wait, duration_ns, real_call)                   \
+	do {                                                           \
+		if (!count && (may_wait))                              \
+			SLEEP(name, duration_ns, real_call);           \
+		TIMED(name, recording_sync() && (may_wait), real_call, \
+		      polled(&slow, fds, count, result));              \
+	} while (0)
+
+HOOK(int, poll, struct pollfd *fds, nfds_t count, int ms)
+{
+	POLL("poll", ms, MAX(ms, 0) * NS_PER_MS, REAL(poll)(fds, count, ms));
+}
+
+HOOK(int, __poll_chk, struct pollfd *fds, nfds_t count, int ms, size_t room)
+{
+	if (count > room / sizeof(*fds))
+		return REAL(__poll_chk)(fds, count, ms, room);
+	return hook_poll(fds, count, ms);
+}
+
+/* Asked only once the call has been slow, when the kernel has accepted the pointer. */
+#define IS_ZERO(time) (time && !time->seconds && !time->fraction)
+
+#define PPOLL_HOOKS(time_type, ppoll, ppoll_chk)                                               \
+	HOOK(int, ppoll, struct pollfd *fds, nfds_t count, const struct time_type *time,       \
+	     const void *mask)                                                                 \
+	{                                                                                      \
+		if (!count)                                                                    \
+			SLEEP("ppoll", DURATION_NS(time, 1), REAL(ppoll)(fds, 0, time, mask)); \
+		TIMED("ppoll", recording_sync(), REAL(ppoll)(fds, count, time, mask),          \
+		      if (did_wait(&slow, result) && !IS_ZERO(time))                           \
+			      polled(&slow, fds, count, result));                              \
+	}                                                                                      \
+	HOOK(int, ppoll_chk, struct pollfd *fds, nfds_t count, const struct time_type *time,   \
+	     const void *mask, size_t room)                                                    \
+	{                                                                                      \
+		if (count > room / sizeof(*fds))                                               \
+			return REAL(ppoll_chk)(fds, count, time, mask, room);                  \
+		return hook_##ppoll(fds, count, time, mask);                                   \
+	}
+
+PPOLL_HOOKS(span_of_time, ppoll, __ppoll_chk)
+#ifdef __i386__
+PPOLL_HOOKS(span_of_time64, __ppoll64, __ppoll64_chk)
+#endif
+
+/* The lowest fd of a set, or -1. */
+static int first_in(const unsigned long *set, int count)
+{
+	for (int at = 0; set && at < MIN(count, FD_SETSIZE); at += LONG_BIT, set++) {
+		if (!readable(set, sizeof(*set)))
+			break;
+		if (*set)
+			return at + __builtin_ctzl(*set) < count ? at + __builtin_ctzl(*set) : -1;
+	}
+	return -1;
+}
+
+static int first_of(int count, const void *reads, const void *writes, const void *errors)
+{
+	int fd = first_in(reads, count);
+
+	if (fd < 0)
+		fd = first_in(writes, count);
+	return fd < 0 ? first_in(errors, count) : fd;
+}
+
+/* Wine makes a Windows program's Sleep() out of a select() on nothing. */
+static const char *name_of_sleep(const char *name, const void *caller)
+{
+	return in_ntdll(caller) ? "Sleep" : name;
+}
+
+/* A timeout empties the sets and, in select(), the time. So both are looked at beforehand. */
+#define SELECT(name, unit_ns, real_call)                                                          \
+	do {                                                                                      \
+		int first;                                                                        \
+                                                                                                  \
+		if (!count)                                                                       \
+			SLEEP(name_of_sleep(name, __builtin_return_address(0)),                   \
+			      DURATION_NS(time, unit_ns), real_call);                             \
+		if (!recording_sync() || (time && !DURATION_NS(time, unit_ns)))                   \
+			return real_call;                                                         \
+		first = first_of(count, reads, writes, errors);                                   \
+		TIMED(name, true, real_call,                                                      \
+		      if (did_wait(&slow, result)) peer_waited(                                   \
+			      &slow, result > 0 ? first_of(count, reads, writes, errors) : first, \
+			      !result));                                                          \
+	} while (0)
+
+#define SELECT_HOOKS(time_type, select, pselect)                                               \
+	HOOK(int, select, int count, void *reads, void *writes, void *errors,                  \
+	     struct time_type *time)                                                           \
+	{                                                                                      \
+		SELECT("select", NS_PER_US, REAL(select)(count, reads, writes, errors, time)); \
+	}                                                                                      \
+	HOOK(int, pselect, int count, void *reads, void *writes, void *errors,                 \
+	     const struct time_type *time, const void *mask)                                   \
+	{                                                                                      \
+		SELECT("pselect", 1, REAL(pselect)(count, reads, writes, errors, time, mask)); \
+	}
+
+SELECT_HOOKS(span_of_time, select, pselect)
+#ifdef __i386__
+SELECT_HOOKS(span_of_time64, __select64, __pselect64)
+#endif
+
+/* An event holds a number of the program's choosing, so which fd was ready is unknown. */
+static void epolled(const struct slow_call *call, int fd, int result)
+{
+	if (did_wait(call, result))
+		peer_waited(call, fd, !result);
+}
+
+HOOK(int, epoll_wait, int fd, void *events, int count, int ms)
+{
+	TIMED("epoll_wait", recording_sync() && ms, REAL(epoll_wait)(fd, events, count, ms),
+	      epolled(&slow, fd, result));
+}
+
+HOOK(int, epoll_pwait, int fd, void *events, int count, int ms, const void *mask)
+{
+	TIMED("epoll_wait", recording_sync() && ms, REAL(epoll_pwait)(fd, events, count, ms, mask),
+	      epolled(&slow, fd, result));
+}
+
+#define EPOLL_HOOK(time_type, name)                                                              \
+	HOOK(int, name, int fd, void *events, int count, const struct time_type *time,           \
+	     const void *mask)                                                                   \
+	{                                                                                        \
+		TIMED("epoll_wait", recording_sync(), REAL(name)(fd, events, count, time, mask), \
+		      if (did_wait(&slow, result) && !IS_ZERO(time))                             \
+			      peer_waited(&slow, fd, !result));                                  \
+	}
+
+EPOLL_HOOK(span_of_time, epoll_pwait2)
+#ifdef __i386__
+EPOLL_HOOK(span_of_time64, __epoll_pwait2_time64)
+#endif

@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: MIT
+#include "game/wine/unix/wine.h"
+#include "sandbox.h"
+
+static bool confined;
+
+/* Proton's filter only catches the syscalls that Windows code makes. */
+void sandbox_expect(void)
+{
+	if (!in_wine())
+		store_release(&confined, true);
+}
+
+bool sandboxed(void)
+{
+	return load_acquire(&confined);
+}
