@@ -121,9 +121,12 @@ static void put_payload(struct dump *dump, const struct ktr_event *event)
 {
 	const struct ktr_field *fields;
 	size_t count = ktr_payload_fields(event->payload_type, &fields);
+	struct ktr_gloss gloss = ktr_gloss(event);
 
 	for (size_t i = 0; i < count; i++)
 		put_field(dump, &fields[i], event);
+	if (gloss.text)
+		put_text(dump, gloss.label, gloss.text);
 }
 
 static void put_causes(struct dump *dump, const struct ktr_event *event)

@@ -90,3 +90,22 @@ uint64_t ktr_field_value(const struct ktr_field *field, const void *payload)
 	memcpy(&value, (const char *)payload + field->offset, field->size);
 	return field->format == KTR_FORMAT_SIGNED ? (value ^ sign) - sign : value;
 }
+
+struct ktr_gloss ktr_gloss(const struct ktr_event *event)
+{
+	static const char *const purposes[] = {
+		[KATRA_CALLS_PEER] = "peer",	   [KATRA_CALLS_RESOLVE] = "resolve",
+		[KATRA_CALLS_SEARCH] = "search",   [KATRA_CALLS_YIELD] = "yield",
+		[KATRA_CALLS_DEVICE] = "device",   [KATRA_CALLS_FORK] = "fork",
+		[KATRA_CALLS_COMMAND] = "command",
+	};
+	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
+	const struct katra_raw_signal *sent = KTR_VIEW(event, RAW, raw.signal);
+
+	if (calls && calls->purpose < ARRAY_SIZE(purposes))
+		return (struct ktr_gloss){ "purpose_name", purposes[calls->purpose] };
+	/* x86 and arm64 number their signals alike. */
+	if (sent && event->kind == KATRA_KIND_SIGNAL_SEND && sent->number <= UINT8_MAX)
+		return (struct ktr_gloss){ "signal_name", sigabbrev_np((int)sent->number) };
+	return (struct ktr_gloss){ 0 };
+}

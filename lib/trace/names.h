@@ -27,6 +27,13 @@ const char *ktr_payload_name(unsigned int type);
 /* Never NULL: a D3D12 event has its call's name, and an unknown kind is "kind_N". */
 const char *ktr_event_name(unsigned int kind, unsigned int call);
 
+/* A word for a number in an event's payload, such as the purpose of a call or a signal's name. */
+struct ktr_gloss {
+	const char *label, *text; /* the text is NULL if there is none */
+};
+
+struct ktr_gloss ktr_gloss(const struct ktr_event *event);
+
 enum ktr_format {
 	KTR_FORMAT_UNSIGNED,
 	KTR_FORMAT_SIGNED,

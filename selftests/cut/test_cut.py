@@ -224,6 +224,52 @@ class Anonymous(Case):
         carried = contents(self.cut(trace, "--anonymise", "--frame", 102))
         self.assertEqual([secret for secret in secrets if secret.encode() in carried], [])
 
+    def test_the_objects_of_calls_go_and_their_kinds_stay(self):
+        peer, resolve, search, _, device, fork, command = range(7)
+        objects = [
+            (peer, "unix:/run/user/1234/pulse/native (my-mixer)",
+             "unix:/run/user/pulse/native (program-1)"),
+            (peer, "unix:@chat-of-name", "unix:file-1"),
+            (peer, "udp:192.0.2.9:53", "udp:host-1:53"),
+            (peer, "tcp:[2001:db8::9]:443", "tcp:host-2:443"),
+            (peer, "lock:/home/name/save", "lock:file-2"),
+            (peer, "/home/name/fifo", "file-3"),
+            (resolve, "office.example", "host-3"),
+            (search, "/home/name/mods", "file-4"),
+            (device, "/dev/input/by-id/serial", "file-5"),
+            (command, "upload --token abc", "command-1"),
+            (99, "of-a-later-katra", "file-6"),
+            (peer, "stdout", "stdout"),
+            (fork, "768 MiB", "768 MiB")]
+        s = Story()
+        s.frames(5)
+        for purpose, text, _ in objects:
+            s.event("slow_call", LOADER, "calls", call="poll", purpose=purpose, object=text)
+        s.event("slow_call", LOADER, "calls", call="stat", purpose=search, sample="Diary.txt")
+        s.event("library_load", LOADER, "named", key="libcheat.so")
+        s.event("dirty_writer", LOADER, "named", origin=KERNEL, key="torrent-client")
+        s.event("cpu_throttled", LOADER, "named", origin=RECORDER, key="user-name.slice")
+        s.frames(5)
+        masked = self.check_hidden(
+            s.save(), *(text for _, text, shown in objects if text != shown),
+            "my-mixer", "192.0.2.9", "Diary.txt", "libcheat.so", "torrent-client", "user-name.slice")
+        self.assertEqual([(event["payload"]["name"], event["payload"]["object_name"])
+                          for event in ktest.dump(masked) if "object_name" in event["payload"]],
+                         [("poll", shown) for _, _, shown in objects])
+
+    def test_a_cut_has_every_text_of_a_call(self):
+        texts = {"call": "system", "object": "make backup", "sample": "a sample"}
+        s = Story()
+        with s.span("subprocess", WORKER, "calls", purpose=6, **texts):
+            s.frames(100)
+            s.event("slow_call", LOADER, "calls", call="stat", object="/assets", sample="gone")
+            s.frames(100)
+        trace = s.save()
+        small = contents(self.cut(trace, "--frame", 100))
+        for text in *texts.values(), "stat", "/assets", "gone":
+            self.assertIn(text.encode(), small)
+        self.assertNotIn(b"backup", contents(self.cut(trace, "--anonymise", "--frame", 100)))
+
     def test_the_command_line_and_a_real_program_s_files(self):
         file = ktest.scratch() / "diary.txt"
         file.write_text("text")

@@ -37,6 +37,24 @@ class Export(unittest.TestCase):
             self.assertEqual({(row[0], len(row)) for row in rows[1:]}, {(shown, len(rows[0]))})
             self.assertIn("/x\",=cmd|;'=1", rows[20][-1])
 
+    def test_slow_calls_reach_back_and_children_go_by_their_call(self):
+        game, ms, tid = scenes.Game(), scenes.MS, scenes.RENDER
+        game.add(0, tid, "library_load", "named", {"key": "libmod.so"})
+        game.add(ms, tid, "signal_send", "raw", {"a": 30, "b": scenes.WORKER})
+        game.add(9 * ms, tid, "slow_call", "calls",
+                 {"call": "poll", "object": "udp:", "duration_ns": 7 * ms})
+        for at, phase in (10, "begin"), (15, "end"):
+            game.add(at * ms, tid, "subprocess", "calls",
+                     {"call": "system", "object": "sync", "purpose": 6}, phase=phase, span=1)
+        events = json.loads(ktest.katra("export", "-f", "json", "-o", "-", game.write()).stdout)
+        named = {each["name"]: each for each in events["traceEvents"] if each["ph"] in "Xi"}
+        self.assertEqual(named["library_load"]["args"]["name"], "libmod.so")
+        self.assertEqual(named["signal_send"]["args"]["signal_name"], "PWR")
+        self.assertEqual([(each["ts"] - named["library_load"]["ts"], each["dur"],
+                           each["args"]["object_name"], each["args"]["purpose_name"])
+                          for each in (named["poll"], named["system"])],
+                         [(2000, 7000, "udp:", "peer"), (10000, 5000, "sync", "command")])
+
     def test_suffix_chooses_the_format(self):
         trace = scenes.everything().write()
         for name, start in (("a.json", b"{"), ("a.csv", b"A"), ("a.pftrace", b"\n")):

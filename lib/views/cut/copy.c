@@ -46,11 +46,27 @@ static void describe_thread(struct copier *copier, uint32_t tid, bool by_event)
 	ktr_write_thread(copier->writer, &thread);
 }
 
-/* Tells the writer the text and the threads that an event mentions, and masks them. */
-static void prepare(struct copier *copier, const struct ktr_event *event,
-		    union ktr_payload *payload, const char *text)
+static void copy_text(struct copier *copier, const struct ktr_event *event, uint64_t *key,
+		      const char *text)
 {
-	uint64_t *key = payload_key(event->payload_type, payload);
+	if (ktr_has_stack(event->kind, event->payload_type)) {
+		*key = copy_stack(dictionary_stack(ktr_dictionary(copier->reader), *key),
+				  copier->mask, copier->writer, &copier->symbols);
+		return;
+	}
+	text = text ?: ktr_string(copier->reader, *key);
+	if (copier->mask)
+		text = mask_text(copier->mask, event, key, text);
+	if (text)
+		ktr_write_string(copier->writer, *key, text);
+}
+
+/* Tells the writer the texts and the threads that an event mentions, and masks them. */
+static void prepare(struct copier *copier, const struct ktr_event *event,
+		    union ktr_payload *payload, char *const *texts)
+{
+	uint64_t *keys[PAYLOAD_KEYS_MAX];
+	size_t count = payload_keys(event->payload_type, payload, keys);
 
 	describe_thread(copier, event->tid,
 			ktr_is_task_event(event->origin, event->kind, event->payload_type));
@@ -60,18 +76,9 @@ static void prepare(struct copier *copier, const struct ktr_event *event,
 		describe_thread(copier, payload->as_wakeup.woken_tid, false);
 	else if (event->payload_type == KATRA_PAYLOAD_TASK && copier->mask)
 		mask_task(copier->mask, payload->as_task.flags, payload->as_task.comm);
-	if (!key || !*key)
-		return;
-	if (ktr_has_stack(event->kind, event->payload_type)) {
-		*key = copy_stack(dictionary_stack(ktr_dictionary(copier->reader), *key),
-				  copier->mask, copier->writer, &copier->symbols);
-		return;
-	}
-	text = text ?: ktr_string(copier->reader, *key);
-	if (copier->mask)
-		text = mask_text(copier->mask, event->payload_type, key, text);
-	if (text)
-		ktr_write_string(copier->writer, *key, text);
+	for (size_t i = 0; i < count; i++)
+		if (*keys[i])
+			copy_text(copier, event, keys[i], texts ? texts[i] : NULL);
 }
 
 static void write_open_span(void *context, struct saved *saved)
@@ -79,7 +86,7 @@ static void write_open_span(void *context, struct saved *saved)
 	struct copier *copier = context;
 
 	saved->event.payload = &saved->payload;
-	prepare(copier, &saved->event, &saved->payload, saved->text);
+	prepare(copier, &saved->event, &saved->payload, saved->texts);
 	ktr_write_open_span(copier->writer, &saved->event);
 }
 
@@ -89,7 +96,7 @@ static void write_state(void *context, struct saved *saved)
 
 	saved->event.payload = &saved->payload;
 	saved->event.time = copier->start_ns;
-	prepare(copier, &saved->event, &saved->payload, saved->text);
+	prepare(copier, &saved->event, &saved->payload, saved->texts);
 	ktr_write_event(copier->writer, &saved->event);
 }
 

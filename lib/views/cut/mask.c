@@ -7,7 +7,7 @@
 #include "trace/census.h"
 #include "util/alloc.h"
 
-static const char *stand_in(struct map *known, uint64_t key, const char *word)
+const char *stand_in(struct map *known, uint64_t key, const char *word)
 {
 	char *text = map_get(known, key);
 
@@ -18,32 +18,65 @@ static const char *stand_in(struct map *known, uint64_t key, const char *word)
 	return text;
 }
 
-const char *mask_text(struct mask *mask, unsigned int payload_type, uint64_t *key, const char *text)
+const char *stand_in_for(struct map *known, const char *text, const char *word)
 {
-	bool path = payload_type == KATRA_PAYLOAD_FILE || payload_type == KATRA_PAYLOAD_FAULT ||
-		    map_get(&mask->files, *key);
-	const char *masked;
-
-	/* Programs name zones and objects after their assets. */
-	if (!path && text && !strpbrk(text, "/\\"))
-		return text;
-	masked = path ? stand_in(&mask->files, *key, "file") : stand_in(&mask->names, *key, "name");
-	*key = katra_hash(masked, strlen(masked));
-	return text ? masked : NULL;
+	return stand_in(known, katra_hash(text, strlen(text)), word);
 }
 
 /* The analysis knows wineserver and the recorder by how their names start. */
-static const char *name_for(struct mask *mask, uint32_t flags, const char *name)
+const char *mask_program(struct mask *mask, const char *name)
 {
 	static const char *const known[] = { "wineserver", "katra" };
 
-	if (!name[0] || (flags & KATRA_TASK_KERNEL) ||
-	    (flags & (KATRA_TASK_TARGET | KATRA_TASK_DROPPED)) == KATRA_TASK_TARGET)
-		return name;
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		if (!strncmp(name, known[i], strlen(known[i])))
 			return known[i];
-	return stand_in(&mask->programs, katra_hash(name, strlen(name)), "program");
+	return stand_in_for(&mask->programs, name, "program");
+}
+
+static bool is_path(const struct ktr_event *event, const uint64_t *key)
+{
+	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
+
+	return event->payload_type == KATRA_PAYLOAD_FILE ||
+	       event->payload_type == KATRA_PAYLOAD_FAULT ||
+	       event->kind == KATRA_KIND_LIBRARY_LOAD ||
+	       (calls && (const void *)key == &calls->sample);
+}
+
+static const char *text_for(struct mask *mask, const struct ktr_event *event, const uint64_t *key,
+			    const char *text)
+{
+	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
+
+	if (calls && (const void *)key == &calls->object)
+		return mask_object(mask, calls->purpose, *key, text);
+	if (event->kind == KATRA_KIND_DIRTY_WRITER && text)
+		return mask_program(mask, text);
+	if (is_path(event, key) || map_get(&mask->files, *key))
+		return stand_in(&mask->files, *key, "file");
+	/* Programs name zones and objects after their assets, and a cgroup may name its user. */
+	if (!text || strpbrk(text, "/\\") || event->kind == KATRA_KIND_CPU_THROTTLED)
+		return stand_in(&mask->names, *key, "name");
+	return text;
+}
+
+const char *mask_text(struct mask *mask, const struct ktr_event *event, uint64_t *key,
+		      const char *text)
+{
+	const char *masked = text_for(mask, event, key, text);
+
+	if (masked != text)
+		*key = katra_hash(masked, strlen(masked));
+	return text ? masked : NULL;
+}
+
+static const char *name_for(struct mask *mask, uint32_t flags, const char *name)
+{
+	if (!name[0] || (flags & KATRA_TASK_KERNEL) ||
+	    (flags & (KATRA_TASK_TARGET | KATRA_TASK_DROPPED)) == KATRA_TASK_TARGET)
+		return name;
+	return mask_program(mask, name);
 }
 
 void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE])
@@ -122,4 +155,7 @@ void mask_free(struct mask *mask)
 	map_clear(&mask->programs, free);
 	map_clear(&mask->functions, free);
 	map_clear(&mask->processes, free);
+	map_clear(&mask->hosts, free);
+	map_clear(&mask->commands, free);
+	map_clear(&mask->peers, free);
 }

@@ -8,12 +8,25 @@
 
 /* Empty when zeroed. */
 struct mask {
-	struct map files, names, programs, functions, processes;
+	struct map files, names, programs, functions, processes, hosts, commands, peers;
 };
 
-/* Changes @key with the text, since a key is a hash that would confirm a guess. */
-const char *mask_text(struct mask *mask, unsigned int payload_type, uint64_t *key,
+/* The stand-in WORD-N, where N counts the keys that @known has seen. */
+const char *stand_in(struct map *known, uint64_t key, const char *word);
+const char *stand_in_for(struct map *known, const char *text, const char *word);
+
+/*
+ * @key lies in the event's payload. It changes with the text, since a key is a hash that would
+ * confirm a guess. @text is NULL if the trace lacks it.
+ */
+const char *mask_text(struct mask *mask, const struct ktr_event *event, uint64_t *key,
 		      const char *text);
+
+/* mask_calls.c: for the object of a calls payload. Never NULL. */
+const char *mask_object(struct mask *mask, unsigned int purpose, uint64_t key, const char *text);
+
+/* For a program that was not recorded. */
+const char *mask_program(struct mask *mask, const char *name);
 
 /* @flags are the task's KATRA_TASK_*. */
 void mask_task(struct mask *mask, uint32_t flags, char name[KATRA_COMM_SIZE]);

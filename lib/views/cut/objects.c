@@ -22,7 +22,7 @@ static void free_object(void *value)
 	if (!object)
 		return;
 	for (size_t i = 0; i < object->facts.count; i++)
-		free(object->facts.items[i].text);
+		saved_free(&object->facts.items[i]);
 	free(object->facts.items);
 	free(object);
 }
@@ -56,13 +56,13 @@ static void add_fact(struct object *object, struct saved fact, const struct ktr_
 		struct saved *old = &object->facts.items[i];
 
 		if (replaces(event, old)) {
-			free(old->text);
+			saved_free(old);
 			*old = fact;
 			return;
 		}
 	}
 	if (object->facts.count == FACTS_MAX) {
-		free(fact.text);
+		saved_free(&fact);
 		return;
 	}
 	/* Most objects have two or three, and a game has very many objects. */

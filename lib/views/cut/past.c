@@ -20,7 +20,7 @@ static void remove_span(struct thread *thread, size_t index)
 {
 	struct saved *at = &thread->spans.items[index];
 
-	free(at->text);
+	saved_free(at);
 	memmove(at, at + 1, (--thread->spans.count - index) * sizeof(*at));
 }
 

@@ -6,13 +6,24 @@
 
 #include "trace/names.h"
 
+/* In these the text names an object, not the event. */
+static bool names_object(unsigned int kind)
+{
+	return kind == KATRA_KIND_VK_NAME || kind == KATRA_KIND_VK_DEVICE ||
+	       kind == KATRA_KIND_LIBRARY_LOAD || kind == KATRA_KIND_DIRTY_WRITER ||
+	       kind == KATRA_KIND_CPU_THROTTLED;
+}
+
 const char *describe_name(struct ktr_reader *reader, const struct ktr_event *event)
 {
 	const struct katra_named_payload *named = KTR_PAYLOAD(event, NAMED, named);
-	/* In these the text names an object, not the event. */
-	bool of_object = event->kind == KATRA_KIND_VK_NAME || event->kind == KATRA_KIND_VK_DEVICE;
-	const char *own = named && !of_object ? ktr_string(reader, named->key) : NULL;
+	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
+	const char *own = NULL;
 
+	if (named && !names_object(event->kind))
+		own = ktr_string(reader, named->key);
+	else if (calls)
+		own = ktr_string(reader, calls->call);
 	return own && *own ? own : ktr_event_name(event->kind, event->call);
 }
 
@@ -70,7 +81,10 @@ static void add_payload(struct arguments *arguments, struct ktr_reader *reader,
 void describe_arguments(struct arguments *arguments, struct ktr_reader *reader,
 			const struct ktr_event *event, const struct ktr_event *end)
 {
+	struct ktr_gloss gloss = ktr_gloss(event);
+
 	add_payload(arguments, reader, event, NULL);
+	add_text(arguments, gloss.label, gloss.text);
 	if (end)
 		add_payload(arguments, reader, end, event);
 	if (end && end->tid != event->tid)

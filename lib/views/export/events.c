@@ -85,6 +85,22 @@ static bool add_fault(struct exporter *exporter, const struct ktr_event *event)
 	return fault;
 }
 
+/* Not on the thread's own track, whose spans a slice of a burst may cut across. */
+static bool add_slow_call(struct exporter *exporter, const struct ktr_event *event)
+{
+	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
+	char thread[KATRA_COMM_SIZE + 1], lanes[64];
+
+	if (!calls)
+		return false;
+	tracks_thread_name(&exporter->tracks, event->tid, thread);
+	snprintf(lanes, sizeof(lanes), "%s %u (slow calls)", thread, event->tid);
+	add_slice(exporter, event, process_track(exporter, event), lanes,
+		  ending_at(event, calls->duration_ns,
+			    describe_name(exporter->tracks.reader, event)));
+	return true;
+}
+
 static void add_sample(struct exporter *exporter, const struct ktr_event *event,
 		       const struct ktr_stack *stack)
 {
@@ -277,6 +293,8 @@ static bool add_special(struct exporter *exporter, const struct ktr_event *event
 		return add_block_request(exporter, event);
 	case KATRA_KIND_PAGE_FAULT:
 		return add_fault(exporter, event);
+	case KATRA_KIND_SLOW_CALL:
+		return add_slow_call(exporter, event);
 	case KATRA_KIND_STACK_SAMPLE:
 	case KATRA_KIND_WAIT_STACK:
 		return add_stack(exporter, event);
