@@ -5,6 +5,7 @@
 #include <glob.h>
 #include <libgen.h>
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -24,6 +25,25 @@ bool read_line(const char *path, char *line, size_t size)
 	line[MAX(length, 0)] = 0;
 	line[strcspn(line, "\n")] = 0;
 	return length > 0;
+}
+
+bool read_field(const char *path, const char *start, char *rest, size_t size)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t room = 0;
+	bool found = false;
+
+	if (!file)
+		return false;
+	while (!found && getline(&line, &room, file) > 0)
+		found = !strncmp(line, start, strlen(start));
+	if (found)
+		snprintf(rest, size, "%.*s", (int)strcspn(line + strlen(start), "\n"),
+			 line + strlen(start));
+	free(line);
+	fclose(file);
+	return found;
 }
 
 char *install_prefix(void)

@@ -9,6 +9,9 @@
 /* Reads the first line of a small file, as in /proc and /sys, without its newline. */
 bool read_line(const char *path, char *line, size_t size);
 
+/* The same for the rest of the first line that begins with @start. */
+bool read_field(const char *path, const char *start, char *rest, size_t size);
+
 /* The folder that holds this program's bin/, lib/ and share/. The caller frees it. */
 char *install_prefix(void);
 

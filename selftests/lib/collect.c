@@ -46,6 +46,11 @@ void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries,
 		collect((struct collector *)writer, &entries[i]);
 }
 
+void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text)
+{
+	abort();
+}
+
 void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event)
 {
 	struct collector *collector = (struct collector *)writer;

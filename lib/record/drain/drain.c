@@ -117,6 +117,19 @@ void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
 	write_own(drain, &event);
 }
 
+void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, const char *name,
+		      int64_t value)
+{
+	union ktr_payload payload = { .as_named = { katra_hash(name, strlen(name)), value } };
+	struct ktr_event event = own_event(drain, kind);
+
+	ktr_write_string(drain->writer, payload.as_named.key, name);
+	event.tid = tid;
+	event.payload_type = KATRA_PAYLOAD_NAMED;
+	event.payload = &payload;
+	write_own(drain, &event);
+}
+
 void drain_note_loss(struct drain *drain, uint32_t source, enum katra_loss_reason reason,
 		     uint64_t count, uint64_t until_ns)
 {

@@ -53,6 +53,10 @@ void drain_note(struct drain *drain, enum katra_kind kind);
 void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
 		   const union ktr_payload *payload);
 
+/* The same with a named payload. */
+void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, const char *name,
+		      int64_t value);
+
 /* Where the last pass ended. */
 static inline uint64_t drain_time(const struct drain *drain)
 {

@@ -109,6 +109,7 @@ static void see_frames(struct watch *watch, struct ktr_event event)
 	if (!foreign)
 		watch->presenter = event.pid;
 	overdue_present(&watch->overdue, foreign ? 0 : event.pid, event.time);
+	quota_present(&watch->quota, event.time);
 }
 
 static void see(void *context, const struct ktr_event *event)
@@ -153,6 +154,7 @@ void watch_step(struct watch *watch, bool last)
 
 	if (!presenter)
 		return;
+	quota_step(&watch->quota, watch->drain, watch->overdue.pid);
 	overdue_step(&watch->overdue, watch->drain, last);
 	presenter = frame_splitter_last(&watch->splitter);
 	if (presenter && presenter->user)

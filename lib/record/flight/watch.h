@@ -4,6 +4,7 @@
 #define KATRA_RECORD_FLIGHT_WATCH_H
 
 #include "record/drain/overdue.h"
+#include "record/drain/quota.h"
 #include "trace/frame.h"
 
 /* In the place of a length: the report's own rule says which frames are hitches. */
@@ -21,6 +22,7 @@ struct watch {
 	struct frame_splitter splitter;
 	uint32_t presenter; /* the pid that presented last */
 	struct overdue overdue;
+	struct quota quota;
 	uint64_t frozen_ns; /* the start of the last freeze that was sighted */
 
 	/* Findings, which the caller clears. */
