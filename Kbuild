@@ -4,7 +4,8 @@ obj-m += katra.o
 
 katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.o owner.o \
 	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o paths.o)
-katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o)
+katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o \
+	dirty.o)
 katra-y += $(addprefix kmod/stacks/, source.o sampler.o copy.o mappings.o $(if $(CONFIG_X86_64),wine.o))
 
 # Only selftests/vm/module asks for these: some distributions' kernels have KUnit too.

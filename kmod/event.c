@@ -93,19 +93,23 @@ static u32 pid_in(struct task_struct *task, struct pid_namespace *ns)
 	return ns == &init_pid_ns ? task->tgid : task_tgid_nr_ns(task, ns);
 }
 
-u32 katra_bystander(struct katra_session *session, struct task_struct *task)
+u32 katra_visible_tid(struct katra_session *session, struct task_struct *task)
 {
-	u64 comm[TASK_COMM_LEN / sizeof(u64)], mark, *named;
-	u32 tid;
-
 	if (!task->pid)
 		return KATRA_TID_IDLE;
 	if (!kernel_flag(task) &&
 	    !katra_owner_may_name(&session->owner, rcu_dereference_sched(task->real_cred)))
 		return KATRA_TID_OTHER;
-	tid = tid_in(task, session->pid_ns);
-	if (!tid)
-		return KATRA_TID_OTHER;
+	return tid_in(task, session->pid_ns) ?: KATRA_TID_OTHER;
+}
+
+u32 katra_bystander(struct katra_session *session, struct task_struct *task)
+{
+	u64 comm[TASK_COMM_LEN / sizeof(u64)], mark, *named;
+	u32 tid = katra_visible_tid(session, task);
+
+	if (tid == KATRA_TID_IDLE || tid == KATRA_TID_OTHER)
+		return tid;
 
 	memcpy(comm, task->comm, sizeof(comm));
 	mark = (comm[0] * GOLDEN_RATIO_64 + comm[1]) * GOLDEN_RATIO_64 + tid;

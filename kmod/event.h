@@ -68,7 +68,10 @@ bool katra_write_string(struct katra_session *session, const char *text, u64 key
 void katra_write_task(struct katra_session *session, struct katra_task *entry, enum katra_kind kind,
 		      const char *comm, u32 parent_tid);
 
-/* The id under which a task that is not recorded appears. Sends its name if that is allowed. */
+/* The id under which a task that is not recorded appears. */
+u32 katra_visible_tid(struct katra_session *session, struct task_struct *task);
+
+/* The same, and sends its name if that is allowed. */
 u32 katra_bystander(struct katra_session *session, struct task_struct *task);
 
 /* In any context. Adds @task to the table, or counts it as untracked and returns NULL. */

@@ -41,6 +41,11 @@ PROBE_TYPE(sched_process_exit, struct task_struct *task, bool group_dead)
 #include <trace/events/exceptions.h>
 #endif
 
+#ifdef TEST_FILEMAP_FAULT
+#include <trace/events/filemap.h>
+PROBE_TYPE(mm_filemap_fault, struct address_space *mapping, pgoff_t index)
+#endif
+
 #ifdef TEST_RECLAIM_MEMCG
 #include <trace/events/vmscan.h>
 PROBE_TYPE(mm_vmscan_direct_reclaim_end, unsigned long pages, struct mem_cgroup *memcg)

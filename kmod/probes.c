@@ -16,6 +16,7 @@ static const struct katra_source *const sources[] = {
 	&katra_task_source,
 	&katra_name_source,
 	&katra_block_source,
+	&katra_dirty_source,	/* like the block source, before the probes that use it */
 	&katra_sched_source,
 	&katra_cpufreq_source,
 	&katra_fault_source,

@@ -43,7 +43,7 @@ struct katra_source {
 extern const struct katra_source katra_task_source, katra_name_source, katra_sched_source,
 	katra_cpufreq_source, katra_fault_source, katra_block_source, katra_reclaim_source,
 	katra_memcg_source, katra_compaction_source, katra_fence_source, katra_syscall_source,
-	katra_uring_source, katra_stack_source;
+	katra_uring_source, katra_stack_source, katra_dirty_source;
 
 /* The first is for a session that nobody else can reach yet; the others need its setup mutex. */
 int katra_probes_follow_tasks(struct katra_session *session);
@@ -56,5 +56,8 @@ void katra_faults_exit(void);
 
 /* sources/block.c. With interrupts off: the span of the request that is waking a task, or 0. */
 u64 katra_block_waker(struct katra_session *session);
+
+/* sources/dirty.c. With interrupts off, for the thread @tid that has been throttled. */
+void katra_write_dirty_writer(struct katra_session *session, u32 tid);
 
 #endif /* _KATRA_PROBES_H */

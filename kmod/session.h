@@ -42,6 +42,7 @@ struct katra_completion {
 struct katra_site {
 	unsigned long address;
 	u64 key;
+	bool throttles_writes;
 };
 
 /* Used by its own CPU alone, with interrupts off. */
@@ -49,6 +50,7 @@ struct katra_cpu {
 	struct katra_lane_writer lane;
 	struct katra_completion completion;
 	u64 completions;
+	unsigned long dirtied;	/* pages since the last vote; only by this_cpu operations */
 
 	/* What this CPU's lane has already carried. */
 	u64 strings[KATRA_CACHE_SIZE];
@@ -71,6 +73,7 @@ struct katra_session {
 	struct pid_namespace *pid_ns;
 	struct katra_cpu __percpu *cpus;
 	struct katra_block *block;
+	struct katra_dirty *dirty;
 	struct katra_inflight *uring;
 	struct katra_faults *faults;
 	struct katra_paths *paths;	/* the faults' */

@@ -28,6 +28,12 @@ struct katra_listed {
 	u64 paid_until;
 };
 
+enum katra_fault_stage {
+	KATRA_FAULT_BEGUN,
+	KATRA_FAULT_WAITED,	/* for I/O */
+	KATRA_FAULT_WRITTEN,
+};
+
 struct katra_task {
 	struct hlist_nulls_node node;
 	struct task_struct *task;	/* NULL when free */
@@ -42,7 +48,9 @@ struct katra_task {
 
 	/* Touched only by the task itself, or by the scheduler as it switches the task. */
 	u8 open_spans;
+	u8 fault_stage;
 	unsigned long minor_faults;
+	unsigned long fault_address;
 	u64 fault_time;
 	u64 blocked_time;
 	u64 waiting_since;		/* 0 if it is runnable; kept up during a pause too */

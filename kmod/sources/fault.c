@@ -3,8 +3,9 @@
  * Page faults. No tracepoint ends one, and arm64 has none that starts one, so perf's software
  * counters stand in: with a period of 1 they call back for each fault, in the faulting task.
  *
- * The kernel counts as major every fault that had to be retried, which is how a fault waits for
- * I/O or for a locked page. The others are counted at the task's next switch.
+ * The kernel counts as major a fault that had to be retried, which is how a fault waits for I/O or
+ * for a locked page. The others are counted at the task's next switch. Under per-VMA locks, a wait
+ * for a read that is already in flight counts as minor, so it is caught at its second look-up.
  */
 #include <linux/cpu.h>
 #include <linux/cpuhotplug.h>
@@ -20,17 +21,26 @@
 
 #ifdef KATRA_FAULT_TRACEPOINTS
 #include KATRA_FAULT_TRACEPOINTS
+#define HAVE_FAULT_TRACEPOINTS true
+#else
+#define HAVE_FAULT_TRACEPOINTS false
+#endif
+#ifdef KATRA_HAVE_FILEMAP_FAULT
+#include <trace/events/filemap.h>
 #endif
 
 #define FAULT_GROUPS (KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT)
 
 /* Per task and not per CPU: a fault sleeps, and may migrate. */
-static __always_inline void fault_begins(struct katra_session *session)
+static __always_inline void fault_begins(struct katra_session *session, unsigned long address)
 {
 	struct katra_task *entry = katra_targets_find(&session->targets, current);
 
-	if (entry)
-		entry->fault_time = katra_now(session);
+	if (!entry)
+		return;
+	entry->fault_time = katra_now(session);
+	entry->fault_address = address;
+	entry->fault_stage = KATRA_FAULT_BEGUN;
 }
 
 /* A library can take another's place and size, but its code must be faulted in before it runs. */
@@ -50,7 +60,7 @@ static void note_new_code(struct katra_session *session, unsigned long address,
 static void probe_user_fault(void *data, unsigned long address, struct pt_regs *regs,
 			     unsigned long error_code)
 {
-	fault_begins(data);
+	fault_begins(data, address);
 	note_new_code(data, address, regs);
 }
 
@@ -58,7 +68,7 @@ static void probe_kernel_fault(void *data, unsigned long address, struct pt_regs
 			       unsigned long error_code)
 {
 	if (in_task() && !pagefault_disabled())
-		fault_begins(data);
+		fault_begins(data, address);
 }
 
 KATRA_PROBE(on_user_fault, page_fault_user, probe_user_fault);
@@ -107,50 +117,84 @@ static void write_fault(struct katra_session *session, struct vm_area_struct *vm
 	now = katra_now(session);
 	if (entry->fault_time)
 		fault.duration_ns = katra_elapsed(session, entry->fault_time, now);
-	entry->fault_time = 0;
+	entry->fault_time = now;
+	entry->fault_stage = KATRA_FAULT_WRITTEN;
 	if (session->groups & FAULT_GROUPS)
 		katra_write_at(session, now, word, entry->tid, &fault);
 	if (session->stacks)
 		katra_stacks_fault_ends(session, fault.duration_ns);
 }
 
-static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
-		       struct pt_regs *regs)
+static void end_fault(struct katra_session *session, unsigned long address, u32 fault_flags)
 {
-	struct katra_session *session = event->overflow_handler_context;
-	bool major = event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ, locked;
 	struct mm_struct *mm = current->mm;
 	unsigned long flags;
-
-	if (!READ_ONCE(session->recording) || !in_task() || current->flags & PF_KTHREAD ||
-	    !katra_targets_find(&session->targets, current))
-		return;
+	bool locked;
 
 	/*
 	 * Rather no file than a wait: this fails while another thread changes the mappings. Under
 	 * PREEMPT_RT, taking a path may sleep.
 	 */
-	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && mm && data->sample_flags & PERF_SAMPLE_ADDR &&
-		 mmap_read_trylock(mm);
+	locked = !IS_ENABLED(CONFIG_PREEMPT_RT) && mm && address && mmap_read_trylock(mm);
 	local_irq_save(flags);
-	write_fault(session, locked ? vma_lookup(mm, data->addr) : NULL, data->addr,
-		    major ? KATRA_FAULT_MAJOR : 0);
+	write_fault(session, locked ? vma_lookup(mm, address) : NULL, address, fault_flags);
 	local_irq_restore(flags);
 	if (locked)
 		mmap_read_unlock(mm);
 }
 
+static struct katra_task *faulting_target(struct katra_session *session)
+{
+	if (!READ_ONCE(session->recording) || !in_task() || current->flags & PF_KTHREAD)
+		return NULL;
+	return katra_targets_find(&session->targets, current);
+}
+
+static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
+		       struct pt_regs *regs)
+{
+	struct katra_session *session = event->overflow_handler_context;
+	struct katra_task *entry = faulting_target(session);
+
+	if (!entry)
+		return;
+	if (entry->fault_stage != KATRA_FAULT_WRITTEN)
+		end_fault(session, data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+			  event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ?
+			  KATRA_FAULT_MAJOR : 0);
+	entry->fault_time = 0;
+	entry->fault_stage = KATRA_FAULT_BEGUN;
+}
+
+#ifdef KATRA_HAVE_FILEMAP_FAULT
+static void probe_file_fault(void *data, struct address_space *mapping, pgoff_t index)
+{
+	struct katra_task *entry = faulting_target(data);
+
+	if (entry && entry->fault_stage == KATRA_FAULT_WAITED && entry->fault_time)
+		end_fault(data, entry->fault_address, KATRA_FAULT_MAJOR);
+}
+
+static void probe_map_pages(void *data, struct address_space *mapping, pgoff_t first, pgoff_t last)
+{
+	probe_file_fault(data, mapping, first);
+}
+
+KATRA_PROBE(on_file_fault, mm_filemap_fault, probe_file_fault);
+KATRA_PROBE(on_map_pages, mm_filemap_map_pages, probe_map_pages);
+#endif
+
 static void fault_starts(struct perf_event *event, struct perf_sample_data *data,
 			 struct pt_regs *regs)
 {
-	fault_begins(event->overflow_handler_context);
+	fault_begins(event->overflow_handler_context, data->addr);
 	note_new_code(event->overflow_handler_context, data->addr, regs);
 }
 
 static bool counter_wanted(const struct katra_session *session, enum counter which)
 {
 	if (which == COUNT_START)
-		return !katra_fault_source.probes[0];
+		return !HAVE_FAULT_TRACEPOINTS;
 	return which == COUNT_MAJOR || session->groups & KATRA_GROUP_MINOR_FAULT;
 }
 
@@ -322,9 +366,14 @@ void katra_faults_exit(void)
 const struct katra_source katra_fault_source = {
 	.name = "page_faults",
 	.groups = FAULT_GROUPS | KATRA_GROUP_STACK,
+	.probes = {
 #ifdef KATRA_FAULT_TRACEPOINTS
-	.probes = { &on_user_fault, &on_kernel_fault },
+		&on_user_fault, &on_kernel_fault,
 #endif
+#if defined(KATRA_HAVE_FILEMAP_FAULT) && defined(CONFIG_PERF_EVENTS)
+		&on_file_fault, &on_map_pages,
+#endif
+	},
 	.start = start_faults,
 	.stop = stop_faults,
 };

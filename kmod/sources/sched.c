@@ -12,39 +12,45 @@
 
 static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
 
-/* The key of the name of the function at @address; 0 if it has none, or is the scheduler's. */
-static u64 site_key(struct katra_session *session, unsigned long address)
+/* The same on i386 and arm. */
+#define COMPAT_SCHED_YIELD 158
+
+/* The function at @address; NULL if it has no name, or is the scheduler's. */
+static const struct katra_site *find_site(struct katra_session *session, unsigned long address)
 {
 	struct katra_cpu *cpu = this_cpu_ptr(session->cpus);
 	struct katra_site *site = &cpu->sites[hash_long(address, KATRA_CACHE_BITS)];
 	u64 key;
 
 	if (site->address == address)
-		return site->key;
+		return site->key ? site : NULL;
 	key = katra_hash(cpu->text, sprint_symbol_no_offset(cpu->text, address));
 	/* Without a symbol the text is the address itself, which must not leave the kernel. */
 	if (isdigit(cpu->text[0]) || strstr(cpu->text, "schedule"))
 		key = 0;
 	else if (!katra_write_string(session, cpu->text, key))
-		return 0;
-	site->address = address;
-	site->key = key;
-	return key;
+		return NULL;
+	*site = (struct katra_site) { address, key, strstarts(cpu->text, "balance_dirty_pages") };
+	return key ? site : NULL;
 }
 
 /* @task is about to run, so its stack stands still as it was when it blocked. */
 static noinline void write_wait_site(struct katra_session *session, struct task_struct *task,
 				     u32 tid, u64 waited_ns)
 {
-	struct katra_named_payload site = { .value = waited_ns };
+	struct katra_named_payload named = { .value = waited_ns };
 	unsigned long addresses[KATRA_STACK_DEPTH];
 	unsigned int i, count = katra_save_stack(task, addresses);
+	const struct katra_site *site = NULL;
 
-	for (i = 0; i < count && !site.key; i++)
-		site.key = site_key(session, addresses[i]);
-	if (site.key)
-		katra_write(session, KATRA_INSTANT_WORD(WAIT_SITE, NAMED, 0, sizeof(site)), tid,
-			    &site);
+	for (i = 0; i < count && !site; i++)
+		site = find_site(session, addresses[i]);
+	if (!site)
+		return;
+	named.key = site->key;
+	katra_write(session, KATRA_INSTANT_WORD(WAIT_SITE, NAMED, 0, sizeof(named)), tid, &named);
+	if (site->throttles_writes)
+		katra_write_dirty_writer(session, tid);
 }
 
 static u8 state_left_in(struct task_struct *prev, bool preempt, unsigned int prev_state)
@@ -60,14 +66,25 @@ static u8 state_left_in(struct task_struct *prev, bool preempt, unsigned int pre
 static void describe_leaving(struct katra_switch_payload *payload, struct katra_task *entry,
 			     struct task_struct *prev)
 {
+	bool compat = katra_in_compat_syscall(prev);
+	int syscall;
+
 	payload->flags |= KATRA_SWITCH_PREV_TARGET;
 	payload->minor_faults = prev->min_flt - entry->minor_faults;
 	entry->minor_faults = prev->min_flt;
-	if (payload->state == KATRA_STATE_RUNNABLE || prev->flags & (PF_KTHREAD | PF_IO_WORKER))
+	if (prev->flags & KATRA_PF_NO_USER_CODE)
 		return;
-	payload->syscall = clamp_t(int, syscall_get_nr(prev, task_pt_regs(prev)), -1, S16_MAX);
-	if (katra_in_compat_syscall(prev))
+	syscall = syscall_get_nr(prev, task_pt_regs(prev));
+	if (payload->state == KATRA_STATE_RUNNABLE) {
+		if (syscall == (compat ? COMPAT_SCHED_YIELD : __NR_sched_yield))
+			payload->flags |= KATRA_SWITCH_YIELDED;
+		return;
+	}
+	payload->syscall = clamp_t(int, syscall, -1, S16_MAX);
+	if (compat)
 		payload->flags |= KATRA_SWITCH_COMPAT;
+	if (syscall < 0 && prev->in_iowait)
+		entry->fault_stage = KATRA_FAULT_WAITED;
 }
 
 /* Deadline tasks have -1. */

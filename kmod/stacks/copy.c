@@ -4,6 +4,8 @@
 #include <linux/sched/task_stack.h>
 #include <linux/sizes.h>
 #include <linux/uaccess.h>
+#include <asm/irq_regs.h>
+#include <asm/syscall.h>
 
 #include "compat.h"
 #include "event.h"
@@ -130,6 +132,28 @@ static void fill_parts(struct katra_stack_record *record, const struct katra_sta
 	record->size = size;
 }
 
+/* In the sampler's interrupt. @regs are those of the task's user mode. */
+static void find_activity(struct katra_stack_record *record, struct pt_regs *regs)
+{
+	struct pt_regs *interrupted = get_irq_regs();
+	int syscall = syscall_get_nr(current, regs);
+	u8 code[8];
+
+	if (!interrupted)
+		return;
+	if (user_mode(interrupted)) {
+		if (katra_peek(code, instruction_pointer(regs) - 4, sizeof(code)) == sizeof(code) &&
+		    katra_is_spin_hint(code))
+			record->activity = KATRA_ACTIVITY_SPIN;
+	} else if (syscall < 0) {
+		record->activity = KATRA_ACTIVITY_KERNEL;
+	} else {
+		record->activity = katra_in_compat_syscall(current) ?
+				   KATRA_ACTIVITY_COMPAT_SYSCALL : KATRA_ACTIVITY_SYSCALL;
+		record->syscall = syscall;
+	}
+}
+
 /* The recorder cannot write to the lane, so what is stored there can be read back. */
 void katra_stack_take(struct katra_session *session, enum katra_kind kind, u64 value_ns)
 {
@@ -165,6 +189,10 @@ void katra_stack_take(struct katra_session *session, enum katra_kind kind, u64 v
 	record->value_ns = value_ns;
 	record->tid = entry->tid;
 	record->pid = entry->pid;
+	record->activity = KATRA_ACTIVITY_USER;
+	record->syscall = 0;
+	if (kind == KATRA_KIND_STACK_SAMPLE)
+		find_activity(record, regs);
 	katra_save_registers(record, regs);
 	fill_parts(record, &plan);
 	katra_lane_commit(lane, head - (room - record->size));

@@ -58,6 +58,13 @@ static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
 	return user_64bit_mode(regs) ? current->thread.fsbase :
 				       katra_segment_base(current->thread.gsindex);
 }
+
+/* @code lies around the program counter. An interrupt comes before or after a pause. */
+static inline bool katra_is_spin_hint(const u8 code[8])
+{
+	return !memcmp(code + 2, "\xf3\x90", 2) || !memcmp(code + 4, "\xf3\x90", 2);
+}
+
 #else /* CONFIG_ARM64 */
 static inline bool katra_can_unwind(struct pt_regs *regs)
 {
@@ -75,6 +82,22 @@ static inline void katra_save_registers(struct katra_stack_record *record, struc
 static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
 {
 	return current->thread.uw.tp_value;
+}
+
+static inline bool katra_is_spin_hint(const u8 code[8])
+{
+	static const u8 hints[][4] = {
+		{ 0x3f, 0x20, 0x03, 0xd5 },	/* yield */
+		{ 0x5f, 0x20, 0x03, 0xd5 },	/* wfe */
+		{ 0xdf, 0x3f, 0x03, 0xd5 },	/* isb */
+	};
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(hints); i++) {
+		if (!memcmp(code, hints[i], 4) || !memcmp(code + 4, hints[i], 4))
+			return true;
+	}
+	return false;
 }
 #endif
 

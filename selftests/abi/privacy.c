@@ -3,6 +3,8 @@
 #include <linux/capability.h>
 #include <linux/io_uring.h>
 #include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -10,6 +12,7 @@
 #include "../kernel/fixture.h"
 #include "abi.h"
 #include "marker.h"
+#include "util/clock.h"
 
 #define GROUPS (KATRA_GROUP_SCHED | KATRA_GROUP_SYSCALL)
 
@@ -58,6 +61,78 @@ static int talk_to_both(void *argument)
 		if (!peer_ping(&peers[0]) || !peer_ping(&peers[1]))
 			return 1;
 	return 0;
+}
+
+static char chunk[1 << 20];
+
+static bool set_vm(const char *path, const char *value)
+{
+	int fd = open(path, O_WRONLY);
+
+	return write(fd, value, strlen(value)) > 0 && !close(fd);
+}
+
+static void download(int disk, uid_t user, const volatile bool *done)
+{
+	prctl(PR_SET_NAME, "download");
+	if (!set_vm("/proc/sys/vm/dirty_bytes", "2000000") || setresuid(user, user, 0))
+		_exit(1);
+	for (off_t i = 0; !*done; i++)
+		if (pwrite(disk, chunk, sizeof(chunk), (1 + i % 64) * (off_t)sizeof(chunk)) < 0)
+			break;
+	_exit(seteuid(0) || !set_vm("/proc/sys/vm/dirty_ratio", "20"));
+}
+
+/* Until some small writes have plainly been throttled. */
+static int write_a_little(void *disk)
+{
+	struct rusage before, after;
+
+	for (off_t i = 0, slow = 0; slow < 5; i++) {
+		uint64_t start = monotonic_ns();
+
+		getrusage(RUSAGE_SELF, &before);
+		if (pwrite(*(int *)disk, chunk, 4096, (80 << 20) + i % 4096 * 4096) < 0)
+			return 1;
+		getrusage(RUSAGE_SELF, &after);
+		slow += after.ru_nvcsw > before.ru_nvcsw && monotonic_ns() - start > 8 * NS_PER_MS;
+		usleep(1000);
+	}
+	return 0;
+}
+
+/* Returns how many dirty_writer events have the name and the id of @user's download. */
+static int named_downloads(struct __test_metadata *_metadata, struct collector *seen, uid_t user)
+{
+	bool *done = shared_memory(sizeof(*done));
+	int disk = open("/dev/vda", O_WRONLY), named = 0, all = 0, status;
+	const struct ktr_event *event;
+	pid_t writer = fork();
+
+	if (!writer)
+		download(disk, user, done);
+	become(ALICE, 0);
+	EXPECT_LT(0, collector_run(seen, GROUPS | KATRA_GROUP_BLOCK, write_a_little, &disk));
+	*done = true;
+	EXPECT_TRUE(waitpid(writer, &status, 0) == writer && !status);
+	for_each_event(seen, event, KATRA_KIND_DIRTY_WRITER) {
+		all++;
+		named += event->payload->as_named.value == writer &&
+			 !strcmp(collector_string(seen, event->payload->as_named.key), "download");
+	}
+	EXPECT_LT(0, all);
+	return named;
+}
+
+RECORDING_TEST(whoever_dirtied_the_pages_is_named)
+{
+	EXPECT_LT(0, named_downloads(_metadata, &self->seen, ALICE));
+}
+
+RECORDING_TEST(unless_another_user_did)
+{
+	EXPECT_EQ(0, named_downloads(_metadata, &self->seen, BOB));
+	EXPECT_EQ(0, texts(&self->seen, "download"));
 }
 
 RECORDING_TEST(other_users_tasks_are_anonymous)

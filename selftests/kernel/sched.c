@@ -225,6 +225,43 @@ RECORDING_TEST(a_thread_is_born_named_and_ends)
 	EXPECT_EQ(ARRAY_SIZE(expected), count);
 }
 
+static int yield_then_compute(void *argument)
+{
+	uint64_t *changed = argument;
+	cpu_set_t cpu = { { 1 } };
+	pid_t rival;
+
+	if (sched_setaffinity(0, sizeof(cpu), &cpu))
+		return 1;
+	rival = fork();
+	if (!rival)
+		for (;;)
+			;
+	for (int i = 0; i < ROUNDS; i++)
+		sched_yield();
+	*changed = monotonic_ns();
+	while (monotonic_ns() < *changed + 200 * NS_PER_MS)
+		;
+	return kill(rival, SIGKILL) || waitpid(rival, NULL, 0) != rival;
+}
+
+RECORDING_TEST(a_yield_is_told_from_a_preemption)
+{
+	uint64_t *changed = shared_memory(sizeof(*changed));
+	pid_t child = collector_run(&self->seen, KATRA_GROUP_SCHED, yield_then_compute, changed);
+	int counts[2][2] = { 0 }; /* after the change; flagged */
+	const struct ktr_event *event;
+
+	ASSERT_LT(0, child);
+	for_each_event(&self->seen, event, KATRA_KIND_CONTEXT_SWITCH)
+		if (event->tid == child && event->payload->as_switch.state == KATRA_STATE_RUNNABLE)
+			counts[event->time > *changed]
+			      [!!(event->payload->as_switch.flags & KATRA_SWITCH_YIELDED)]++;
+	EXPECT_LT(0, counts[0][1]);
+	EXPECT_LT(0, counts[1][0]);
+	EXPECT_EQ(0, counts[1][1]);
+}
+
 static int close_nothing(void *unused)
 {
 	for (int i = 0; i < ROUNDS; i++)

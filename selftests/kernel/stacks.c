@@ -45,6 +45,7 @@ struct tally {
 	unsigned int count, with_canary, malformed, dropped;
 	uint64_t sum_ns, least_ns, most_ns;
 	uint32_t mappings;
+	unsigned int spinning, reading;
 };
 
 static bool has_canary(const struct katra_stack_record *record)
@@ -62,6 +63,8 @@ static void count(struct tally *tally, const struct katra_stack_record *record)
 	tally->malformed += record->abi != ABI || record->registers[PC] >> 56 ||
 			    record->registers[SP] != record->parts[KATRA_PART_STACK].address ||
 			    record->size != sizeof(*record) + record->parts[KATRA_PART_STACK].size;
+	tally->spinning += record->activity == KATRA_ACTIVITY_SPIN;
+	tally->reading += record->activity == KATRA_ACTIVITY_SYSCALL && record->syscall == SYS_read;
 	tally->sum_ns += record->value_ns;
 	tally->least_ns = MIN(tally->least_ns, record->value_ns);
 	tally->most_ns = MAX(tally->most_ns, record->value_ns);
@@ -130,8 +133,8 @@ static int stay_in_syscalls(void *unused)
 	_exit(0);
 }
 
-static void expect_true_samples(struct __test_metadata *_metadata, struct collector *seen,
-				int (*work)(void *))
+static struct tally expect_true_samples(struct __test_metadata *_metadata, struct collector *seen,
+					int (*work)(void *))
 {
 	uint64_t start = monotonic_ns();
 	pid_t pid = run(seen, work, NULL);
@@ -145,16 +148,41 @@ static void expect_true_samples(struct __test_metadata *_metadata, struct collec
 	/* Time that a hypervisor takes away is in the samples, and may not be in the CPU time. */
 	EXPECT_LT(samples.sum_ns, (monotonic_ns() - start) * 5 / 4);
 	EXPECT_GE(samples.least_ns, SLOT_NS);
+	return samples;
 }
 
 RECORDING_TEST(samples_add_up_to_the_cpu_time)
 {
-	expect_true_samples(_metadata, &self->seen, compute);
+	struct tally samples = expect_true_samples(_metadata, &self->seen, compute);
+
+	EXPECT_EQ(0, samples.spinning + samples.reading);
 }
 
 RECORDING_TEST(also_inside_syscalls)
 {
-	expect_true_samples(_metadata, &self->seen, stay_in_syscalls);
+	struct tally samples = expect_true_samples(_metadata, &self->seen, stay_in_syscalls);
+
+	EXPECT_GT(samples.reading, samples.count / 2);
+}
+
+static int spin_with_hints(void *unused)
+{
+	while (clock_ns(CLOCK_THREAD_CPUTIME_ID) < 300 * NS_PER_MS)
+		for (int i = 0; i < 5000; i++)
+#ifdef __aarch64__
+			asm volatile("isb; isb; isb; isb");
+#else
+			asm volatile("pause; pause; pause; pause");
+#endif
+	_exit(0);
+}
+
+RECORDING_TEST(a_spin_loop_is_told_by_its_instruction)
+{
+	pid_t pid = run(&self->seen, spin_with_hints, NULL);
+	struct tally samples = tally_of(&self->seen, KATRA_KIND_STACK_SAMPLE, pid);
+
+	EXPECT_GT(samples.spinning, samples.count / 3);
 }
 
 /* Below pages that are not in memory. */

@@ -354,6 +354,15 @@ struct katra_named_payload {
 	__katra_s64 value;
 };
 
+/* The call of a stack_sample event. In a syscall, its resource is the syscall's number. */
+enum katra_activity {
+	KATRA_ACTIVITY_USER,
+	KATRA_ACTIVITY_SPIN, /* at an instruction that is made for spin loops */
+	KATRA_ACTIVITY_KERNEL, /* in no syscall: a page fault, or an interrupt's work */
+	KATRA_ACTIVITY_SYSCALL,
+	KATRA_ACTIVITY_COMPAT_SYSCALL,
+};
+
 enum katra_calls_purpose {
 	KATRA_CALLS_PEER, /* to wait for a socket, pipe or terminal; the object is its other end */
 	KATRA_CALLS_RESOLVE, /* the object is a host's name */

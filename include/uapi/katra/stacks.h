@@ -7,7 +7,7 @@
 #ifndef _UAPI_KATRA_STACKS_H
 #define _UAPI_KATRA_STACKS_H
 
-#include <katra/types.h>
+#include <katra/payloads.h>
 
 enum katra_stack_abi {
 	KATRA_STACK_X86_64,
@@ -45,6 +45,8 @@ struct katra_stack_record {
 	__u32 mappings;		/* the serial number of the process's newest list */
 	__u16 abi;		/* enum katra_stack_abi */
 	__u16 link;		/* enum katra_stack_link */
+	__u32 activity;		/* of a sample: enum katra_activity */
+	__u32 syscall;		/* its number, if that is the activity */
 	/* In DWARF's order, up to the program counter: 16, 8 or 32. The rest is undefined. */
 	__aligned_u64 registers[KATRA_STACK_REGISTERS];
 	struct {
@@ -71,8 +73,8 @@ struct katra_mapping {
 	__u32 flags;
 };
 
-KATRA_ASSERT_SIZE(katra_stack_record, 352);
-KATRA_ASSERT_OFFSET(katra_stack_record, registers, 40);
+KATRA_ASSERT_SIZE(katra_stack_record, 360);
+KATRA_ASSERT_OFFSET(katra_stack_record, registers, 48);
 KATRA_ASSERT_SIZE(katra_mapping, 48);
 
 #endif /* _UAPI_KATRA_STACKS_H */

@@ -105,6 +105,8 @@ static void read_lane(struct stacks *stacks, uint32_t cpu, uint64_t latest,
 				.value_ns = record->value_ns,
 				.cpu = cpu,
 				.kind = record->kind,
+				.activity = record->activity,
+				.syscall = record->syscall,
 			};
 	}
 }
@@ -169,20 +171,25 @@ static uint64_t module_key(struct stacks *stacks, struct code_module *module)
 static void make_entry(struct stacks *stacks, const struct job *job, struct ktr_entry *entry)
 {
 	struct ktr_address addresses[UNWIND_MAX_FRAMES];
-	struct katra_named_payload named = { .value = (int64_t)job->value_ns };
-	struct katra_record *header = &entry->record.header;
+	union ktr_payload payload = { .as_named.value = (int64_t)job->value_ns };
+	struct ktr_event event = {
+		.time = job->time,
+		.tid = job->tid,
+		.kind = job->kind,
+		.call = job->activity,
+		.payload_type = KATRA_PAYLOAD_NAMED,
+		.payload = &payload,
+	};
 
 	for (size_t i = 0; i < job->count; i++)
 		addresses[i] = (struct ktr_address){ module_key(stacks, job->frames[i].module),
 						     job->frames[i].offset };
-	named.key = ktr_write_stack(stacks->writer, addresses, job->count, job->whole);
-	*header = (struct katra_record){
-		KATRA_WORD(job->kind, 0, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_NAMED,
-			   sizeof(*header) + sizeof(named), 0),
-		job->tid,
-		job->time,
-	};
-	memcpy(&entry->record.words[sizeof(*header) / 8], &named, sizeof(named));
+	payload.as_named.key = ktr_write_stack(stacks->writer, addresses, job->count, job->whole);
+	if (job->activity >= KATRA_ACTIVITY_SYSCALL) {
+		event.flags = KATRA_HAS_RESOURCE;
+		event.resource = (struct katra_resource){ job->syscall, KATRA_DOMAIN_SYSCALL };
+	}
+	ktr_event_pack(&event, &entry->record);
 	entry->source = KTR_SOURCE(job->cpu, KTR_FROM_RECORDER);
 }
 

@@ -23,6 +23,8 @@ struct job {
 	uint64_t value_ns;
 	uint16_t cpu;
 	uint8_t kind;
+	uint8_t activity;
+	uint32_t syscall;
 
 	/* The result. */
 	bool whole;
