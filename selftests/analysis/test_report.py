@@ -111,6 +111,26 @@ class Engine(unittest.TestCase):
         for words in ("75.0% hit rate", "500.0 MiB/s", "1 of 16 reported a state, 1 native"):
             self.assertIn(words, text)
 
+    def test_a_pipeline_cache_that_never_hit_has_no_rate(self):
+        story = story_of([10] * 20)
+        story.event("cache_miss", RENDER, "cache", layer=4)
+        self.assertNotIn("hit rate", story.text())
+        story.event("cache_hit", RENDER, "cache", layer=4)
+        self.assertIn("50.0% hit rate", story.text())
+
+    def test_the_gpu_is_busy_once_however_many_queues_work(self):
+        for batches, share in (([(0, 6), (4, 4), (1, 2)], 80), ([(2, 1), (0, 4)], 40),
+                               ([(0, 13)], 100)):
+            story = story_of([])
+            for _ in range(200):
+                start = story.now
+                story.wait(10)
+                for at, ms in batches:
+                    story.event("vk_gpu_work", RENDER, "vulkan", a=start + at * MS, b=ms * MS,
+                                c=start)
+                story.present()
+            self.assertIn(f"GPU busy {share}%", " ".join(story.text().split()))
+
 
 class Command(unittest.TestCase):
     def test_causes_are_ranked_by_time_lost(self):

@@ -136,10 +136,17 @@ void frames_gpu_work(struct frames *frames, const struct ktr_event *event)
 {
 	const struct katra_vulkan_gpu_work *work = KTR_VIEW(event, VULKAN, vulkan.gpu_work);
 
-	for (size_t i = 0; work && i < frames->splitter->count; i++)
-		if (frames->splitter->presenters[i].pid == event->pid)
-			add_gpu_work(frames->splitter->presenters[i].user, work->submit_ns,
-				     work->start_ns, work->duration_ns);
+	for (size_t i = 0; work && i < frames->splitter->count; i++) {
+		struct gpu_piece left = { work->start_ns,
+					  add_capped(work->start_ns, work->duration_ns) },
+				 piece;
+		struct track *track = frames->splitter->presenters[i].user;
+
+		if (frames->splitter->presenters[i].pid != event->pid)
+			continue;
+		while (gpu_cover_take(&track->gpu_cover, &left, &piece))
+			add_gpu_work(track, work->submit_ns, piece.start, piece.end - piece.start);
+	}
 }
 
 void frames_make_room(struct frames *frames)

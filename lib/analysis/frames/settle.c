@@ -25,7 +25,8 @@ static void count_frame(struct frames *frames, struct track *track, uint64_t ind
 	engine_frame(&frames->analysis->engine, frame);
 	if (frame->late)
 		return;
-	swapchain->gpu_busy_ns = add_capped(swapchain->gpu_busy_ns, frame->gpu_busy_ns);
+	/* Not the work that the frame submitted, which may have run during a late one. */
+	swapchain->gpu_busy_ns += MIN(slot->walked.gpu_running_ns, frame->duration_ns);
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		swapchain->cause_ns[cause] += frame->cause_ns[cause];
 	if (track_has_intervals(frames, track, index))

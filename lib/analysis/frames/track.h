@@ -6,6 +6,7 @@
 #include "analysis/blame/profile.h"
 #include "analysis/frames/frames.h"
 #include "analysis/frames/freeze.h"
+#include "analysis/frames/gpu_cover.h"
 #include "analysis/frames/stats.h"
 #include "analysis/frames/typical.h"
 #include "analysis/frames/window.h"
@@ -25,6 +26,7 @@ struct track {
 	struct file_use files; /* the totals when it began */
 	struct silence silence;
 
+	struct gpu_cover gpu_cover;
 	struct pace pace;
 	struct window window;
 	uint64_t secured; /* frames before this one no longer need the timeline's ring */

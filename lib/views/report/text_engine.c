@@ -55,7 +55,8 @@ static void print_caches(FILE *out, const struct engine *engine)
 	for (unsigned int i = 0; i < CACHE_LAYERS; i++) {
 		const struct cache_use *use = &engine->caches[i];
 
-		if (!use->hits && !use->misses)
+		/* A new VkPipelineCache never hits, however much the driver's own cache does. */
+		if (!use->hits && (!use->misses || i == KATRA_CACHE_PIPELINE))
 			continue;
 		fprintf(out, "%s  %-9s %5.1f%% hit rate: %s of %s look-ups\n", heading,
 			cache_layer_name(i), percent(use->hits, use->hits + use->misses),

@@ -272,7 +272,9 @@ function showTables() {
 		[String(request.id), formatDuration(request.duration_ns), request.path.map(each => each.name).join(" \u2192 ")]));
 	addTable("Epochs", ["epoch", ">at", ">frames", ">hitches"], report.epochs.map(epoch =>
 		[epoch.name, seconds(epoch.start_ns), formatCount(epoch.frames), formatCount(epoch.hitches)]));
-	addTable("Caches", ["layer", ">hits", ">misses", ">hit rate"], Object.entries(report.caches).map(([layer, use]) =>
+	// A new VkPipelineCache never hits, however much the driver's own cache does.
+	const caches = Object.entries(report.caches).filter(([layer, use]) => use.hits || layer !== "pipeline");
+	addTable("Caches", ["layer", ">hits", ">misses", ">hit rate"], caches.map(([layer, use]) =>
 		[layer, formatCount(use.hits), formatCount(use.misses), percent(use.hits, use.hits + use.misses)]));
 	addTable("Decompression", ["format", ">output", ">a second"], Object.entries(report.decompression).map(([format, use]) =>
 		[format, katra.formatBytes(use.output_bytes), use.timed_ns ? katra.formatBytes(use.timed_bytes * 1e9 / use.timed_ns) : ""]));
