@@ -4,6 +4,7 @@
  *
  *	MOCK_BUDGET	the heap's budget, read at each query; the usage is 1000 more than allocated
  *	MOCK_FRAMES	ends the program after so many presents
+ *	MOCK_MAILBOX	makes every swapchain a mailbox, as gamescope's layer does
  *	MOCK_GPU	uncalibrated: no calibration, and a tick of half a nanosecond
  *			narrow: 36 valid bits, with the calibration's taken after a wrap
  *			transfer: the queue is for transfers only
@@ -208,6 +209,16 @@ static VkResult mock_QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *info
 	return result;
 }
 
+static VkResult mock_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
+					const VkAllocationCallbacks *allocator, VkSwapchainKHR *out)
+{
+	VkSwapchainCreateInfoKHR changed = *info;
+
+	if (getenv("MOCK_MAILBOX"))
+		changed.presentMode = VK_PRESENT_MODE_MAILBOX_KHR;
+	return NEXT(CreateSwapchainKHR)(handle, &changed, allocator, out);
+}
+
 static VkResult mock_WaitForPresentKHR(VkDevice handle, VkSwapchainKHR swapchain, uint64_t id,
 				       uint64_t timeout)
 {
@@ -298,11 +309,13 @@ static const struct {
 	MOCK(UnmapMemory2KHR),
 	MOCK(GetImageMemoryRequirements2),
 	MOCK(QueueSubmit),
+	MOCK(CreateSwapchainKHR),
 	MOCK(QueuePresentKHR),
 	MOCK(WaitForPresentKHR),
 	MOCK(CreateRayTracingPipelinesKHR),
 	MOCK(DestroyPipeline),
 	IGNORE(WaitForPresent2KHR),
+	IGNORE(LatencySleepNV),
 	IGNORE(DeferredOperationJoinKHR),
 	IGNORE(DestroyDeferredOperationKHR),
 	IGNORE(CmdTraceRaysKHR),

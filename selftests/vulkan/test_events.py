@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """The layer's events against what the scene program did, on lavapipe and on the mock."""
 
+import json
 import os
 import platform
 import shutil
@@ -163,7 +164,7 @@ class Lavapipe(Scenes):
                 (0, 1, 0, plain), (1, 2, 0, spin), (0, 1, 0x800, hash_of(vert)),
                 (0, 1, 0x800, hash_of(frag)), (0, 1, 0, linked))])
         self.assertEqual([run.end(e).values for e in calls],
-                         [(0, 0, count, count) for count in (1, 2, 1, 1, 1)])
+                         [(0, 0, 0, count) for count in (1, 2, 1, 1, 1)])
 
         made = run.of("pipeline_create")
         self.assertEqual([e.cause for e in made], [calls[i].span for i in (0, 1, 1, 2, 3, 4)])
@@ -177,8 +178,7 @@ class Lavapipe(Scenes):
                          [(made[i].id, stage, code) for i, stage, code in (
                              (0, 0, vert), (0, 1, frag), (1, 2, comp), (2, 2, comp), (3, 0, vert),
                              (4, 1, frag))])
-        self.assertEqual([(e.id, e.payload) for e in run.of("cache_miss")], [
-            (e.id, {"layer": 4, "hit": 0, "key": e.values[1], "size": 0}) for e in made])
+        self.assertEqual(run.of("cache_miss"), [], "the scene passes no VkPipelineCache")
         self.assertEqual([(e.id, e.name) for e in run.of("vk_name")], [(made[2].id, "second")])
         self.assertCountEqual([e.id for e in run.of("vk_destroy") if e.domain == PIPELINE],
                               [e.id for e in made])
@@ -356,6 +356,12 @@ class Mock(Scenes):
                          [(chain, (4, 42, 2_000_000, 0), TIMEOUT), (chain, (4, 43, 5, 0), 0)])
         self.assertEqual([e.payload["present_mode"] for e in run.of("vk_present")], [1, 2, 2])
 
+    def test_reflexs_sleep_is_a_wait_of_its_own(self):
+        run = self.scene("mock_reflex")
+        self.assertEqual([(e.domain, e.values) for e in run.of("vk_wait") if e.values[0] == 5],
+                         [(SEMAPHORE, (5, 1, 7, 0))])
+        self.assertEqual([e.values[0] for e in run.of("vk_timeline_sync", "begin")], [102])
+
     def test_failed_and_untimed_submits(self):
         run = self.scene("mock_refusal")
         self.assertEqual([end[0] for end in run.values("vk_queue_submit", "end")],
@@ -378,6 +384,28 @@ class Mock(Scenes):
     def test_a_transfer_queue_is_not_timed(self):
         run = self.scene("sync", MOCK_GPU="transfer")
         self.assertEqual((len(run.of("vk_queue_submit")), run.of("vk_gpu_work")), (4, []))
+
+
+class Gamescope(unittest.TestCase):
+    """The mock takes the place of gamescope's layer."""
+
+    def modes(self, **variables):
+        data = ktest.scratch()
+        library = shutil.copy(FOLDER / "mock/libmock.so", data / "libVkLayer_FROG_gamescope_wsi.so")
+        manifest = json.loads((FOLDER / "mock/mock.json").read_text())
+        manifest["layer"] |= {"library_path": str(library), "disable_environment": {"NEVER": "1"}}
+        (data / "vulkan/implicit_layer.d").mkdir(parents=True)
+        (data / "vulkan/implicit_layer.d/wsi.json").write_text(json.dumps(manifest))
+        env = {"XDG_DATA_DIRS": f"{data}:/usr/share", "MOCK_MAILBOX": "1",
+               "GAMESCOPE_WAYLAND_DISPLAY": "none"} | variables
+        run = Recording(["vkcube", "--c", 3, "--width", 64, "--height", 64], DISPLAY | env)
+        return {event.payload["present_mode"] for event in run.of("vk_present")}
+
+    def test_the_recorder_puts_the_layer_above_it(self):
+        self.assertEqual(self.modes(ENABLE_GAMESCOPE_WSI="1"), {0})
+
+    def test_below_it_the_mode_is_not_called_mailbox(self):
+        self.assertEqual(self.modes(), {3})
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "only x86-64 runs 32-bit programs")

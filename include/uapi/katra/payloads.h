@@ -181,6 +181,7 @@ enum katra_present_mode {
 	KATRA_PRESENT_VSYNC,
 	KATRA_PRESENT_IMMEDIATE,
 	KATRA_PRESENT_MAILBOX,
+	KATRA_PRESENT_OTHER, /* hidden by a layer that paces the frames itself */
 };
 
 struct katra_present_payload {

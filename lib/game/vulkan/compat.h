@@ -43,6 +43,17 @@ typedef VkResult (*PFN_vkMapMemory2KHR)(VkDevice, const VkMemoryMapInfoKHR *, vo
 typedef VkResult (*PFN_vkUnmapMemory2KHR)(VkDevice, const VkMemoryUnmapInfoKHR *);
 #endif
 
+#ifndef VK_NV_low_latency2
+typedef struct {
+	VkStructureType sType;
+	const void *pNext;
+	VkSemaphore signalSemaphore;
+	uint64_t value;
+} VkLatencySleepInfoNV;
+
+typedef VkResult (*PFN_vkLatencySleepNV)(VkDevice, VkSwapchainKHR, const VkLatencySleepInfoNV *);
+#endif
+
 #ifndef VK_KHR_present_wait2
 typedef struct {
 	VkStructureType sType;

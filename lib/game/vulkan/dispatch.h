@@ -32,6 +32,7 @@
 	X(QueuePresentKHR) \
 	X(WaitForPresentKHR) \
 	X(WaitForPresent2KHR) \
+	X(LatencySleepNV) \
 	X(CreateFence) \
 	X(ResetFences) \
 	X(WaitForFences) \

@@ -8,8 +8,9 @@
 #include <katra/shared.h>
 
 static const struct hook *const hook_tables[] = {
-	device_hooks, submit_hooks,   swapchain_hooks, sync_hooks,    shader_hooks, pipeline_hooks,
-	memory_hooks, resource_hooks, debug_hooks,     command_hooks, copy_hooks,   draw_hooks,
+	device_hooks,	submit_hooks, swapchain_hooks, sync_hooks,  shader_hooks,
+	pipeline_hooks, memory_hooks, resource_hooks,  debug_hooks, command_hooks,
+	copy_hooks,	draw_hooks,   reflex_hooks,
 };
 
 static uint32_t group_named(const char *name, size_t length)
@@ -105,6 +106,7 @@ static VkResult create_next(struct instance *instance, const VkInstanceCreateInf
 	extended.ppEnabledExtensionNames = list.names;
 	extended.enabledExtensionCount = list.count;
 
+	instance->below_gamescope = gamescope_is_above(link->u.pLayerInfo);
 	get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 	result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(&extended, allocator, out);

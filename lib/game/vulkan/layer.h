@@ -29,6 +29,7 @@ struct instance {
 	uint32_t api_version;
 	uint32_t groups; /* that may be recorded; calls for the others are not intercepted */
 	bool serves_opengl; /* its presents come from the program's OpenGL swaps */
+	bool below_gamescope;
 };
 
 struct queue {
@@ -65,6 +66,9 @@ struct device {
 	pthread_mutex_t heap_lock;
 	struct heap heaps[VK_MAX_MEMORY_HEAPS];
 	uint32_t budget_ms; /* atomic; when the driver was last asked */
+
+	/* Atomic; of the last vkLatencySleepNV(). */
+	__aligned_u64 latency_semaphore, latency_value;
 
 	uint32_t queue_count;
 	struct queue queues[];
@@ -122,7 +126,7 @@ struct hook {
 /* Each ends with an empty entry. */
 extern const struct hook device_hooks[], submit_hooks[], swapchain_hooks[], sync_hooks[],
 	shader_hooks[], pipeline_hooks[], memory_hooks[], resource_hooks[], debug_hooks[],
-	command_hooks[], copy_hooks[], draw_hooks[];
+	command_hooks[], copy_hooks[], draw_hooks[], reflex_hooks[];
 
 /* extensions.c */
 struct extensions {
@@ -147,6 +151,12 @@ void heaps_poll(struct device *device);
 /* shader.c */
 uint32_t shader_stage(VkShaderStageFlagBits stage);
 uint64_t shader_hash(struct device *device, const VkPipelineShaderStageCreateInfo *stage);
+
+/* reflex.c */
+bool reflex_sleeps_in(struct device *device, const VkSemaphoreWaitInfo *info);
+
+/* gamescope.c. @below are the links that the loader gave this layer. */
+bool gamescope_is_above(const VkLayerInstanceLink *below);
 
 /* debug.c */
 void labels_close(struct device *device, VkCommandBuffer commands);

@@ -23,6 +23,7 @@ struct creation {
 	struct device *device;
 	enum katra_vk_pipeline_type type;
 	uint32_t count;
+	bool has_cache; /* the feedback says nothing of the driver's own */
 	struct pipeline *pipelines; /* NULL when out of memory */
 	void *copies; /* of the create infos, with requests for feedback */
 	union katra_vulkan_view arguments;
@@ -153,14 +154,14 @@ static void read_infos(struct creation *creation, const char *infos)
 }
 
 /* Returns the create infos to pass on. @may_copy is false if they must outlive the call. */
-static const void *begin_creation(struct creation *creation, VkDevice handle,
+static const void *begin_creation(struct creation *creation, VkDevice handle, VkPipelineCache cache,
 				  enum katra_vk_pipeline_type type, uint32_t count,
 				  const void *infos, bool may_copy)
 {
 	struct device *device = device_of(handle);
 	size_t size = info_sizes[type];
 
-	*creation = (struct creation){ device, type, count,
+	*creation = (struct creation){ device, type, count, cache != VK_NULL_HANDLE,
 				       .arguments.compile = { .type = type, .pipelines = count } };
 	creation->pipelines = count ? calloc(count, sizeof(struct pipeline)) : NULL;
 	if (creation->pipelines) {
@@ -184,6 +185,8 @@ static void send_lookup(const struct creation *creation, const struct pipeline *
 {
 	struct katra_cache_payload lookup = { KATRA_CACHE_PIPELINE, hit, .key = pipeline->hash };
 
+	if (!creation->has_cache)
+		return;
 	emit_payload(hit ? KIND(CACHE_HIT) : KIND(CACHE_MISS), RESOURCE(PIPELINE, id),
 		     creation->call.span, KATRA_PAYLOAD_CACHE, &lookup);
 	totals->compile_end.cache_hits += hit;
@@ -272,7 +275,8 @@ static VkResult create_graphics(VkDevice handle, VkPipelineCache cache, uint32_t
 	struct creation creation;
 	VkResult result;
 
-	infos = begin_creation(&creation, handle, KATRA_VK_PIPELINE_GRAPHICS, count, infos, true);
+	infos = begin_creation(&creation, handle, cache, KATRA_VK_PIPELINE_GRAPHICS, count, infos,
+			       true);
 	result = creation.device->next.CreateGraphicsPipelines(handle, cache, count, infos,
 							       allocator, out);
 	return end_creation(&creation, result, out);
@@ -285,7 +289,8 @@ static VkResult create_compute(VkDevice handle, VkPipelineCache cache, uint32_t 
 	struct creation creation;
 	VkResult result;
 
-	infos = begin_creation(&creation, handle, KATRA_VK_PIPELINE_COMPUTE, count, infos, true);
+	infos = begin_creation(&creation, handle, cache, KATRA_VK_PIPELINE_COMPUTE, count, infos,
+			       true);
 	result = creation.device->next.CreateComputePipelines(handle, cache, count, infos,
 							      allocator, out);
 	return end_creation(&creation, result, out);
@@ -311,8 +316,8 @@ static VkResult create_ray_tracing(VkDevice handle, VkDeferredOperationKHR opera
 	struct creation creation;
 	VkResult result;
 
-	infos = begin_creation(&creation, handle, KATRA_VK_PIPELINE_RAY_TRACING, count, infos,
-			       !operation);
+	infos = begin_creation(&creation, handle, cache, KATRA_VK_PIPELINE_RAY_TRACING, count,
+			       infos, !operation);
 	result = creation.device->next.CreateRayTracingPipelinesKHR(handle, operation, cache, count,
 								    infos, allocator, out);
 	if (result == VK_OPERATION_DEFERRED_KHR)

@@ -4,8 +4,10 @@
 #include "gpu.h"
 #include "layer.h"
 
-static enum katra_present_mode present_mode(VkPresentModeKHR mode)
+static enum katra_present_mode present_mode(const struct device *device, VkPresentModeKHR mode)
 {
+	if (mode == VK_PRESENT_MODE_MAILBOX_KHR && device->instance->below_gamescope)
+		return KATRA_PRESENT_OTHER;
 	if (mode == VK_PRESENT_MODE_IMMEDIATE_KHR)
 		return KATRA_PRESENT_IMMEDIATE;
 	return mode == VK_PRESENT_MODE_MAILBOX_KHR ? KATRA_PRESENT_MAILBOX : KATRA_PRESENT_VSYNC;
@@ -37,7 +39,7 @@ static uint64_t add_swapchain(struct device *device, const VkSwapchainCreateInfo
 		      .height = info->imageExtent.height, .present_mode = info->presentMode,
 		      .format = info->imageFormat, .device = device->id,
 		      .old_swapchain = swapchain_resource(device, info->oldSwapchain).id);
-	swapchain->next_present.present_mode = present_mode(info->presentMode);
+	swapchain->next_present.present_mode = present_mode(device, info->presentMode);
 	object_add(device, swapchain, HANDLE(handle));
 	return swapchain->id;
 }
@@ -144,7 +146,7 @@ static uint64_t count_frames(struct device *device, const VkPresentInfoKHR *info
 			continue;
 		if (modes)
 			swapchain->next_present.present_mode =
-				present_mode(modes->pPresentModes[i]);
+				present_mode(device, modes->pPresentModes[i]);
 		if (recording() && !counted_as_opengl(device))
 			emit_payload(KIND(VK_PRESENT), RESOURCE(SWAPCHAIN, swapchain->id), 0,
 				     KATRA_PAYLOAD_PRESENT, &swapchain->next_present);

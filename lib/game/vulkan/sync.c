@@ -28,15 +28,21 @@ static VkResult wait_for_fences(VkDevice handle, uint32_t count, const VkFence *
 static VkResult wait_semaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout)
 {
 	struct device *device = device_of(handle);
+	struct katra_resource semaphore;
 	struct call call;
 
 	if (!timeout || !info->semaphoreCount)
 		return device->next.WaitSemaphores(handle, info, timeout);
-	call = call_begin(CALL(VK_TIMELINE_SYNC, TIMELINE_WAIT),
-			  RESOURCE(SEMAPHORE, HANDLE(info->pSemaphores[0])),
-			  VIEW(timeline_wait, .value = info->pValues[0],
-			       .semaphores = info->semaphoreCount, .timeout_ns = timeout,
-			       .all = !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT)));
+	semaphore = RESOURCE(SEMAPHORE, HANDLE(info->pSemaphores[0]));
+	if (reflex_sleeps_in(device, info))
+		call = call_begin(CALL(VK_WAIT, OTHER), semaphore,
+				  VIEW(wait, .what = KATRA_VK_WAIT_LATENCY, .count = 1,
+				       .timeout_ns = timeout));
+	else
+		call = call_begin(CALL(VK_TIMELINE_SYNC, TIMELINE_WAIT), semaphore,
+				  VIEW(timeline_wait, .value = info->pValues[0],
+				       .semaphores = info->semaphoreCount, .timeout_ns = timeout,
+				       .all = !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT)));
 	return end_wait(device, &call, device->next.WaitSemaphores(handle, info, timeout));
 }
 

@@ -32,12 +32,21 @@ static void append_path(const char *name, const char *implied, const char *item)
 	set_variable(name, xasprintf("%s%s%s", list, *list ? ":" : "", item));
 }
 
-/* The layer is implicit: Steam's containers import those, and drop VK_LAYER_PATH. */
+/*
+ * The layer is implicit: Steam's containers import those, and drop VK_LAYER_PATH. It goes nearest
+ * to the driver, unless gamescope's layer would then hide the game's present mode from it.
+ */
 static void enable_vulkan_layer(const char *prefix)
 {
+	static const char implied[] = "/usr/local/share:/usr/share";
+	const char *others = getenv("XDG_DATA_DIRS");
 	char *data = xasprintf("%s/share/katra", prefix);
 
-	append_path("XDG_DATA_DIRS", "/usr/local/share:/usr/share", data);
+	if (getenv("ENABLE_GAMESCOPE_WSI"))
+		set_variable("XDG_DATA_DIRS",
+			     xasprintf("%s:%s", data, others && *others ? others : implied));
+	else
+		append_path("XDG_DATA_DIRS", implied, data);
 	set_variable("KATRA_VULKAN", xstrdup("1"));
 	free(data);
 }

@@ -89,9 +89,10 @@ void scene_mock_rays(struct gfx *gfx)
 						      { .stageCount = 2, .pStages = stages } };
 	VkDeferredOperationKHR operation = (VkDeferredOperationKHR)8,
 			       unrelated = (VkDeferredOperationKHR)16;
+	VkPipelineCache cache = (VkPipelineCache)24;
 	VkPipeline made[2];
 
-	GFX_CHECK(create(gfx->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 2, infos, NULL, made));
+	GFX_CHECK(create(gfx->device, VK_NULL_HANDLE, cache, 2, infos, NULL, made));
 	expect(create(gfx->device, operation, VK_NULL_HANDLE, 1, infos, NULL, made),
 	       VK_OPERATION_DEFERRED_KHR);
 	GFX_CHECK(GFX_CALL(gfx, vkDeferredOperationJoinKHR)(gfx->device, operation));
@@ -100,7 +101,7 @@ void scene_mock_rays(struct gfx *gfx)
 	GFX_CHECK(GFX_CALL(gfx, vkDeferredOperationJoinKHR)(gfx->device, operation));
 	infos[0].pNext = &wide;
 	infos[1].flags = PROBE;
-	expect(create(gfx->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 2, infos, NULL, made),
+	expect(create(gfx->device, VK_NULL_HANDLE, cache, 2, infos, NULL, made),
 	       VK_PIPELINE_COMPILE_REQUIRED);
 }
 
@@ -174,4 +175,20 @@ void scene_mock_refusal(struct gfx *gfx)
 	batches[0].pNext = &masks;
 	GFX_CHECK(vkQueueSubmit(gfx->queue, 2, batches, gfx->fence));
 	gfx_wait(gfx);
+}
+
+void scene_mock_reflex(struct gfx *gfx)
+{
+	VkSemaphore semaphore = create_timeline(gfx);
+	VkLatencySleepInfoNV info = { .signalSemaphore = semaphore, .value = 101 };
+
+	GFX_CHECK(GFX_CALL(gfx, vkLatencySleepNV)(gfx->device, VK_NULL_HANDLE, &info));
+	signal_timeline(gfx, semaphore, 102);
+	for (uint64_t value = 101; value <= 102; value++)
+		GFX_CHECK(vkWaitSemaphores(
+			gfx->device,
+			&(VkSemaphoreWaitInfo){ GFX_TYPE(SEMAPHORE_WAIT_INFO), .semaphoreCount = 1,
+						.pSemaphores = &semaphore, .pValues = &value },
+			7));
+	vkDestroySemaphore(gfx->device, semaphore, NULL);
 }

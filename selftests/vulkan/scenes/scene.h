@@ -13,7 +13,7 @@
 #define SCENES(X) \
 	X(frames) X(memory) X(late) X(churn) X(pipelines) X(sync) X(labels) X(commands) X(gpu) \
 	X(backlog) X(mock_budget) X(mock_planes) X(mock_rays) X(mock_commands) X(mock_present) \
-	X(mock_refusal)
+	X(mock_refusal) X(mock_reflex)
 /* clang-format on */
 
 #define DECLARE(name) void scene_##name(struct gfx *gfx);
