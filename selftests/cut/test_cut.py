@@ -252,7 +252,8 @@ class Anonymous(Case):
         s.frames(5)
         masked = self.check_hidden(
             s.save(), *(text for _, text, shown in objects if text != shown),
-            "my-mixer", "192.0.2.9", "Diary.txt", "libcheat.so", "torrent-client", "user-name.slice")
+            "my-mixer", "192.0.2.9", "Diary.txt", "libcheat.so", "torrent-client",
+            "user-name.slice")
         self.assertEqual([(event["payload"]["name"], event["payload"]["object_name"])
                           for event in ktest.dump(masked) if "object_name" in event["payload"]],
                          [("poll", shown) for _, _, shown in objects])
