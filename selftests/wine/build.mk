@@ -17,6 +17,18 @@ SELFTESTS += $(addprefix $(B)/selftests/wine/$(1)/,game.exe console.exe loader.e
 endef
 $(foreach f,$(PE_FLAVOURS),$(eval $(call wine_test_rules,$(f))))
 
+define proton_test_rules
+$(B)/selftests/wine/proton/$(1)/ntdll.so: $(call objects,$(1),selftests/wine/proton/ntdll.c)
+	$$(call link,$(1),-shared -Xlinker -soname=ntdll.so)
+
+$(B)/selftests/wine/proton/$(1)/wine: $(call objects,$(1),selftests/wine/proton/loader.c) \
+		$(B)/selftests/wine/proton/$(1)/ntdll.so
+	$$(call link,$(1),-rdynamic -Xlinker -rpath='$$$$ORIGIN')
+
+SELFTESTS += $(B)/selftests/wine/proton/$(1)/wine
+endef
+$(foreach f,$(FLAVOURS),$(eval $(call proton_test_rules,$(f))))
+
 .PHONY: wine-prefix
 wine-prefix:
 	$(Q)selftests/wine/prefix >/dev/null

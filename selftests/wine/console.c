@@ -30,6 +30,18 @@ static void look_up_names(void)
 	CHECK(GetFileAttributesA("assets\\level.pak") != INVALID_FILE_ATTRIBUTES);
 }
 
+static void search_and_park(void)
+{
+	KATRA_ZONE("bursts");
+	CONDITION_VARIABLE never = CONDITION_VARIABLE_INIT;
+	SRWLOCK lock = SRWLOCK_INIT;
+
+	for (int i = 0; i < 1000; i++)
+		CHECK(GetFileAttributesA("assets\\Gone.dds") == INVALID_FILE_ATTRIBUTES);
+	AcquireSRWLockExclusive(&lock);
+	CHECK(!SleepConditionVariableSRW(&never, &lock, 10, 0));
+}
+
 /* The sizes are those of wineserver's messages, for which these must not be taken. */
 static void read_files(void)
 {
@@ -82,6 +94,7 @@ int main(int argc, char **argv)
 {
 	talk_to_server();
 	look_up_names();
+	search_and_park();
 	read_files();
 	emit_own_events();
 	if (argc > 1) {

@@ -12,6 +12,7 @@ from spans import numbers, table
 
 STATUS_PENDING, STATUS_INVALID_HANDLE, STATUS_NOT_FOUND = 0x103, 0xc0000008, 0xc0000034
 STATUS_TIMEOUT, ERROR_INVALID_HANDLE = 0x102, 6
+SYNC_ALERT = 10
 
 
 @needs_wine
@@ -63,6 +64,16 @@ class Console64(unittest.TestCase):
         self.assertEqual(table(scans[:3], "length"), [(len([".", "..", "level.pak"]),)] * 3)
         for scan in scans:
             self.assertTrue(scan["path"].endswith(f"{self.game.folder}/assets"), scan["path"])
+
+    def test_many_scans_are_a_search(self):
+        slices = self.within("bursts", "slow_call")
+        self.assertGreater(sum(call["scans"] for call in slices), 100)
+        self.assertIn("Gone.dds", [call["sample_name"] for call in slices])
+        self.assertTrue(any(call["object_name"].endswith("/assets") for call in slices))
+
+    def test_a_condition_variable_waits_on_the_threads_own_futex(self):
+        self.assertEqual({call.end["payload"]["kind"]
+                          for call in self.within("bursts", "sync_wait")}, {SYNC_ALERT})
 
     def test_reads_at_each_layer(self):
         path = str(self.game.folder / "assets/level.pak")

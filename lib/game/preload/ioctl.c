@@ -3,6 +3,7 @@
 #include <stdarg.h>
 
 #include "file.h"
+#include "game/wine/unix/objects.h"
 #include "sandbox.h"
 #include "slow.h"
 
@@ -14,13 +15,25 @@ static void controlled(const struct slow_call *call, int fd)
 		slow_write(call, KATRA_CALLS_DEVICE, path, false);
 }
 
-#define IOCTL_HOOK(name)                                                             \
-	HOOK(int, name, int fd, unsigned long request, ...)                          \
-	{                                                                            \
-		void *argument = NEXT_WORD(request);                                 \
-                                                                                     \
-		TIMED("ioctl", recording_files(), REAL(name)(fd, request, argument), \
-		      controlled(&slow, fd));                                        \
+typedef int ioctl_function(int fd, unsigned long request, ...);
+
+static int control(ioctl_function *real, int fd, unsigned long request, void *argument)
+{
+	struct wait wait;
+	int status;
+
+	if (!ntsync_begin(&wait, fd, request, argument))
+		TIMED("ioctl", recording_files(), real(fd, request, argument),
+		      controlled(&slow, fd));
+	status = real(fd, request, argument);
+	ntsync_end(&wait, argument, status);
+	return status;
+}
+
+#define IOCTL_HOOK(name)                                                     \
+	HOOK(int, name, int fd, unsigned long request, ...)                  \
+	{                                                                    \
+		return control(REAL(name), fd, request, NEXT_WORD(request)); \
 	}
 
 IOCTL_HOOK(ioctl)

@@ -93,17 +93,34 @@ static void add_nameless(struct phrase *phrase, int fd)
 }
 
 /* Event loops wait long many times a second, so the name is kept. */
+static void recall_nameless(struct phrase *phrase, int fd)
+{
+	if (fd_recall_peer(fd, phrase) || sandboxed())
+		return;
+	add_nameless(phrase, fd);
+	/* A socket without a peer may still be connecting. */
+	if (phrase->length && phrase->text[phrase->length - 1] != ':')
+		fd_keep_peer(fd, phrase);
+}
+
 static uint64_t nameless_key(int fd)
 {
 	struct phrase *phrase = PHRASE(PEER_MAX);
 
-	if (!fd_recall_peer(fd, phrase) && !sandboxed()) {
-		add_nameless(phrase, fd);
-		/* A socket without a peer may still be connecting. */
-		if (phrase->length && phrase->text[phrase->length - 1] != ':')
-			fd_keep_peer(fd, phrase);
-	}
+	recall_nameless(phrase, fd);
 	return phrase_key(phrase);
+}
+
+bool peer_is_eventfd(int fd)
+{
+	struct phrase *phrase = PHRASE(PEER_MAX);
+	int saved = errno;
+
+	if (fd_type(fd) == FD_NAMELESS)
+		recall_nameless(phrase, fd);
+	errno = saved;
+	return phrase->length == strlen("eventfd") &&
+	       !memcmp(phrase->text, "eventfd", phrase->length);
 }
 
 static uint64_t peer_key(int fd)

@@ -12,4 +12,7 @@ void peer_transferred(const struct slow_call *call, int fd, bool failed);
 void peer_connected(const struct slow_call *call, int fd, const void *address, size_t size,
 		    bool failed);
 
+/* It keeps errno. */
+bool peer_is_eventfd(int fd);
+
 #endif

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/select.h>
 
+#include "game/wine/unix/objects.h"
 #include "game/wine/unix/wine.h"
 #include "peer.h"
 #include "sleep.h"
@@ -18,53 +19,61 @@ static void polled(const struct slow_call *call, const struct pollfd *fds, nfds_
 {
 	int fd = -1;
 
-	if (!did_wait(call, result))
-		return;
 	for (nfds_t i = 0; i < count && fd < 0; i++)
 		if (result <= 0 || fds[i].revents)
 			fd = fds[i].fd;
 	peer_waited(call, fd, !result);
 }
 
-#define POLL(name, may_wait, duration_ns, real_call)                   \
-	do {                                                           \
-		if (!count && (may_wait))                              \
-			SLEEP(name, duration_ns, real_call);           \
-		TIMED(name, recording_sync() && (may_wait), real_call, \
-		      polled(&slow, fds, count, result));              \
+/* A hook's whole body. @waited reads the arguments: only Wine's, or once the kernel has taken them.
+ */
+#define POLL(name, duration_ns, waited, real_call)                         \
+	do {                                                               \
+		struct wait wait;                                          \
+		int ready;                                                 \
+                                                                           \
+		if (!count)                                                \
+			SLEEP(name, duration_ns, real_call);               \
+		if (!recording_sync())                                     \
+			return real_call;                                  \
+		if (!in_ntdll(__builtin_return_address(0)) || !(waited) || \
+		    !esync_begin(&wait, fds))                              \
+			TIMED(name, true, real_call,                       \
+			      if (did_wait(&slow, result) && (waited))     \
+				      polled(&slow, fds, count, result));  \
+		ready = real_call;                                         \
+		esync_end(&wait, fds, count, ready);                       \
+		return ready;                                              \
 	} while (0)
 
 HOOK(int, poll, struct pollfd *fds, nfds_t count, int ms)
 {
-	POLL("poll", ms, MAX(ms, 0) * NS_PER_MS, REAL(poll)(fds, count, ms));
+	if (!ms)
+		return REAL(poll)(fds, count, ms);
+	POLL("poll", MAX(ms, 0) * NS_PER_MS, true, REAL(poll)(fds, count, ms));
 }
 
 HOOK(int, __poll_chk, struct pollfd *fds, nfds_t count, int ms, size_t room)
 {
-	if (count > room / sizeof(*fds))
+	if (!ms)
 		return REAL(__poll_chk)(fds, count, ms, room);
-	return hook_poll(fds, count, ms);
+	POLL("poll", MAX(ms, 0) * NS_PER_MS, true, REAL(__poll_chk)(fds, count, ms, room));
 }
 
-/* Asked only once the call has been slow, when the kernel has accepted the pointer. */
 #define IS_ZERO(time) (time && !time->seconds && !time->fraction)
 
-#define PPOLL_HOOKS(time_type, ppoll, ppoll_chk)                                               \
-	HOOK(int, ppoll, struct pollfd *fds, nfds_t count, const struct time_type *time,       \
-	     const void *mask)                                                                 \
-	{                                                                                      \
-		if (!count)                                                                    \
-			SLEEP("ppoll", DURATION_NS(time, 1), REAL(ppoll)(fds, 0, time, mask)); \
-		TIMED("ppoll", recording_sync(), REAL(ppoll)(fds, count, time, mask),          \
-		      if (did_wait(&slow, result) && !IS_ZERO(time))                           \
-			      polled(&slow, fds, count, result));                              \
-	}                                                                                      \
-	HOOK(int, ppoll_chk, struct pollfd *fds, nfds_t count, const struct time_type *time,   \
-	     const void *mask, size_t room)                                                    \
-	{                                                                                      \
-		if (count > room / sizeof(*fds))                                               \
-			return REAL(ppoll_chk)(fds, count, time, mask, room);                  \
-		return hook_##ppoll(fds, count, time, mask);                                   \
+#define PPOLL_HOOKS(time_type, ppoll, ppoll_chk)                                             \
+	HOOK(int, ppoll, struct pollfd *fds, nfds_t count, const struct time_type *time,     \
+	     const void *mask)                                                               \
+	{                                                                                    \
+		POLL("ppoll", DURATION_NS(time, 1), !IS_ZERO(time),                          \
+		     REAL(ppoll)(fds, count, time, mask));                                   \
+	}                                                                                    \
+	HOOK(int, ppoll_chk, struct pollfd *fds, nfds_t count, const struct time_type *time, \
+	     const void *mask, size_t room)                                                  \
+	{                                                                                    \
+		POLL("ppoll", DURATION_NS(time, 1), !IS_ZERO(time),                          \
+		     REAL(ppoll_chk)(fds, count, time, mask, room));                         \
 	}
 
 PPOLL_HOOKS(span_of_time, ppoll, __ppoll_chk)

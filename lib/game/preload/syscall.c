@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "descriptors.h"
+#include "game/wine/unix/objects.h"
 #include "name.h"
 #include "sandbox.h"
 #include "signals.h"
@@ -66,6 +67,8 @@ static void note_syscall(long number, long a, long b, long c)
 HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 {
 	enum futex_action action = futex_action(number, b);
+	const void *object = (const void *)a;
+	enum katra_sync_kind kind;
 	struct wait wait;
 	long result;
 
@@ -85,14 +88,24 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 		return result;
 	}
 
-	if (action == FUTEX_WAKES && recording_sync())
-		signal_waiters(KATRA_SYNC_FUTEX, (void *)a);
-	if (action != FUTEX_WAITS || !recording_sync())
+	if (action == FUTEX_OTHER || !recording_sync())
 		return REAL(syscall)(number, a, b, c, d, e, f);
 
-	wait_begin(&wait, KATRA_SYNC_FUTEX, (void *)a);
+	kind = wine_futex_kind(__builtin_return_address(0),
+			       number != FUTEX_WAITV_CALL && (b & FUTEX_PRIVATE_FLAG));
+	if (kind == KATRA_SYNC_EVENT && number == FUTEX_WAITV_CALL)
+		object = fsync_object(object);
+	if (action == FUTEX_WAKES)
+		signal_waiters(kind, object);
+	if (action == FUTEX_WAKES || !object)
+		return REAL(syscall)(number, a, b, c, d, e, f);
+
+	wait_begin(&wait, kind, object);
 	result = REAL(syscall)(number, a, b, c, d, e, f);
-	wait_end(&wait, result >= 0);
+	if (kind == KATRA_SYNC_EVENT)
+		fsync_end(&wait, result);
+	else
+		wait_end(&wait, result >= 0);
 	return result;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "file.h"
+#include "game/wine/unix/objects.h"
 #include "game/wine/unix/wine.h"
 #include "peer.h"
 #include "wait.h"
@@ -105,6 +106,8 @@ POSITIONED_HOOKS(int64_t, pread64, __pread64_chk, preadv64, preadv64v2, pwrite64
 
 HOOK(ssize_t, write, int fd, const void *buffer, size_t size)
 {
+	if (in_wine())
+		esync_signal(__builtin_return_address(0), fd, size);
 	if (in_wine() && wine_write(fd, &(struct iovec){ (void *)buffer, size }, 1))
 		return REAL(write)(fd, buffer, size);
 	STREAM("write", WRITE, size, REAL(write)(fd, buffer, size));

@@ -80,7 +80,9 @@ void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object
 {
 	uintptr_t address = (uintptr_t)object;
 
-	*wait = (struct wait){ katra_span_id(), { .kind = kind, .value = address } };
+	/* A wait on Windows objects has its status there, at the end. */
+	*wait = (struct wait){ katra_span_id(),
+			       { .kind = kind, .value = kind == KATRA_SYNC_EVENT ? 0 : address } };
 	if (kind == KATRA_SYNC_MUTEX)
 		write_mutex_wait(wait, object);
 	else
