@@ -18,7 +18,7 @@ $(PRELOAD_TESTS)/$(2)-$(1)-variant: selftests/preload/$(2).c selftests/preload/w
 
 SELFTESTS += $(PRELOAD_TESTS)/$(2)-$(1) $(PRELOAD_TESTS)/$(2)-$(1)-variant
 endef
-$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes,\
+$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes allocator,\
 	$(eval $(call preload_test_rules,$(f),$(p)))))
 
 $(PRELOAD_TESTS)/mock_libc-%.so: $(B)/obj/%/selftests/preload/mock_libc.c.o

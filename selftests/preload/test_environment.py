@@ -73,6 +73,11 @@ class Environment(Workload):
                       ktest.ROOT / "selftests/preload/files.c", cwd=self.folder)
             self.assertEqual(self.reads(self.record(*start, program, "once"), "result"), [(3,)])
 
+    def test_a_games_own_allocator_is_not_entered_while_it_starts(self):
+        for build in BUILDS:
+            with self.subTest(build):
+                self.record(PROGRAMS / f"allocator-{build}")
+
     def test_a_program_that_closes_all_its_fds(self):
         self.assertEqual(self.reads(self.record(FILES, "close_all"), "result"), [(1,), (2,), (3,)])
 

@@ -90,20 +90,36 @@ static void resolve(struct real *real)
 	__atomic_store_n(&real->function, function, __ATOMIC_RELAXED);
 }
 
+/* The hooked functions that came after glibc 2.34, the oldest that we run on. */
+static bool may_be_missing(const struct real *real)
+{
+	return strstr(real->name, "epoll_pwait2") || !strcmp(real->name, "__ppoll64_chk");
+}
+
 /*
- * All at once, and at the latest here: dlsym() is not safe in a signal handler, and would discard
- * an error that the program has yet to fetch with dlerror().
+ * A dlsym() that fails calls the program's allocator, which may be the caller of @wanted. So such a
+ * function waits for its own first call, or for the constructor, which gives NULL.
  */
-__attribute__((constructor(101))) static void resolve_all(void)
+static void resolve_all(const struct real *wanted)
 {
 	int saved = errno;
 
 	silence.resolving = true;
 	for (struct real *real = __start_katra_reals; real < __stop_katra_reals; real++)
-		if (!__atomic_load_n(&real->function, __ATOMIC_RELAXED))
+		if (!__atomic_load_n(&real->function, __ATOMIC_RELAXED) &&
+		    (!wanted || real == wanted || !may_be_missing(real)))
 			resolve(real);
 	silence.resolving = false;
 	errno = saved;
+}
+
+/*
+ * All at once, and at the latest here: dlsym() is not safe in a signal handler, and would discard
+ * an error that the program has yet to fetch with dlerror().
+ */
+__attribute__((constructor(101))) static void resolve_on_load(void)
+{
+	resolve_all(NULL);
 }
 
 void *real_resolve(struct real *real)
@@ -111,7 +127,7 @@ void *real_resolve(struct real *real)
 	if (silence.resolving)
 		resolve(real);
 	else
-		resolve_all();
+		resolve_all(real);
 	return __atomic_load_n(&real->function, __ATOMIC_RELAXED);
 }
 
