@@ -49,6 +49,7 @@ struct katra_task {
 	/* Touched only by the task itself, or by the scheduler as it switches the task. */
 	u8 open_spans;
 	u8 fault_stage;
+	u32 fault_number;		/* of those that had ended when this one began */
 	unsigned long minor_faults;
 	unsigned long fault_address;
 	u64 fault_time;

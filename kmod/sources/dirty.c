@@ -15,15 +15,18 @@
 #define PAGES_PER_VOTE (SZ_256K / PAGE_SIZE)
 
 /* Another writer's vote takes an eighth of the lead away, so the recent past counts most. */
-#define VOTES_MAX 256
+#define VOTES_MAX 256U
 #define DECAY 8
+
+/* A folio can be hundreds of megabytes on arm64, and interrupts are off. */
+#define VOTES_AT_ONCE 16
 
 /* The kernel has written back what is older than this. */
 #define STALE_AFTER (35 * HZ)
 
 struct writer {
 	pid_t tgid;
-	u32 tid;	/* as the session's owner may see it */
+	u32 tid;	/* of its main thread, as the session's owner may see it */
 	u32 votes;
 	unsigned long voted;
 	char comm[TASK_COMM_LEN];
@@ -44,7 +47,7 @@ static void vote(struct katra_session *session, struct writer *leader)
 			return;
 	}
 	leader->tgid = current->tgid;
-	leader->tid = katra_visible_tid(session, current);
+	leader->tid = katra_visible_tid(session, current->group_leader);
 	leader->votes = min(leader->votes + 1, VOTES_MAX);
 	leader->voted = jiffies;
 	memcpy(leader->comm, current->group_leader->comm, sizeof(leader->comm) - 1);
@@ -54,14 +57,18 @@ static void probe_dirty(void *data, struct folio *folio, struct address_space *m
 {
 	struct katra_session *session = data;
 	struct katra_dirty *dirty = session->dirty;
-	unsigned long flags;
+	unsigned long flags, pages;
+	unsigned int votes;
 
-	if (!in_task() || current->flags & PF_KTHREAD ||
-	    this_cpu_add_return(session->cpus->dirtied, folio_nr_pages(folio)) < PAGES_PER_VOTE)
+	if (!in_task() || current->flags & PF_KTHREAD)
 		return;
-	this_cpu_write(session->cpus->dirtied, 0);
+	pages = this_cpu_add_return(session->cpus->dirtied, folio_nr_pages(folio));
+	if (pages < PAGES_PER_VOTE)
+		return;
+	this_cpu_write(session->cpus->dirtied, pages % PAGES_PER_VOTE);
 	raw_spin_lock_irqsave(&dirty->lock, flags);
-	vote(session, &dirty->leader);
+	for (votes = min_t(unsigned long, pages / PAGES_PER_VOTE, VOTES_AT_ONCE); votes; votes--)
+		vote(session, &dirty->leader);
 	raw_spin_unlock_irqrestore(&dirty->lock, flags);
 }
 

@@ -13,6 +13,7 @@
 #include <linux/perf_event.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
+#include <asm/syscall.h>
 
 #include "event.h"
 #include "paths.h"
@@ -31,6 +32,14 @@
 
 #define FAULT_GROUPS (KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT)
 
+/* Of a fault that was written at its second look-up, a longer rest makes an event of its own. */
+#define REST_MIN_NS NSEC_PER_MSEC
+
+static __always_inline u32 faults_so_far(void)
+{
+	return current->min_flt + current->maj_flt;
+}
+
 /* Per task and not per CPU: a fault sleeps, and may migrate. */
 static __always_inline void fault_begins(struct katra_session *session, unsigned long address)
 {
@@ -40,6 +49,7 @@ static __always_inline void fault_begins(struct katra_session *session, unsigned
 		return;
 	entry->fault_time = katra_now(session);
 	entry->fault_address = address;
+	entry->fault_number = faults_so_far();
 	entry->fault_stage = KATRA_FAULT_BEGUN;
 }
 
@@ -150,6 +160,11 @@ static struct katra_task *faulting_target(struct katra_session *session)
 	return katra_targets_find(&session->targets, current);
 }
 
+static unsigned long address_of(const struct perf_sample_data *data)
+{
+	return data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0;
+}
+
 static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
 		       struct pt_regs *regs)
 {
@@ -158,8 +173,9 @@ static void fault_ends(struct perf_event *event, struct perf_sample_data *data,
 
 	if (!entry)
 		return;
-	if (entry->fault_stage != KATRA_FAULT_WRITTEN)
-		end_fault(session, data->sample_flags & PERF_SAMPLE_ADDR ? data->addr : 0,
+	if (entry->fault_stage != KATRA_FAULT_WRITTEN ||
+	    katra_elapsed(session, entry->fault_time, katra_now(session)) >= REST_MIN_NS)
+		end_fault(session, address_of(data),
 			  event->attr.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ ?
 			  KATRA_FAULT_MAJOR : 0);
 	entry->fault_time = 0;
@@ -171,7 +187,10 @@ static void probe_file_fault(void *data, struct address_space *mapping, pgoff_t 
 {
 	struct katra_task *entry = faulting_target(data);
 
-	if (entry && entry->fault_stage == KATRA_FAULT_WAITED && entry->fault_time)
+	/* The stage outlasts a minor fault, and mlock() and core dumps come here too. */
+	if (entry && entry->fault_stage == KATRA_FAULT_WAITED && entry->fault_time &&
+	    entry->fault_number == faults_so_far() && !(current->flags & PF_SIGNALED) &&
+	    syscall_get_nr(current, current_pt_regs()) < 0)
 		end_fault(data, entry->fault_address, KATRA_FAULT_MAJOR);
 }
 
@@ -187,8 +206,8 @@ KATRA_PROBE(on_map_pages, mm_filemap_map_pages, probe_map_pages);
 static void fault_starts(struct perf_event *event, struct perf_sample_data *data,
 			 struct pt_regs *regs)
 {
-	fault_begins(event->overflow_handler_context, data->addr);
-	note_new_code(event->overflow_handler_context, data->addr, regs);
+	fault_begins(event->overflow_handler_context, address_of(data));
+	note_new_code(event->overflow_handler_context, address_of(data), regs);
 }
 
 static bool counter_wanted(const struct katra_session *session, enum counter which)

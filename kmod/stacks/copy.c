@@ -137,7 +137,7 @@ static void find_activity(struct katra_stack_record *record, struct pt_regs *reg
 {
 	struct pt_regs *interrupted = get_irq_regs();
 	int syscall = syscall_get_nr(current, regs);
-	u8 code[8];
+	u8 code[KATRA_CODE_AROUND];
 
 	if (!interrupted)
 		return;

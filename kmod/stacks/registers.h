@@ -10,6 +10,9 @@
 
 #include <katra/stacks.h>
 
+/* Bytes of code that katra_is_spin_hint() wants, from four before the program counter. */
+#define KATRA_CODE_AROUND 12
+
 #ifdef CONFIG_X86_64
 #include <asm/desc.h>
 
@@ -59,8 +62,8 @@ static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
 				       katra_segment_base(current->thread.gsindex);
 }
 
-/* @code lies around the program counter. An interrupt comes before or after a pause. */
-static inline bool katra_is_spin_hint(const u8 code[8])
+/* An interrupt comes before or after a pause. */
+static inline bool katra_is_spin_hint(const u8 code[KATRA_CODE_AROUND])
 {
 	return !memcmp(code + 2, "\xf3\x90", 2) || !memcmp(code + 4, "\xf3\x90", 2);
 }
@@ -84,17 +87,18 @@ static inline unsigned long katra_thread_pointer(struct pt_regs *regs)
 	return current->thread.uw.tp_value;
 }
 
-static inline bool katra_is_spin_hint(const u8 code[8])
+/* An isb before a read of the counter is how the clock is read. */
+static inline bool katra_is_spin_hint(const u8 code[KATRA_CODE_AROUND])
 {
-	static const u8 hints[][4] = {
-		{ 0x3f, 0x20, 0x03, 0xd5 },	/* yield */
-		{ 0x5f, 0x20, 0x03, 0xd5 },	/* wfe */
-		{ 0xdf, 0x3f, 0x03, 0xd5 },	/* isb */
-	};
+	const u32 yield = 0xd503203f, wfe = 0xd503205f, isb = 0xd5033fdf, mrs_cntvct = 0xd53be040;
+	__le32 words[KATRA_CODE_AROUND / 4];
 	int i;
 
-	for (i = 0; i < ARRAY_SIZE(hints); i++) {
-		if (!memcmp(code, hints[i], 4) || !memcmp(code + 4, hints[i], 4))
+	memcpy(words, code, sizeof(words));
+	for (i = 0; i < 2; i++) {
+		u32 word = le32_to_cpu(words[i]), next = le32_to_cpu(words[i + 1]);
+
+		if (word == yield || word == wfe || (word == isb && (next & ~0x1f) != mrs_cntvct))
 			return true;
 	}
 	return false;
