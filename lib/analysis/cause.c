@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/cause.h"
 
+#include "util/alloc.h"
+
 #define ROW(id, ...) { __VA_ARGS__ },
 
 static const struct {
-	const char *name, *label, *advice;
+	const char *name, *label, *player, *developer;
 } causes[] = { CAUSES(ROW) };
 
 static const struct {
@@ -21,18 +23,14 @@ const char *cause_label(enum cause cause)
 	return causes[cause].label;
 }
 
-const char *cause_advice(enum cause cause)
+struct advice cause_advice(enum cause cause)
 {
-	return causes[cause].advice;
+	return (struct advice){ causes[cause].player, causes[cause].developer };
 }
 
-const char *advice_for(enum cause cause, unsigned int doubts_had)
+char *advice_text(struct advice advice)
 {
-	if (cause == CAUSE_UNKNOWN && doubts_had & 1U << DOUBT_LOST)
-		return "Events were lost. Record again with a larger --lane-size.";
-	if (cause == CAUSE_UNKNOWN && doubts_had & 1U << DOUBT_NO_KERNEL)
-		return "The time went outside the calls that katra records. Record with the kernel module loaded to see where.";
-	return cause_advice(cause);
+	return xasprintf("Player: %s Developer: %s", advice.player, advice.developer);
 }
 
 const char *doubt_name(enum doubt doubt)

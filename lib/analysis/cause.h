@@ -9,40 +9,93 @@
 
 #include <stdbool.h>
 
+/* What to do about a hitch. Both texts are static. */
+struct advice {
+	const char *player;
+	const char *developer;
+};
+
+#define NOTHING_FOR_PLAYER \
+	"There is nothing to try on your side. Send this report to the developer."
+#define NOTHING_FOR_DEVELOPER "There is nothing to change in the game."
 #define CPU_WORK_ADVICE \
 	"Spread this work over several frames, or move it to a thread that no frame waits for."
 
-/* X(identifier, name for scripts, label for people, advice) */
+/*
+ * X(identifier, name for scripts, label for people, advice for a player, and for a developer). This
+ * advice holds whatever the evidence; blame/advice.c has what depends on that.
+ */
 /* clang-format off */
 #define CAUSES(X) \
 	X(PIPELINE_COMPILE, "pipeline_compile", "pipeline compile", \
-	  "Create pipelines while loading, or on a thread that no frame waits for. Keep the driver's shader cache on, and large enough.") \
+	  "Keep the driver's shader cache on, and large enough. Each shader should then stutter only once.", \
+	  "Create pipelines while loading, or on a thread that no frame waits for.") \
 	X(GPU_ALLOC, "gpu_alloc", "GPU allocation", \
-	  "Allocate large blocks ahead of time and reuse them. If video memory is full, lower the texture quality.") \
+	  "If video memory is full, lower the texture quality.", \
+	  "Allocate large blocks ahead of time and reuse them, and spread uploads over several frames.") \
 	X(GPU_WAIT, "gpu_wait", "GPU wait", \
-	  "Spread the GPU's work over several frames, and read results back a frame later. Lower the settings that load the GPU.") \
+	  "Lower the settings that load the GPU.", \
+	  "Spread the GPU's work over several frames, and read results back a frame later.") \
 	X(CPU_WORK, "cpu_work", "CPU work", \
+	  NOTHING_FOR_PLAYER, \
 	  CPU_WORK_ADVICE) \
 	X(PREEMPTED, "preempted", "preempted", \
-	  "Close or renice the competing task, or keep it off the game's CPUs. Check the game's affinity and its number of busy threads.") \
+	  "Close or renice the competing task, or keep it off the game's CPUs.", \
+	  "Do not pin the game's threads to single CPUs, so that they can move to a free one.") \
 	X(PAGE_FAULT, "page_fault", "page fault", \
-	  "Prefetch the mapping with madvise(MADV_WILLNEED) or touch it from a loader thread. Use a faster disk; if it was swap, free some memory.") \
+	  NOTHING_FOR_PLAYER, \
+	  "Prefetch the mapping with madvise(MADV_WILLNEED), or touch it from a loader thread.") \
 	X(FILE_IO, "file_io", "file I/O", \
-	  "Read ahead or asynchronously, and hold no lock across I/O. Use a faster disk, and pause downloads and backups.") \
+	  NOTHING_FOR_PLAYER, \
+	  "Read ahead or asynchronously, and hold no lock across I/O.") \
 	X(RECLAIM, "reclaim", "memory reclaim", \
-	  "Memory ran short. Close other programs, raise the cgroup's limit, or allocate less during play.") \
+	  "Memory ran short. Close other programs, or lower the texture quality.", \
+	  "Use less memory, and allocate it while loading.") \
 	X(WINESERVER, "wineserver", "wineserver", \
-	  "Use a Wine with ntsync or fsync, and keep file, registry and handle calls off the threads that a frame waits for.") \
+	  "Close other Windows programs that run in the same prefix, such as a launcher.", \
+	  "Keep file, registry and handle calls off the threads that a frame waits for.") \
 	X(SLEEP, "sleep", "sleep", \
-	  "Remove the sleep, or wait for the event itself instead of a timer. Check frame limiters and overlays.") \
+	  "If a frame limiter or an overlay is on, try without it.", \
+	  "Remove the sleep, or wait for the event itself instead of a timer.") \
 	X(STOPPED, "stopped", "stopped", \
-	  "Find what stops the process: a debugger, a CPU limiter, job control or a cgroup freezer.") \
+	  "Find what stops the game: a debugger, a CPU limiter, job control or a cgroup freezer.", \
+	  NOTHING_FOR_DEVELOPER) \
 	X(BLOCKED, "blocked", "blocked", \
-	  "The trace does not follow this wait. If it was for a thread, record with the kernel module. If it was for another program, make the call asynchronous, or start that program under katra record too.") \
+	  NOTHING_FOR_PLAYER, \
+	  "The trace does not follow this wait. Make the call asynchronous, or move it to a thread that no frame waits for.") \
 	X(PACING, "pacing", "pacing", \
-	  "The display side held the frame back. Try another present mode or more swapchain images, and look at the compositor.") \
+	  "The display side held the frame back. Try the game in full screen, or with vsync changed.", \
+	  "Try another present mode, or more swapchain images.") \
+	X(FOLDER_SCAN, "folder_scan", "folder scan", \
+	  "If that folder holds mods or other files that you added, try with fewer.", \
+	  "Spell file names in the case that they have on disk, and remember which files are missing instead of looking again.") \
+	X(SUBPROCESS, "subprocess", "subprocess", \
+	  NOTHING_FOR_PLAYER, \
+	  "Run the command from a thread that no frame waits for, or use a library in its place.") \
+	X(LIBRARY_LOAD, "library_load", "library load", \
+	  NOTHING_FOR_PLAYER, \
+	  "Load the library at start-up, or on a thread that no frame waits for.") \
+	X(DIRTY_PAGES, "dirty_pages", "write throttling", \
+	  "Pause whatever writes a lot to the disk, such as a download or a backup, or limit its speed.", \
+	  "Write from a thread that no frame waits for: the kernel can hold up even a small write.") \
+	X(JOURNAL, "journal", "disk journal", \
+	  "Pause other programs that write to the same disk.", \
+	  "Create, write, rename and sync files on a thread that no frame waits for.") \
+	X(RCU, "rcu", "RCU wait", \
+	  NOTHING_FOR_PLAYER, \
+	  "The kernel makes this call wait until every CPU has checked in. Move it to a thread that no frame waits for.") \
+	X(MMAP_LOCK, "mmap_lock", "memory map lock", \
+	  NOTHING_FOR_PLAYER, \
+	  "All threads share one lock on the memory map. Map, unmap and protect large ranges in small pieces, or reuse them.") \
+	X(CPU_QUOTA, "cpu_quota", "CPU quota", \
+	  "Raise or remove the CPU limit (cpu.max, or CPUQuota in systemd) of the container or service that the game runs in.", \
+	  NOTHING_FOR_DEVELOPER) \
+	X(SPLIT_LOCK, "split_lock", "split lock", \
+	  "Turn the kernel's penalty off: sysctl kernel.split_lock_mitigate=0.", \
+	  "Align atomic variables, so that none crosses a cache line.") \
 	X(UNKNOWN, "unknown", "unknown", \
-	  "The trace does not show why. Keep the default --events, and start every process of the game under katra record.")
+	  "The trace does not show why, so there is nothing to try yet.", \
+	  "Keep the default --events, and start every process of the game under katra record.")
 
 /* X(identifier, name for scripts, text for people) */
 #define DOUBTS(X) \
@@ -55,6 +108,9 @@
 	X(TIMEOUT, "timeout", "an interrupt ended the wait, most likely its timeout") \
 	X(POLLING, "polling", "it slept more than once: it may have polled for another thread") \
 	X(SPINNING, "spinning", "it may have spun while it waited for another thread") \
+	X(BUSY_WAIT, "busy_wait", "the thread that it waited for is inferred from who finished just then") \
+	X(JUST_WOKEN, "just_woken", "it had just woken that thread, and may have been about to wait for it") \
+	X(RIVAL_TOO, "rival_too", "another task had the CPU meanwhile") \
 	X(NO_COMPETITOR, "no_rival", "no other task was seen on the CPU") \
 	X(UNSEEN_COMPETITORS, "unseen_rivals", "other tasks may have had the CPU in between") \
 	X(MIXED, "mixed", "other causes grew too") \
@@ -83,9 +139,9 @@ static inline unsigned int doubt_if(bool condition, enum doubt doubt)
 
 const char *cause_name(enum cause cause);
 const char *cause_label(enum cause cause);
-const char *cause_advice(enum cause cause);
-/* The same, unless the doubts show that something else would help. */
-const char *advice_for(enum cause cause, unsigned int doubts_had);
+struct advice cause_advice(enum cause cause);
+/* Both parts in one text, which the caller frees. */
+char *advice_text(struct advice advice);
 const char *doubt_name(enum doubt doubt);
 const char *doubt_text(enum doubt doubt);
 

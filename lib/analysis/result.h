@@ -148,7 +148,7 @@ struct hitch {
 	uint32_t doubts;
 	char *detail; /* the last link, as a sentence */
 	char *culprit; /* the file, pipeline, call or competing task; else the thread's name */
-	const char *advice; /* static */
+	struct advice advice;
 	struct code code;
 	bool in_spell;
 	uint64_t spell; /* the number of that spell's first frame */
@@ -167,7 +167,7 @@ struct rank {
 	uint64_t worst_ns; /* the longest frame */
 	char *culprit; /* of that frame */
 	char *function; /* likewise; NULL if it has none */
-	const char *advice; /* likewise */
+	struct advice advice; /* likewise */
 };
 
 /* The hitches of one phase, or of all. */

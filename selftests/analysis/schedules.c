@@ -174,6 +174,8 @@ static void check_segment(const struct frame *frame, const struct segment *segme
 static void check_frame(void *context, const struct frame *frame, const struct hitch *hitch)
 {
 	uint64_t time = frame->start_ns, total = 0, cause_ns[CAUSE_COUNT] = { 0 };
+	/* Sleeps that happen to look like a polling loop lead off the true path. */
+	bool exact = valid && hitch && !(hitch->doubts & 1U << DOUBT_BUSY_WAIT);
 
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		CHECK(!__builtin_add_overflow(total, frame->cause_ns[cause], &total));
@@ -187,11 +189,11 @@ static void check_frame(void *context, const struct frame *frame, const struct h
 		time += segment->duration_ns;
 		cause_ns[segment->cause] += segment->duration_ns;
 		deepest = MAX(deepest, segment->depth);
-		if (valid)
+		if (exact)
 			check_segment(frame, segment);
 	}
 	CHECK(time == frame->start_ns + frame->duration_ns);
-	CHECK(!valid || !memcmp(cause_ns, frame->cause_ns, sizeof(cause_ns)));
+	CHECK(!exact || !memcmp(cause_ns, frame->cause_ns, sizeof(cause_ns)));
 	CHECK(hitch->chain.count && hitch->detail[0]);
 	CHECK(hitch->cause != CAUSE_UNKNOWN || hitch->certainty == CERTAINTY_UNCERTAIN);
 	explained++;

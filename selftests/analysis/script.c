@@ -6,7 +6,8 @@
  *	thread TID PID FLAGS NAME
  *	name MODULE OFFSET [FUNCTION FILE LINE]...
  *	stack WHOLE [MODULE OFFSET]...
- *	KIND PHASE TIME TID CPU ORIGIN SPAN REQUEST CAUSE CAUSE DOMAIN ID PAYLOAD FIELD=VALUE...
+ *	KIND[:CALL] PHASE TIME TID CPU ORIGIN SPAN REQUEST CAUSE CAUSE DOMAIN ID PAYLOAD
+ *FIELD=VALUE...
  *
  * A MODULE is three words: PATH ID TYPE. An event that has a stack gets the last one given.
  */
@@ -64,11 +65,12 @@ static void set_field(uint8_t type, union ktr_payload *payload, char *text)
 	errx(1, "'%s' is no field", name);
 }
 
-static void add_event(const char *kind)
+static void add_event(char *kind)
 {
-	struct ktr_event event = { .kind = look_up(kind_name, kind) };
+	struct ktr_event event = { .kind = look_up(kind_name, strsep(&kind, ":")) };
 	union ktr_payload payload = { 0 };
 
+	event.call = kind ? strtoul(kind, NULL, 0) : 0;
 	event.phase = look_up(ktr_phase_name, word());
 	forge_time = number();
 	event.tid = number();
@@ -144,7 +146,7 @@ int main(int argc, char **argv)
 	forge_missing = argv[4];
 	forge_open(argv[1], argv[2], argv[3]);
 	while ((rest = fgets(line, sizeof(line), stdin))) {
-		const char *kind = word();
+		char *kind = word();
 
 		if (!strcmp(kind, "thread"))
 			add_thread();

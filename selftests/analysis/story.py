@@ -89,7 +89,7 @@ class Story:
         self.switch(tid, tid, 0, UNINTERRUPTIBLE, syscall, IOWAIT)
         self.wait(ms)
         self.event("block_io", tid, "block", origin=KERNEL, span=77, disk="dm-0")
-        self.wake(tid, *((0, 77) if completes else (KWORKER,)))
+        self.wake(tid, *((0, 77) if completes else (0,)))
 
     def fault(self, ms: float, tid: int, file: str, completes: bool = True) -> None:
         self.disk_wait(ms, tid, -1, completes)
@@ -126,10 +126,13 @@ class Story:
             names = []
         self.lines.append("\t".join(("stack", str(int(whole)), *addresses)))
 
-    def sample(self, tid: int, ms: float, *frames: str, whole: bool = True) -> None:
+    def sample(self, tid: int, ms: float, *frames: str, whole: bool = True, spins: bool = False,
+               syscall: int | None = None) -> None:
         """A sample, taken now, that stands for the last `ms` of the thread's CPU time."""
         self.stack(frames, whole)
-        self.event("stack_sample", tid, "named", origin=RECORDER, cpu=tid, value=round(ms * MS))
+        self.event(f"stack_sample:{int(spins) if syscall is None else 3}", tid, "named",
+                   origin=RECORDER, cpu=tid, value=round(ms * MS),
+                   resource=(0, 0) if syscall is None else (13, syscall))
 
     def wait_stack(self, tid: int, ms: float, *frames: str, whole: bool = True) -> None:
         """Where the thread was during a wait or fault of `ms` that has just ended."""

@@ -184,7 +184,8 @@ class Known(Case):
                  "@d3dcompiler_47.dll+0x1", "material@game.exe"),
                 ("cpu_work", "ran recompile", "@libLLVM.so.19+0x1", "recompile@emulator"),
                 ("cpu_work", "the garbage collector", "GC_mark_from@libmono.so", "tick@game"),
-                ("cpu_work", "the dynamic linker", "@ld-linux-x86-64.so.2+0x1", "dlopen@libc.so.6"),
+                ("library_load", "loaded a library", "@ld-linux.so.2+0x1", "dlopen@libc.so.6"),
+                ("cpu_work", "the dynamic linker", "_dl_runtime_resolve@ld-linux-x86-64.so.2"),
                 ("cpu_work", "an overlay (libMangoHud.so)", MEMCPY, "@libMangoHud.so+0x1", *MAIN),
                 ("cpu_work", "ran flip in libvulkan_radeon.so", "@libvulkan_radeon.so+0x1",
                  "flip@game")):

@@ -4,6 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/blame/bursts.h"
+#include "analysis/blame/kernel.h"
+#include "analysis/blame/peers.h"
 #include "analysis/code/finding.h"
 #include "analysis/wine/blame.h"
 
@@ -11,17 +14,8 @@
 #define COMPETITORS_NAMED 3
 #define WORTH_NAMING(first_ns) ((first_ns) / 3)
 
-/* A spinner stops soon after the job that it waits for: within a frame, or this much of its spin.
- */
-#define SPIN_TAIL(spin_ns) ((spin_ns) / 8)
-
 /* A frame limiter sleeps for a normal frame at most, and may be woken a little late. */
 #define LIMITER_MAX(normal_ns) ((normal_ns) + (normal_ns) / 2)
-
-static bool mostly(uint64_t part, uint64_t whole)
-{
-	return part > whole / 2;
-}
 
 static uint64_t by_place(const struct interval *interval)
 {
@@ -30,8 +24,8 @@ static uint64_t by_place(const struct interval *interval)
 
 static uint64_t by_wait(const struct interval *interval)
 {
-	return by_place(interval) ^ interval->call.key ^ interval->wait.syscall << 16 ^
-	       (uint64_t)interval->waker.tid << 32;
+	return by_place(interval) ^ interval->call.key ^ interval->peer ^
+	       interval->wait.syscall << 16 ^ (uint64_t)interval->waker.tid << 32;
 }
 
 static uint64_t by_call(const struct interval *interval)
@@ -42,6 +36,16 @@ static uint64_t by_call(const struct interval *interval)
 static uint64_t by_argument(const struct interval *interval)
 {
 	return interval->owner.key ^ interval->owner.value;
+}
+
+static uint64_t by_file(const struct interval *interval)
+{
+	return by_argument(interval) ^ interval->peer;
+}
+
+static uint64_t by_command(const struct interval *interval)
+{
+	return interval->owner.key ^ interval->owner.variant;
 }
 
 static uint64_t by_mapping(const struct interval *interval)
@@ -124,38 +128,72 @@ static void say_gpu_or_display(struct sentence *sentence, const struct evidence 
 
 	say(sentence, "waited for the %s", evidence->cause == CAUSE_PACING ? "display" : "GPU");
 	say_owner(sentence, interval);
-	if (end != interval)
+	if (end != interval && end->pid == interval->pid &&
+	    !strcmp(link_of(sentence, end->tid).name, link_of(sentence, interval->tid).name))
+		say(sentence, ", served by " DRIVER_THREAD " (%" PRIu32 ")", end->tid);
+	else if (end != interval)
 		say(sentence, ", served by %s", task_name(sentence, end->tid).text);
-	else if (evidence->cause == CAUSE_PACING)
+	else if (evidence->cause == CAUSE_PACING && !say_peer(sentence, interval, ", held up by"))
 		say_waker(sentence, interval, "woke");
+}
+
+static void say_kernel_time(struct sentence *sentence, const struct finding *finding)
+{
+	if (!finding->syscall) {
+		say(sentence, ", mostly in the kernel's handling of page faults or interrupts");
+		return;
+	}
+	say(sentence, ", mostly in the kernel's %s", finding->syscall);
+	if (!sentence->culprit[0])
+		blame(sentence, finding->syscall);
 }
 
 static void say_work(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 
+	if (evidence->spin) {
+		say(sentence, "waited");
+		say_call(sentence, evidence->spin);
+		say_wait_place(sentence, evidence->spin);
+		say(sentence, ", for something that the trace does not show");
+		return;
+	}
 	if (interval->call.role && interval->call.kind != KATRA_KIND_SYNC_WAIT)
 		blame(sentence, scope_name(sentence->timeline->dictionary, &interval->call));
 	else if (text_of(sentence, interval->zone))
 		blame(sentence, text_of(sentence, interval->zone));
-	if (say_running(sentence, evidence))
-		return;
-	say(sentence, "%s", evidence->cause == CAUSE_CPU_WORK ? "ran on the CPU" : "ran or waited");
-	say_call(sentence, interval);
+	if (!say_running(sentence, evidence)) {
+		say(sentence, "%s",
+		    evidence->cause == CAUSE_CPU_WORK ? "ran on the CPU" : "ran or waited");
+		say_call(sentence, interval);
+	}
+	if (sentence->finding->in_kernel)
+		say_kernel_time(sentence, sentence->finding);
+	say_peer(sentence, interval, " on");
+	if (evidence->finisher)
+		say(sentence, ", until just after %s finished",
+		    task_name(sentence, evidence->finisher).text);
 }
 
-/* Another thread may have finished something long just as this one stopped running. */
 static uint32_t doubt_work(const struct evidence *evidence)
 {
-	const struct walked_frame *frame = evidence->frame;
-	const struct long_job *job = &frame->last_job;
-	const struct share *share = &evidence->shares[0];
+	return doubt_if(evidence->spin || evidence->finisher, DOUBT_SPINNING);
+}
 
-	return doubt_if(job->tid != share->longest.tid && job->duration >= share->ns / 2 &&
-				job->end > frame->route.start &&
-				frame->route.end - job->end <
-					MAX(frame->frame.normal_ns, SPIN_TAIL(share->ns)),
-			DOUBT_SPINNING);
+static void say_unknown(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	const char *library = find_library(sentence->timeline, evidence);
+
+	if (interval->wait.overran) {
+		say(sentence, "slept for longer than it had asked");
+		say_call(sentence, interval);
+		return;
+	}
+	say_work(sentence, evidence);
+	if (library)
+		say(sentence, ", after it began to load %s", library);
 }
 
 static void say_competitors(struct sentence *sentence, const struct evidence *evidence)
@@ -177,7 +215,11 @@ static uint32_t doubt_competitors(const struct evidence *evidence)
 {
 	const struct share *share = &evidence->shares[0];
 
+	if (evidence->throttled)
+		return doubt_if(share->key, DOUBT_RIVAL_TOO);
 	return doubt_if(!share->key, DOUBT_NO_COMPETITOR) |
+	       doubt_if(evidence_blamed(evidence)->competitors.just_woken, DOUBT_JUST_WOKEN) |
+	       doubt_if(evidence->spin || evidence->finisher, DOUBT_SPINNING) |
 	       doubt_if(mostly(share->unsure_ns, share->ns), DOUBT_UNSEEN_COMPETITORS);
 }
 
@@ -205,18 +247,39 @@ static void say_fault(struct sentence *sentence, const struct evidence *evidence
 	say_disk(sentence, share, "read from");
 }
 
+bool is_kernels_file(const char *path)
+{
+	return !strncmp(path, "/proc/", strlen("/proc/")) ||
+	       !strncmp(path, "/sys/", strlen("/sys/"));
+}
+
+const char *file_of(const struct timeline *timeline, const struct interval *interval)
+{
+	bool has_file = interval->owner.role == ROLE_FILE || interval->owner.role == ROLE_SEARCH;
+
+	return text_in(timeline, has_file ? interval->owner.key : interval->peer);
+}
+
+static bool reads_cache(const struct interval *interval, const char *file)
+{
+	return interval->owner.kind == KATRA_KIND_FILE_READ && file && !is_kernels_file(file) &&
+	       strncmp(file, "/dev/", strlen("/dev/")) != 0;
+}
+
 static void say_file(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 	const struct share *share = &evidence->shares[0];
-	const char *file =
-		interval->owner.role == ROLE_FILE ? text_of(sentence, interval->owner.key) : NULL;
+	const char *file = file_of(sentence->timeline, interval);
 
 	say(sentence, "%s %s", mostly(share->idle_ns, share->ns) ? "waited for" : "was held up by",
 	    file ?: "an unnamed file");
 	say_call(sentence, interval);
 	if (file)
 		blame(sentence, file);
+	if (interval->thread.watched && !mostly(share->idle_ns, share->ns) && !share->disk)
+		say(sentence, ", %swith no disk involved",
+		    reads_cache(interval, file) ? "from the page cache and " : "");
 	say_disk(sentence, share, "on");
 }
 
@@ -251,6 +314,7 @@ static void say_sleep(struct sentence *sentence, const struct evidence *evidence
 	else if (share->count > 1)
 		say(sentence, " %" PRIu64 " times", share->count);
 	say_call(sentence, interval);
+	say_peer(sentence, interval, ", waiting for");
 }
 
 static uint32_t doubt_sleep(const struct evidence *evidence)
@@ -263,13 +327,18 @@ static uint32_t doubt_sleep(const struct evidence *evidence)
 	if (!wait->wait.timed_out)
 		return doubt_if(timed_out(step_end(&share->longest)), DOUBT_TIMEOUT);
 	return doubt_if(wait->wait.retried || share->count > 1, DOUBT_POLLING) |
-	       doubt_if(!wait->waker.interval, DOUBT_OUTSIDE);
+	       doubt_if(!wait->waker.interval && wait->waker.traits.server, DOUBT_OUTSIDE);
 }
 
 static void say_stop(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 
+	if (interval->wait.signalled) {
+		blame(sentence, task_name(sentence, interval->waker.tid).text);
+		say(sentence, "was held by a signal from %s", sentence->culprit);
+		return;
+	}
 	say(sentence, "was %s", interval->wait.stopped ? "stopped" : "frozen");
 	say_waker(sentence, interval, "resumed");
 }
@@ -278,6 +347,14 @@ static void say_blocked(struct sentence *sentence, const struct evidence *eviden
 {
 	const struct interval *interval = evidence_blamed(evidence);
 
+	if (peer_of(sentence->timeline, interval)) {
+		say(sentence, "waited");
+		say_call(sentence, interval);
+		say_peer(sentence, interval, " for");
+		if (peer_of(sentence->timeline, interval)->vague)
+			say_waker(sentence, interval, "woke");
+		return;
+	}
 	say(sentence, "was blocked");
 	say_call(sentence, interval);
 	say_waker(sentence, interval, "woke");
@@ -292,7 +369,7 @@ static uint32_t doubt_waker(const struct evidence *evidence)
 {
 	const struct waker *waker = &step_end(&evidence->shares[0].longest)->waker;
 
-	if (waker->deadlock)
+	if (waker->deadlock || evidence->known_peer)
 		return 0;
 	return 1U << (waker->kind == WAKER_TASK ? DOUBT_OUTSIDE : DOUBT_NO_WAKER);
 }
@@ -308,14 +385,23 @@ const struct cause_rule *cause_rule(enum cause cause)
 		[CAUSE_PREEMPTED] = { NULL, true, say_competitors, doubt_competitors,
 				      .from_outside = true },
 		[CAUSE_PAGE_FAULT] = { by_mapping, true, say_fault, doubt_disk, "file" },
-		[CAUSE_FILE_IO] = { by_argument, true, say_file, doubt_disk, "file" },
+		[CAUSE_FILE_IO] = { by_file, true, say_file, doubt_disk, "file" },
 		[CAUSE_RECLAIM] = { NULL, false, say_reclaim },
 		[CAUSE_WINESERVER] = { NULL, false, say_wineserver },
 		[CAUSE_SLEEP] = { by_wait, false, say_sleep, doubt_sleep },
 		[CAUSE_STOPPED] = { NULL, false, say_stop, .from_outside = true },
 		[CAUSE_BLOCKED] = { by_wait, false, say_blocked, doubt_waker },
 		[CAUSE_PACING] = { by_call, false, say_gpu_or_display, doubt_waker },
-		[CAUSE_UNKNOWN] = { by_place, false, say_work, .names_code = true },
+		[CAUSE_FOLDER_SCAN] = { by_argument, true, say_search, .noun = "folder" },
+		[CAUSE_SUBPROCESS] = { by_command, true, say_subprocess },
+		[CAUSE_LIBRARY_LOAD] = { NULL, true, say_library_load, .names_code = true },
+		[CAUSE_DIRTY_PAGES] = { NULL, false, say_dirty_pages, .says_origin = true },
+		[CAUSE_JOURNAL] = { NULL, false, say_journal },
+		[CAUSE_RCU] = { NULL, false, say_rcu },
+		[CAUSE_MMAP_LOCK] = { NULL, false, say_mmap_lock, .says_origin = true },
+		[CAUSE_CPU_QUOTA] = { NULL, true, say_quota, .from_outside = true },
+		[CAUSE_SPLIT_LOCK] = { NULL, false, say_split_lock },
+		[CAUSE_UNKNOWN] = { by_place, false, say_unknown, .names_code = true },
 	};
 
 	return rules[cause].say ? &rules[cause] : &general;

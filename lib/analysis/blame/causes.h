@@ -16,9 +16,16 @@ struct cause_rule {
 
 	const char *noun; /* for one object, if the sentence names only the first */
 	bool names_code; /* its sentence names the function itself */
+	bool says_origin; /* its sentence says itself where the call came from */
 	bool from_outside; /* it strikes a thread wherever that is, so no function is at fault */
 };
 
 const struct cause_rule *cause_rule(enum cause cause);
+
+/* Whether the kernel makes up this file's text as it is read. */
+bool is_kernels_file(const char *path);
+
+/* The path that the interval's call works on, or NULL. */
+const char *file_of(const struct timeline *timeline, const struct interval *interval);
 
 #endif

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/blame/causes.h"
+#include "analysis/wine/runtime.h"
 
 /* Other objects that together took less than this against the main one go unmentioned. */
 #define WORTH_MENTIONING(main_ns) ((main_ns) / 10)
@@ -26,19 +27,38 @@ static void conclude(struct sentence *sentence, uint32_t tid, struct hitch *hitc
 	hitch->culprit = xstrdup(sentence->culprit[0] ? sentence->culprit : link->name);
 }
 
-static void add_waiters(struct sentence *sentence, const struct path_step *step,
+static void add_waiter(struct sentence *sentence, const struct interval *wait, struct hitch *hitch)
+{
+	if (wait->wait.unborn) {
+		say(sentence, "did not exist yet, and waited");
+	} else {
+		say(sentence, "waited");
+		say_call(sentence, wait);
+		say_wait_place(sentence, wait);
+		if (text_of(sentence, wait->zone))
+			say(sentence, ", in zone \"%s\",", text_of(sentence, wait->zone));
+	}
+	add_link(sentence, wait->tid, hitch);
+}
+
+static void add_waiters(struct sentence *sentence, const struct evidence *evidence,
 			struct hitch *hitch)
 {
-	for (unsigned int i = 0; i < step->blamed; i++) {
-		if (step->chain[i]->wait.unborn) {
-			say(sentence, "did not exist yet, and waited");
-		} else {
-			say(sentence, "waited");
-			say_call(sentence, step->chain[i]);
-			say_wait_place(sentence, step->chain[i]);
-		}
-		add_link(sentence, step->chain[i]->tid, hitch);
-	}
+	const struct path_step *step = &evidence->shares[0].longest;
+	struct opening opening = runtime_opening(sentence->timeline, evidence->frame, step);
+
+	if (opening.game)
+		add_waiter(sentence, opening.game, hitch);
+	for (unsigned int i = opening.first; i < step->blamed; i++)
+		add_waiter(sentence, step->chain[i], hitch);
+}
+
+/* With no object to name, the engine's word for the work says more than a thread's name. */
+static void blame_zone(struct sentence *sentence, const struct path_step *step)
+{
+	for (unsigned int i = step->blamed + 1; i-- && !sentence->culprit[0];)
+		if (step->chain[i] && text_of(sentence, step->chain[i]->zone))
+			blame(sentence, text_of(sentence, step->chain[i]->zone));
 }
 
 static void say_times(struct sentence *sentence, const struct cause_rule *rule,
@@ -68,18 +88,17 @@ static void say_sampling(struct sentence *sentence, const struct code *code, boo
 void describe(const struct timeline *timeline, const struct evidence *evidence,
 	      const struct finding *finding, struct hitch *hitch)
 {
-	const struct cause_rule *rule =
-		cause_rule(finding->recast ? CAUSE_CPU_WORK : evidence->cause);
+	const struct cause_rule *rule = cause_rule(finding->recast ? CAUSE_CPU_WORK : hitch->cause);
 	const struct path_step *step = &evidence->shares[0].longest;
 	const struct interval *blamed = step_blamed(step);
 	struct sentence sentence = { timeline, evidence->shares[0].ns, finding };
 
-	add_waiters(&sentence, step, hitch);
+	add_waiters(&sentence, evidence, hitch);
 	if (blamed)
 		rule->say(&sentence, evidence);
 	else
 		say(&sentence, "left no events");
-	if (blamed && !rule->names_code)
+	if (blamed && !rule->names_code && !rule->says_origin)
 		say_origin(&sentence, finding);
 	if (blamed && text_of(&sentence, blamed->zone))
 		say(&sentence, ", in zone \"%s\"", text_of(&sentence, blamed->zone));
@@ -88,6 +107,8 @@ void describe(const struct timeline *timeline, const struct evidence *evidence,
 		say(&sentence, ", and had about %s minor page faults",
 		    format_count((evidence->minor_faults + 50) / 100 * 100).text);
 	say_sampling(&sentence, &hitch->code, rule->names_code);
+	if (!rule->from_outside)
+		blame_zone(&sentence, step);
 	conclude(&sentence, blamed ? blamed->tid : step->tid, hitch);
 }
 

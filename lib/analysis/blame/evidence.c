@@ -174,6 +174,10 @@ void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *f
 	evidence->cause = cause;
 	evidence->slack = slack;
 	evidence->minor_faults = 0;
+	evidence->spin = NULL;
+	evidence->known_peer = false;
+	evidence->finisher = 0;
+	evidence->throttled = NULL;
 	count_up(inquiry, frame, &counting);
 	if (!evidence->count)
 		return;

@@ -25,6 +25,10 @@ struct evidence {
 	enum cause cause;
 	bool slack; /* normal frames wait for their turn with this cause */
 	uint64_t minor_faults; /* in the culprit's CPU work, if enough to matter; else 0 */
+	const struct interval *spin; /* a loop of the culprit's that waited for nobody known */
+	bool known_peer; /* the culprit waited for a server or the like, which is named */
+	uint32_t finisher; /* a thread for which the culprit may have been spinning, or 0 */
+	const struct note *throttled; /* the CPU quota that accounts for the growth, or NULL */
 	size_t count;
 	struct share shares[SHARES_MAX]; /* the culprit's objects, the one that grew most first */
 };
@@ -33,6 +37,11 @@ struct evidence {
 static inline const struct interval *evidence_blamed(const struct evidence *evidence)
 {
 	return step_blamed(&evidence->shares[0].longest);
+}
+
+static inline bool mostly(uint64_t part, uint64_t whole)
+{
+	return part > whole / 2;
 }
 
 /* A limiter or vsync leaves normal frames idle for at least this part of their time. */

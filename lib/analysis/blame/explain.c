@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/explain.h"
 
+#include <string.h>
+
+#include "analysis/blame/advice.h"
 #include "analysis/blame/causes.h"
 #include "analysis/blame/describe.h"
+#include "analysis/blame/kernel.h"
+#include "analysis/blame/peers.h"
 #include "analysis/blame/segments.h"
+#include "analysis/blame/spin.h"
 #include "analysis/blame/verdict.h"
 #include "analysis/code/finding.h"
+#include "analysis/path/marks.h"
 #include "analysis/wine/blame.h"
 
 /* A limiter sleeps once or twice in a frame. This many sleeps look like a polling loop. */
@@ -44,7 +51,7 @@ static uint32_t doubts_of(const struct timeline *timeline, const struct evidence
 }
 
 static void set_certainty(const struct inquiry *inquiry, const struct verdict *verdict,
-			  struct hitch *hitch)
+			  const struct evidence *evidence, struct hitch *hitch)
 {
 	bool scheduler = inquiry->timeline->scheduler, late = hitch->frame.late;
 	bool gap = verdict->unknown > TELLING_GAP(verdict->score);
@@ -52,6 +59,7 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 	hitch->doubts |=
 		doubt_if(!scheduler, DOUBT_NO_KERNEL) |
 		doubt_if(inquiry->frame->lossy, DOUBT_LOST) |
+		doubt_if(inquiry->frame->route.spin, DOUBT_BUSY_WAIT) |
 		doubt_if(scheduler && (gap || hitch->cause == CAUSE_UNKNOWN), DOUBT_GAP) |
 		doubt_if(late && verdict->second >= CLOSE_SECOND(verdict->score), DOUBT_MIXED) |
 		doubt_if(verdict->source != inquiry->frame, DOUBT_QUEUED) |
@@ -63,27 +71,60 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 	hitch->certainty = hitch->doubts ? CERTAINTY_PROBABLE : CERTAINTY_CERTAIN;
 	if (hitch->cause == CAUSE_UNKNOWN || (gap && inquiry->frame->lossy) ||
 	    (late && verdict->second > NEAR_TIE(verdict->score)) ||
-	    (!scheduler && hitch->cause == CAUSE_BLOCKED))
+	    (!scheduler && hitch->cause == CAUSE_BLOCKED && !(evidence && evidence->known_peer)) ||
+	    (evidence && evidence->spin && hitch->cause == CAUSE_CPU_WORK))
 		hitch->certainty = CERTAINTY_UNCERTAIN;
 }
 
-static void find_culprit(const struct inquiry *inquiry, const struct walked_frame *source,
-			 bool slack, struct finding *finding, struct hitch *hitch)
+/* What the culprit's own intervals do not show. @spin is a loop that led to no other thread. */
+static void add_circumstances(const struct inquiry *inquiry, const struct interval *spin,
+			      uint64_t growth_ns, struct evidence *evidence)
 {
-	struct evidence evidence;
+	const struct interval *blamed = evidence_blamed(evidence);
+	const struct peer *peer = blamed ? peer_of(inquiry->timeline, blamed) : NULL;
+	enum cause cause = evidence->cause;
 
-	gather_evidence(inquiry, source, hitch->cause, slack, &evidence);
-	if (evidence.count) {
-		if (!find_compiler(inquiry, &evidence, hitch->growth_ns, finding))
-			hitch->doubts |= doubts_of(inquiry->timeline, &evidence);
-		if (!cause_rule(hitch->cause)->from_outside)
-			find_code(inquiry, &evidence, finding, hitch);
-		describe(inquiry->timeline, &evidence, finding, hitch);
-	} else {
-		hitch->doubts |= 1U << DOUBT_GAP;
-		describe_plainly(inquiry->timeline, "had too many events to trace this frame",
-				 hitch);
+	if (!blamed || !inquiry->frame->frame.late)
+		return;
+	evidence->known_peer = peer && !peer->vague;
+	if (cause == CAUSE_PREEMPTED || (cause == CAUSE_UNKNOWN && !inquiry->timeline->scheduler))
+		evidence->throttled =
+			find_throttling(inquiry->timeline, &evidence->frame->route, growth_ns);
+	if (spin && spin->tid == blamed->tid && spin->wait.spin != SPIN_POLL &&
+	    evidence->frame == inquiry->frame)
+		evidence->spin = spin;
+}
+
+/* Some causes are known only once the culprit is. */
+static enum cause true_cause(const struct evidence *evidence, const struct finding *finding)
+{
+	enum cause cause = evidence->cause;
+
+	if (finding->recast)
+		return CAUSE_PIPELINE_COMPILE;
+	if (evidence->throttled)
+		return CAUSE_CPU_QUOTA;
+	if (finding->kind == CODE_LOADER && cause != CAUSE_PIPELINE_COMPILE &&
+	    cause != CAUSE_RECLAIM)
+		return CAUSE_LIBRARY_LOAD;
+	return cause;
+}
+
+static void find_culprit(const struct inquiry *inquiry, const struct interval *spin,
+			 struct evidence *evidence, struct finding *finding, struct hitch *hitch)
+{
+	if (!find_compiler(inquiry, evidence, hitch->growth_ns, finding))
+		add_circumstances(inquiry, spin, hitch->growth_ns, evidence);
+	if (!cause_rule(hitch->cause)->from_outside && !evidence->throttled)
+		find_code(inquiry, evidence, finding, hitch);
+	if (!finding->kind && !evidence->spin) {
+		find_kernel_time(inquiry, evidence, hitch->growth_ns, finding);
+		evidence->finisher = find_finisher(inquiry, evidence, finding, hitch->growth_ns);
 	}
+	if (!finding->recast)
+		hitch->doubts |= doubts_of(inquiry->timeline, evidence);
+	hitch->cause = true_cause(evidence, finding);
+	describe(inquiry->timeline, evidence, finding, hitch);
 }
 
 static void describe_busy_gpu(const struct inquiry *inquiry, const struct baseline *baseline,
@@ -97,42 +138,28 @@ static void describe_busy_gpu(const struct inquiry *inquiry, const struct baseli
 	free(text);
 }
 
-/* The time of the thread that compiled is counted as a compile, as if a call had said so. */
-static void recast_as_compile(struct hitch *hitch)
+/* The culprit's time under the path's cause goes to the true one, as if a call had said so. */
+static void recast(struct hitch *hitch, enum cause from)
 {
 	uint32_t tid = hitch->chain.items[hitch->chain.count - 1].tid;
+	uint64_t *cause_ns = hitch->frame.cause_ns;
 
 	for (size_t i = 0; i < hitch->segments.count; i++) {
 		struct segment *segment = &hitch->segments.items[i];
 
-		if (segment->cause != hitch->cause || (segment->tid != tid && !hitch->summed))
+		if (segment->cause != from || (segment->tid != tid && !hitch->summed))
 			continue;
-		segment->cause = CAUSE_PIPELINE_COMPILE;
-		hitch->frame.cause_ns[hitch->cause] =
-			excess(hitch->frame.cause_ns[hitch->cause], segment->duration_ns);
-		hitch->frame.cause_ns[CAUSE_PIPELINE_COMPILE] += segment->duration_ns;
+		segment->cause = hitch->cause;
+		cause_ns[from] = excess(cause_ns[from], segment->duration_ns);
+		cause_ns[hitch->cause] += segment->duration_ns;
 	}
-	hitch->cause = CAUSE_PIPELINE_COMPILE;
 }
 
-static const char *advise(const struct finding *finding, const struct hitch *hitch)
-{
-	const struct code *code = &hitch->code;
-
-	if (code_kind_advice(finding->kind))
-		return code_kind_advice(finding->kind);
-	if (hitch->cause == CAUSE_CPU_WORK && !code->function)
-		return CPU_WORK_ADVICE
-			" The trace has no stack for it; KATRA_ZONE can mark the suspects.";
-	if (hitch->cause == CAUSE_CPU_WORK && !code->stack.items[code->lead].function)
-		return CPU_WORK_ADVICE
-			" With the game's debug files, katra report --symbols DIR names the function.";
-	return advice_for(hitch->cause, hitch->doubts);
-}
-
-void explain(const struct inquiry *inquiry, struct hitch *hitch)
+static void explain_path(const struct inquiry *inquiry, const struct interval *spin,
+			 struct hitch *hitch)
 {
 	const struct frame *frame = &inquiry->frame->frame;
+	struct evidence gathered, *evidence = NULL;
 	struct finding finding = { 0 };
 	struct baseline baseline;
 	struct verdict verdict;
@@ -147,14 +174,52 @@ void explain(const struct inquiry *inquiry, struct hitch *hitch)
 		hitch->growth_ns = MAX(excess(verdict.source->frame.cause_ns[hitch->cause],
 					      hitch->normal_cause_ns[hitch->cause]),
 				       frame->late ? verdict.score : 0);
-		find_culprit(inquiry, verdict.source, baseline.slack[hitch->cause], &finding,
-			     hitch);
+		gather_evidence(inquiry, verdict.source, hitch->cause, baseline.slack[hitch->cause],
+				&gathered);
+		evidence = gathered.count ? &gathered : NULL;
+	}
+	if (evidence) {
+		find_culprit(inquiry, spin, evidence, &finding, hitch);
+	} else if (verdict.source) {
+		hitch->doubts |= 1U << DOUBT_GAP;
+		describe_plainly(inquiry->timeline, "had too many events to trace this frame",
+				 hitch);
 	} else {
 		describe_busy_gpu(inquiry, &baseline, verdict.gpu_busy_ns, hitch);
 	}
 	gather_segments(inquiry, hitch);
-	if (finding.recast)
-		recast_as_compile(hitch);
-	set_certainty(inquiry, &verdict, hitch);
-	hitch->advice = advise(&finding, hitch);
+	if (hitch->cause != verdict.cause)
+		recast(hitch, verdict.cause);
+	set_certainty(inquiry, &verdict, evidence, hitch);
+	hitch->advice = advise(inquiry->timeline, evidence, &finding, hitch);
+}
+
+/* Walks the frame again, as if the loop had been a wait that the worker ended. */
+static void explain_through(const struct inquiry *inquiry, const struct interval *spin,
+			    struct hitch *hitch)
+{
+	struct walked_frame frame = *inquiry->frame;
+	struct inquiry again = *inquiry;
+
+	memset(frame.frame.cause_ns, 0, sizeof(frame.frame.cause_ns));
+	memset(frame.idle_ns, 0, sizeof(frame.idle_ns));
+	frame.frame.present_ns = 0;
+	frame.route.spin = spin;
+	unmark_route(&inquiry->timeline->samples, &frame.route);
+	walk_frame(inquiry->timeline, inquiry->budget, &frame);
+	frame.lossy = inquiry->frame->lossy;
+	again.frame = &frame;
+	explain_path(&again, NULL, hitch);
+}
+
+void explain(const struct inquiry *inquiry, struct hitch *hitch)
+{
+	struct interval spin;
+
+	if (!find_spin(inquiry, &spin))
+		explain_path(inquiry, NULL, hitch);
+	else if (!spin.waker.interval)
+		explain_path(inquiry, &spin, hitch);
+	else
+		explain_through(inquiry, &spin, hitch);
 }

@@ -9,6 +9,9 @@
 /* The longest text from a trace that goes into a sentence. */
 #define TEXT_MAX 400
 
+/* In the place of a name that such a thread only inherited from the game's. */
+#define DRIVER_THREAD "driver thread"
+
 struct sentence {
 	const struct timeline *timeline;
 	uint64_t ns; /* the time that the words speak of */
@@ -24,7 +27,12 @@ void say(struct sentence *sentence, const char *format, ...) PRINTF_LIKE(2, 3);
 void blame(struct sentence *sentence, const char *culprit);
 
 /* NULL if the trace lacks it. */
-const char *text_of(const struct sentence *sentence, uint64_t key);
+const char *text_in(const struct timeline *timeline, uint64_t key);
+
+static inline const char *text_of(const struct sentence *sentence, uint64_t key)
+{
+	return text_in(sentence->timeline, key);
+}
 
 /* A link of the chain, without its text. */
 struct link link_of(const struct sentence *sentence, uint32_t tid);

@@ -16,7 +16,7 @@ static enum code_kind main_kind(const weight_vector *weights, double least_ns,
 		double growth_ns, most_ns;
 		const struct weight *example;
 		const struct ktr_frame *telling;
-	} kinds[CODE_LINKER + 1] = { 0 };
+	} kinds[CODE_LOADER + 1] = { 0 };
 
 	for (size_t n = 0; n < weights->count; n++) {
 		const struct weight *at = &weights->items[n];

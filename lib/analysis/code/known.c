@@ -33,8 +33,8 @@ static const struct known {
 		"SVR::gc_heap::garbage_collect", "luaC_step", "luaC_fullgc", "lua_gc", "lj_gc_step",
 		"lj_gc_fullgc", "gc_collect_main", "v8::internal::Heap::CollectGarbage",
 		"CollectGarbage", "UE::GC::") },
-	{ CODE_LINKER,
-	  NAMES("LdrLoadDll", "dlopen", "dlmopen", "_dl_open", "_dl_runtime_resolve") },
+	{ CODE_LINKER, NAMES("_dl_runtime_resolve") },
+	{ CODE_LOADER, NAMES("LdrLoadDll", "dlopen", "dlmopen", "_dl_open") },
 	{ CODE_BASE,
 	  NAMES("std::", "__gnu_cxx::", "core::", "alloc::", "<core::", "<alloc::", "<std::",
 		"operator new", "operator delete", "__mem", "__str", "_mm_", "_mm256_", "__mingw",
@@ -66,16 +66,12 @@ static const char *const base_functions[] = { "memcpy", "memmove", "memset",  "m
 static const char *const compiler_threads[] = { "*:sh[0-9]*", "*:shlo[0-9]*", "*:glsl[0-9]*",
 						"dxvk-shader*" };
 
-static const struct {
-	const char *text, *advice;
-} words[] = {
-	[CODE_OVERLAY] = { "an overlay",
-			   "Turn the overlay off, and see whether the hitch goes away." },
-	[CODE_SHADER_COMPILER] = { "a shader compiler" },
-	[CODE_COLLECTOR] = { "the garbage collector",
-			     "Allocate less in each frame, or let the collector work in small steps. Run full collections while loading." },
-	[CODE_LINKER] = { "the dynamic linker",
-			  "Load the library at start-up, or on a thread that no frame waits for." },
+static const char *const words[] = {
+	[CODE_OVERLAY] = "an overlay",
+	[CODE_SHADER_COMPILER] = "a shader compiler",
+	[CODE_COLLECTOR] = "the garbage collector",
+	[CODE_LINKER] = "the dynamic linker",
+	[CODE_LOADER] = "the dynamic linker",
 };
 
 static bool begins_with_any(const char *name, const char *const *starts,
@@ -139,10 +135,16 @@ bool is_compiler_thread(const char *name)
 
 const char *code_kind_text(enum code_kind kind)
 {
-	return words[kind].text;
+	return words[kind];
 }
 
-const char *code_kind_advice(enum code_kind kind)
+bool is_drivers_stack(const struct ktr_stack *stack)
 {
-	return words[kind].advice;
+	for (size_t i = stack->whole ? stack->count : 0; i > 0; i--) {
+		enum code_kind kind = kind_of_frame(&stack->frames[i - 1]);
+
+		if (kind != CODE_BASE)
+			return kind == CODE_GRAPHICS;
+	}
+	return false;
 }

@@ -13,7 +13,8 @@ enum code_kind {
 	CODE_LLVM, /* a shader compiler, if a driver called it */
 	CODE_SHADER_COMPILER,
 	CODE_COLLECTOR,
-	CODE_LINKER,
+	CODE_LINKER, /* binds a function at its first call */
+	CODE_LOADER, /* loads a library */
 };
 
 enum code_kind kind_of_frame(const struct ktr_frame *frame);
@@ -24,8 +25,10 @@ enum code_kind kind_of_stack(const struct ktr_stack *stack, const struct ktr_fra
 /* Whether a thread of this name does nothing but compile shaders. */
 bool is_compiler_thread(const char *name);
 
-/* For the kinds that a stack can have: "the garbage collector", and what to do about it. */
+/* For the kinds that a stack can have: "the garbage collector". */
 const char *code_kind_text(enum code_kind kind);
-const char *code_kind_advice(enum code_kind kind);
+
+/* Whether a thread with this stack was started by a graphics driver. */
+bool is_drivers_stack(const struct ktr_stack *stack);
 
 #endif

@@ -54,7 +54,8 @@ bool say_running(struct sentence *sentence, const struct evidence *evidence)
 	}
 	sentence->ns = MIN(to_ns(suspect->ns), evidence->frame->frame.cause_ns[evidence->cause]);
 	say_code(sentence, suspect->stack, suspect->lead);
-	say_callee(sentence, suspect);
+	if (!finding->syscall)
+		say_callee(sentence, suspect);
 	say_caller(sentence, suspect->stack, suspect->lead);
 	return true;
 }

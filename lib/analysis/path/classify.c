@@ -9,6 +9,8 @@ static const enum cause role_causes[] = {
 	[ROLE_FILE] = CAUSE_FILE_IO,
 	[ROLE_SERVER] = CAUSE_WINESERVER,
 	[ROLE_RECLAIM] = CAUSE_RECLAIM,
+	[ROLE_SEARCH] = CAUSE_FOLDER_SCAN,
+	[ROLE_SUBPROCESS] = CAUSE_SUBPROCESS,
 };
 
 static enum role role_of(const struct interval *interval)
@@ -33,19 +35,28 @@ static bool sleeps(const struct interval *wait)
 	return syscall_class_of(wait) == SYSCALL_SLEEP || site_of(wait)->cause == CAUSE_SLEEP;
 }
 
-/* Whoever ends a sleep, a stop or a wait for hardware did not make it long. */
+static bool waits_for_child(const struct interval *wait)
+{
+	return role_of(wait) == ROLE_SUBPROCESS ||
+	       (wait->waker.kind == WAKER_CHILD && !wait->owner.role);
+}
+
+/*
+ * Whoever ends a sleep, a stop or a wait for hardware did not make it long. What a command does is
+ * not for the game's developer to change, but that it is run is.
+ */
 bool should_follow(const struct interval *wait)
 {
 	return !wait->wait.stopped && !waits_for_disk(wait) && !sleeps(wait) &&
 	       !wait->wait.known_site && role_of(wait) != ROLE_RECLAIM &&
-	       wait->owner.kind != KATRA_KIND_DMA_FENCE_WAIT;
+	       wait->owner.kind != KATRA_KIND_DMA_FENCE_WAIT && !waits_for_child(wait);
 }
 
 /* Under a present, the process's own helpers are a software GPU; other processes display. */
 static enum cause classify_help(const struct interval *interval, const struct interval *caller)
 {
 	if (role_of(caller) == ROLE_PRESENT && interval->pid == caller->pid &&
-	    interval->state != THREAD_BLOCKED)
+	    interval->state != THREAD_BLOCKED && !interval->thread.display)
 		return CAUSE_GPU_WAIT;
 	return role_causes[role_of(caller)];
 }
@@ -62,6 +73,17 @@ static enum cause classify_running(const struct interval *interval, const struct
 	return caller ? classify_help(interval, caller) : CAUSE_CPU_WORK;
 }
 
+static enum cause cause_of_site(const struct interval *wait)
+{
+	enum cause cause = site_of(wait)->cause;
+
+	/* With explicit sync, the compositor hands an image back through a DRM syncobj. */
+	if (cause == CAUSE_GPU_WAIT && role_of(wait) == ROLE_PRESENT &&
+	    (wait->owner.kind == KATRA_KIND_VK_ACQUIRE || wait->owner.kind == KATRA_KIND_VK_WAIT))
+		return CAUSE_PACING;
+	return cause;
+}
+
 /* What the kernel says of a wait, whatever call it was made in; else CAUSE_UNKNOWN. */
 static enum cause kernel_reason(const struct interval *wait)
 {
@@ -70,7 +92,7 @@ static enum cause kernel_reason(const struct interval *wait)
 	if (wait->owner.kind == KATRA_KIND_DMA_FENCE_WAIT)
 		return CAUSE_GPU_WAIT;
 	if (wait->wait.known_site && site_of(wait)->cause != CAUSE_SLEEP)
-		return site_of(wait)->cause;
+		return cause_of_site(wait);
 	if (waits_for_disk(wait))
 		return syscall_class_of(wait) == SYSCALL_NONE ? CAUSE_PAGE_FAULT : CAUSE_FILE_IO;
 	if (hard && syscall_class_of(wait) == SYSCALL_FILE && wait->waker.kind != WAKER_HARDIRQ)
@@ -92,8 +114,10 @@ static enum cause classify_blocked(const struct interval *wait, const struct int
 		*for_caller = true;
 		return classify_help(wait, caller);
 	}
+	if (waits_for_child(wait))
+		return CAUSE_SUBPROCESS;
 	if (sleeps(wait) || timed_out(wait) || wait->call.kind == KATRA_KIND_SLEEP)
-		return CAUSE_SLEEP;
+		return wait->wait.overran ? CAUSE_UNKNOWN : CAUSE_SLEEP;
 	if (wait->waker.traits.server && !wait->waker.interval)
 		return role_causes[ROLE_SERVER];
 	/* A wait whose start and waker are both missing could have been anything. */
@@ -108,8 +132,10 @@ static enum cause classify_unseen(const struct interval *interval, const struct 
 {
 	enum role role = role_of(interval);
 
+	if (interval->wait.signalled)
+		return CAUSE_STOPPED;
 	if (interval->call.kind == KATRA_KIND_SLEEP && (!role || role == ROLE_PRESENT))
-		return CAUSE_SLEEP;
+		return interval->wait.overran ? CAUSE_UNKNOWN : CAUSE_SLEEP;
 	if (role)
 		return role_causes[role];
 	if (caller) {
@@ -118,6 +144,8 @@ static enum cause classify_unseen(const struct interval *interval, const struct 
 	}
 	if (interval->call.kind == KATRA_KIND_SYNC_WAIT && !interval->thread.watched)
 		return CAUSE_BLOCKED;
+	if (interval->call.kind == KATRA_KIND_SLOW_CALL && interval->purpose != KATRA_CALLS_DEVICE)
+		return interval->wait.timed_out ? CAUSE_SLEEP : CAUSE_BLOCKED;
 	return CAUSE_UNKNOWN;
 }
 
@@ -130,6 +158,8 @@ enum cause classify(const struct interval *interval, const struct interval *call
 	}
 	if (interval->wait.stopped)
 		return CAUSE_STOPPED;
+	if (role_of(interval) == ROLE_SUBPROCESS)
+		return CAUSE_SUBPROCESS;
 	if (site_of(interval)->within_faults)
 		return site_of(interval)->cause;
 	if (role_of(interval) == ROLE_RECLAIM)

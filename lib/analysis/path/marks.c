@@ -6,6 +6,17 @@ struct marker marker_for(const struct samples *samples, const struct route *rout
 	return (struct marker){ samples, route, samples_after(samples, route->end) };
 }
 
+void unmark_route(const struct samples *samples, const struct route *route)
+{
+	for (uint64_t i = samples_after(samples, route->start);
+	     i < samples->next && sample_at(samples, i)->time <= route->end; i++) {
+		struct sample *sample = sample_at(samples, i);
+
+		if (sample->route == (uint32_t)route->end)
+			sample->path_ns = 0;
+	}
+}
+
 static void mark(const struct marker *marker, struct sample *sample, const struct path_step *step,
 		 uint64_t ns)
 {

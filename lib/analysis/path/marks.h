@@ -15,6 +15,9 @@ struct marker {
 
 struct marker marker_for(const struct samples *samples, const struct route *route);
 
+/* Before a route is walked in another way. */
+void unmark_route(const struct samples *samples, const struct route *route);
+
 /* For each step, latest first. */
 void mark_step(struct marker *marker, const struct path_step *step);
 

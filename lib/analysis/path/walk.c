@@ -19,6 +19,7 @@ struct walker {
 	const struct timeline *timeline;
 	step_visitor *visit;
 	void *context;
+	const struct interval *spin;
 	uint64_t time;
 	struct path_step step;
 	struct rung rungs[CHAIN_MAX];
@@ -86,7 +87,7 @@ static const struct interval *find_waker(const struct walker *walker, const stru
 		return NULL;
 	if (wait->waker.interval && should_follow(wait))
 		return timeline_interval(walker->timeline, wait->waker.interval);
-	if (rung->object && wait->call.key == rung->object &&
+	if (rung->object && lock_of(&wait->call) == rung->object &&
 	    (timed_out(wait) || !walker->timeline->scheduler))
 		return rung->resume;
 	return NULL;
@@ -99,9 +100,9 @@ static void descend(struct walker *walker, const struct interval *wait,
 	struct rung *rung = &walker->rungs[step->depth];
 	int caller = caller_of(walker, wait) ? rung->caller : -1;
 
-	if (wait->owner.role && wait->owner.role != ROLE_FILE)
+	if (wait->owner.role && wait->owner.role != ROLE_FILE && wait->owner.role != ROLE_SEARCH)
 		caller = (int)step->depth;
-	rung->object = wait->call.kind == KATRA_KIND_SYNC_WAIT ? wait->call.key : 0;
+	rung->object = lock_of(&wait->call);
 	rung[1] = (struct rung){ .floor = floor, .caller = caller, .tid = waker->tid };
 	step->chain[++step->depth] = waker;
 }
@@ -112,6 +113,13 @@ static void advance(struct walker *walker)
 	const struct interval *interval = step->chain[step->depth], *waker;
 	uint64_t floor = walker->rungs[step->depth].floor, start;
 
+	if (unlikely(walker->spin) && interval && interval->tid == walker->spin->tid &&
+	    walker->time > walker->spin->start) {
+		if (walker->time > walker->spin->end)
+			floor = MAX(floor, walker->spin->end);
+		else
+			interval = step->chain[step->depth] = walker->spin;
+	}
 	if (!interval || interval->end < walker->time) {
 		emit(walker, NULL, interval ? MAX(interval->end, floor) : floor, false);
 		return;
@@ -142,6 +150,7 @@ void walk(const struct timeline *timeline, const struct route *route, uint64_t *
 	struct path_step *step = &walker.step;
 
 	walker.timeline = timeline;
+	walker.spin = route->spin;
 	walker.visit = visit;
 	walker.context = context;
 	walker.time = route->end;
@@ -188,7 +197,6 @@ void walk_frame(const struct timeline *timeline, uint64_t *budget, struct walked
 {
 	struct frame *frame = &walked->frame;
 
-	walked->last_job = timeline->last_job;
 	walked->lossy = walked->route.start < timeline->loss_end;
 	if (timeline->samples.next)
 		walk(timeline, &walked->route, budget, sum_and_mark_step,

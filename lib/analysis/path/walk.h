@@ -14,6 +14,7 @@ struct route {
 	uint64_t end;
 	uint64_t head; /* the presenting thread's last interval */
 	uint32_t tid;
+	const struct interval *spin; /* a wait that stands for part of one thread's time, or NULL */
 };
 
 /*
@@ -30,7 +31,6 @@ struct walked_frame {
 	uint64_t first; /* the timeline's next interval when the frame began */
 	uint64_t idle_ns[CAUSE_COUNT];
 	uint64_t gpu_running_ns; /* during it, whichever frame submitted the work */
-	struct long_job last_job; /* before its end */
 	bool lossy;
 };
 

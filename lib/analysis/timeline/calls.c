@@ -43,7 +43,7 @@ static const struct call_kind {
 	[KATRA_KIND_VK_MEMORY_MAP] = { ROLE_ALLOC, NAMES("vkMapMemory") },
 	[KATRA_KIND_VK_WAIT] = { ROLE_GPU, NAMES("vkWaitForFences", "vkGetQueryPoolResults",
 						 "vkQueueWaitIdle", "vkDeviceWaitIdle",
-						 "vkWaitForPresentKHR", NULL) },
+						 "vkWaitForPresentKHR", "vkLatencySleepNV", NULL) },
 	[KATRA_KIND_VK_TIMELINE_SYNC] = { ROLE_GPU, NAMES("vkWaitSemaphores") },
 	[KATRA_KIND_VK_ACQUIRE] = { ROLE_PRESENT, NAMES("vkAcquireNextImageKHR") },
 	[KATRA_KIND_VK_QUEUE_PRESENT] = { ROLE_PRESENT, NAMES("vkQueuePresentKHR") },
@@ -67,12 +67,15 @@ static const struct call_kind {
 	[KATRA_KIND_SYNC_WAIT] = { ROLE_CALL,
 				   NAMES("event", "mutex", "semaphore", "fence",
 					 "condition variable", "read-write lock", "barrier",
-					 "thread join", "futex", "lock"),
+					 "thread join", "futex", "signal", "Windows lock", "lock"),
 				   .libc = true, .words = { .after = " wait", .place = "on a" } },
+	[KATRA_KIND_SLOW_CALL] = { ROLE_CALL, .libc = true, .named = true },
+	[KATRA_KIND_SUBPROCESS] = { ROLE_SUBPROCESS,
+				    NAMES([KATRA_CALLS_FORK] = "fork", "a command"), .libc = true },
 
 	[KATRA_KIND_NT_READ_FILE] = { ROLE_FILE, NAMES("NtReadFile"), .libc = true },
 	[KATRA_KIND_READ_FILE] = { ROLE_FILE, NAMES("ReadFile"), .libc = true },
-	[KATRA_KIND_PATH_TRANSLATION] = { ROLE_FILE, NAMES("Wine's folder scan"), .libc = true },
+	[KATRA_KIND_PATH_TRANSLATION] = { ROLE_SEARCH, NAMES("Wine's folder scan"), .libc = true },
 	[KATRA_KIND_SERVER_CALL] = { ROLE_SERVER, .libc = true, .named = true,
 				     .words = { "wineserver: ", .place = "in the request" } },
 
@@ -105,7 +108,8 @@ static void read_vulkan(struct scope *scope, const union ktr_payload *payload)
 		}
 	} else if (scope->kind == KATRA_KIND_VK_WAIT) {
 		scope->variant = MIN(payload->vulkan.wait.what, UINT8_MAX);
-		if (payload->vulkan.wait.what == KATRA_VK_WAIT_PRESENT)
+		if (payload->vulkan.wait.what == KATRA_VK_WAIT_PRESENT ||
+		    payload->vulkan.wait.what == KATRA_VK_WAIT_LATENCY)
 			scope->role = ROLE_PRESENT;
 	} else if (scope->role == ROLE_ALLOC && scope->kind != KATRA_KIND_VK_MEMORY_MAP) {
 		scope->key = payload->vulkan.allocation.size;
@@ -154,9 +158,15 @@ struct scope scope_of(const struct syscall_index *syscall_index, const struct kt
 		scope.variant = MIN(payload->as_sync.kind, UINT8_MAX);
 	} else if (event->payload_type == KATRA_PAYLOAD_SHADER) {
 		scope.key = payload->as_shader.input_hash;
+	} else if (event->payload_type == KATRA_PAYLOAD_CALLS) {
+		scope.key = payload->as_calls.object;
+		scope.variant = payload->as_calls.purpose;
 	} else if (scope.kind == KATRA_KIND_SYSCALL && event->payload_type == KATRA_PAYLOAD_RAW) {
 		scope.variant = syscall_find(syscall_index, payload->raw.syscall.number,
 					     payload->raw.syscall.compat);
+		if (!syscalls[scope.variant].name)
+			scope.key = syscall_key(payload->raw.syscall.number,
+						payload->raw.syscall.compat);
 	}
 	return scope;
 }
@@ -184,14 +194,17 @@ const char *scope_name(struct dictionary *dictionary, const struct scope *scope)
 	else if (kind->names)
 		name = kind->names[MIN(scope->variant, kind->name_count - 1)];
 	else if (scope->kind == KATRA_KIND_SYSCALL && scope->role == ROLE_QUIET)
-		name = syscalls[scope->variant].name;
+		name = syscalls[scope->variant].name		    ?:
+			       syscall_name(dictionary, scope->key) ?:
+								      "unknown";
 	return name ?: ktr_event_name(scope->kind, scope->variant);
 }
 
 uint64_t scope_name_key(const struct scope *scope)
 {
-	return (kinds[scope->kind].named ? scope->key << 16 : 0) | (uint64_t)scope->variant << 8 |
-	       scope->kind;
+	bool keyed = kinds[scope->kind].named || scope->kind == KATRA_KIND_SYSCALL;
+
+	return (keyed ? scope->key << 16 : 0) | (uint64_t)scope->variant << 8 | scope->kind;
 }
 
 struct call_words scope_words(const struct scope *scope)

@@ -21,6 +21,8 @@ enum role {
 	ROLE_FILE,
 	ROLE_SERVER,
 	ROLE_RECLAIM,
+	ROLE_SEARCH,
+	ROLE_SUBPROCESS,
 };
 
 /* What is kept of a span. */
@@ -36,6 +38,18 @@ struct scope {
 static inline bool is_opengl(const struct scope *scope)
 {
 	return scope->kind >= KATRA_KIND_GL_SWAP && scope->kind <= KATRA_KIND_GL_UPLOAD;
+}
+
+static inline bool waits_for_signal(const struct scope *scope)
+{
+	return scope->kind == KATRA_KIND_SYNC_WAIT && scope->variant == KATRA_SYNC_SIGNAL;
+}
+
+/* The address of the lock that the call waits on, or 0. Wine's futex for a thread is no lock. */
+static inline uint64_t lock_of(const struct scope *call)
+{
+	return call->kind == KATRA_KIND_SYNC_WAIT && call->variant != KATRA_SYNC_ALERT ? call->key :
+											 0;
 }
 
 /* Its role is ROLE_NONE if the span describes work that holds no thread. */

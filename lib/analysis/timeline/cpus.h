@@ -44,7 +44,7 @@ static inline void cpus_switch(struct cpus *cpus, const struct ktr_event *event,
 
 /*
  * The longest turn that was not idle while a thread waited from @start until @event gave it a CPU.
- * It had been queued on the CPU @queued_on. All zero if there was none.
+ * It had been queued on the CPU @queued_on. All zero if the CPU was idle for most of the wait.
  */
 struct turn cpus_longest_turn(const struct cpus *cpus, uint16_t queued_on, uint64_t start,
 			      const struct ktr_event *event);

@@ -14,6 +14,17 @@ struct traits {
 	bool watched : 1; /* the kernel records its every switch */
 	bool own_calls : 1; /* it has made calls that a driver's threads do not */
 	bool server : 1; /* it serves calls, and ends waits on behalf of others */
+	bool display : 1; /* a driver's, which only passes images to and from the display */
+	bool runtime : 1; /* it belongs to DXVK or the like */
+	bool feeds_runtime : 1; /* it hands that its work, so it is the game's render thread */
+};
+
+/* How a thread can wait without blocking on what it waits for. */
+enum spin {
+	SPIN_NONE,
+	SPIN_PAUSE,
+	SPIN_YIELD,
+	SPIN_POLL, /* in short sleeps */
 };
 
 /* How a thread left the CPU. */
@@ -21,12 +32,17 @@ struct wait {
 	uint64_t site; /* the name of the kernel function that it blocked in */
 	uint8_t known_site; /* an index into known_sites[] */
 	uint8_t syscall; /* an index into syscalls[] */
-	bool uninterruptible;
-	bool io; /* the kernel's iowait flag */
-	bool stopped;
-	bool unborn; /* this is the time before the thread was created */
-	bool timed_out; /* says the call's own result */
-	bool retried; /* it timed out, and another wait followed before any present */
+	uint8_t spin;
+	bool uninterruptible : 1;
+	bool io : 1; /* the kernel's iowait flag */
+	bool stopped : 1;
+	bool unborn : 1; /* this is the time before the thread was created */
+	bool timed_out : 1; /* says the call's own result */
+	bool answered : 1; /* which can also say that it did not */
+	bool retried : 1; /* it timed out, and another wait followed before any present */
+	bool overran : 1; /* the sleep went on for longer than was asked */
+	bool signalled : 1; /* a signal's handler held the thread; the waker is its sender */
+	bool inferred : 1; /* this stands for a spin, and is in no timeline */
 };
 
 enum waker_kind {
@@ -34,6 +50,7 @@ enum waker_kind {
 	WAKER_TASK,
 	WAKER_HARDIRQ,
 	WAKER_DISK, /* the completion of a block request */
+	WAKER_CHILD, /* a process that was started in this frame */
 };
 
 /* What ended a wait. */
@@ -58,6 +75,7 @@ struct competitors {
 	uint32_t last;
 	bool unsure; /* others may have had more of it */
 	bool same_driver; /* they work for the same driver as this thread */
+	bool just_woken; /* by this thread, which may have been about to wait for them */
 };
 
 struct interval {
@@ -68,6 +86,7 @@ struct interval {
 	uint64_t zone; /* the innermost zone's name */
 	struct scope owner; /* the innermost span that gives a cause */
 	struct scope call; /* the innermost call */
+	uint64_t peer; /* the name of what a slow call waited for */
 
 	struct wait wait;
 	struct waker waker;
@@ -79,14 +98,16 @@ struct interval {
 
 	uint64_t fault_start; /* from here on it was in a major fault; 0 for none */
 	uint64_t fault_file;
-	bool fault_on_swap;
-	bool fault_ends;
+	bool fault_on_swap : 1;
+	bool fault_ends : 1;
+	bool spans_lost : 1;
+	bool spans_mended : 1;
+	bool copy : 1; /* of the first part of another; only a waker links to it */
+	bool finishes : 1; /* a job: the thread then rests, or has ended a long call */
 
+	uint8_t purpose; /* of that slow call */
 	uint8_t state; /* enum thread_state */
 	struct traits thread;
-	bool spans_lost;
-	bool spans_mended;
-	bool copy; /* of the first part of another; only a waker links to it */
 	uint32_t tid;
 	uint32_t pid;
 };
@@ -96,10 +117,15 @@ static inline enum syscall_class syscall_class_of(const struct interval *interva
 	return syscalls[interval->wait.syscall].class;
 }
 
+/* A wait on Windows objects is an ioctl under ntsync. */
 static inline bool timed_out(const struct interval *wait)
 {
+	bool timed = syscall_class_of(wait) == SYSCALL_TIMED ||
+		     (syscall_class_of(wait) == SYSCALL_DEVICE &&
+		      wait->call.kind == KATRA_KIND_SYNC_WAIT);
+
 	return wait->wait.timed_out ||
-	       (wait->waker.kind == WAKER_HARDIRQ && syscall_class_of(wait) == SYSCALL_TIMED);
+	       (wait->waker.kind == WAKER_HARDIRQ && timed && !wait->wait.answered);
 }
 
 #endif

@@ -36,11 +36,14 @@ static void note_signal(struct timeline *timeline, const struct ktr_event *event
 static void note_wakeup(struct timeline *timeline, const struct ktr_event *event)
 {
 	const struct katra_thread_payload *wakeup = KTR_PAYLOAD(event, THREAD, thread);
-	const struct thread *waker = wakeup ? map_get(&timeline->threads, wakeup->extra) : NULL;
+	struct thread *waker = wakeup ? map_get(&timeline->threads, wakeup->extra) : NULL;
 	struct thread *thread = timeline_thread(timeline, event->tid);
 
-	if (waker && waker != thread && thread->now.call.kind == KATRA_KIND_SYNC_WAIT)
-		release(timeline, thread, waker->signal);
+	if (!waker || waker == thread || thread->now.call.kind != KATRA_KIND_SYNC_WAIT ||
+	    waits_for_signal(&thread->now.call))
+		return;
+	timeline_note_feeder(thread, waker);
+	release(timeline, thread, waker->signal);
 }
 
 static struct barrier *find_barrier(struct locks *locks, uint32_t pid, uint64_t address)

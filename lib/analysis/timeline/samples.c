@@ -28,6 +28,11 @@ void samples_add(struct samples *samples, const struct ktr_event *event)
 		.key = stack->key,
 		.ns = wait ? (uint64_t)stack->value : MIN((uint64_t)stack->value, PERIOD_MAX_NS),
 		.tid = event->tid,
+		.syscall = event->resource.domain == KATRA_DOMAIN_SYSCALL ?
+				   syscall_key(event->resource.id,
+					       event->call == KATRA_ACTIVITY_COMPAT_SYSCALL) :
+				   0,
+		.activity = event->call,
 		.wait = wait,
 	};
 }
@@ -47,12 +52,30 @@ uint64_t samples_after(const struct samples *samples, uint64_t time)
 	return low;
 }
 
+struct sample *samples_last(const struct samples *samples, uint32_t tid, uint64_t start,
+			    uint64_t end)
+{
+	uint64_t last = samples_after(samples, end);
+
+	for (uint64_t i = last; i > MAX(samples_first(samples), excess(last, WAIT_SEARCH)); i--) {
+		struct sample *sample = sample_at(samples, i - 1);
+
+		if (sample->time < start)
+			break;
+		if (sample->tid == tid && !sample->wait)
+			return sample;
+	}
+	return NULL;
+}
+
 struct sample *samples_of_wait(const struct samples *samples, const struct interval *wait)
 {
 	uint64_t first;
 
 	if (!samples->next || wait->end - wait->start < WAIT_MIN_NS)
 		return NULL;
+	if (wait->wait.inferred)
+		return samples_last(samples, wait->tid, wait->start, wait->end);
 	first = samples_after(samples, wait->end - 1);
 	for (uint64_t i = first; i < MIN(samples->next, first + WAIT_SEARCH); i++) {
 		struct sample *sample = sample_at(samples, i);

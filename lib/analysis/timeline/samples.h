@@ -10,6 +10,8 @@ struct sample {
 	uint64_t key;
 	uint64_t ns; /* the CPU time that it stands for, or the length of its wait */
 	uint32_t tid;
+	uint16_t syscall; /* its syscall_key(), or 0 */
+	uint8_t activity; /* enum katra_activity */
 	bool wait; /* it was taken at the end of a wait or a fault, not on a CPU */
 
 	/* The walk fills these in if it lies on a frame's critical path. */
@@ -41,6 +43,10 @@ void samples_add(struct samples *samples, const struct ktr_event *event);
 
 /* The first one that is later than @time, or `next`. */
 uint64_t samples_after(const struct samples *samples, uint64_t time);
+
+/* The thread's last sample on a CPU from @start to @end, or NULL. */
+struct sample *samples_last(const struct samples *samples, uint32_t tid, uint64_t start,
+			    uint64_t end);
 
 /* The stack that was taken as this blocked interval ended, or NULL. */
 struct sample *samples_of_wait(const struct samples *samples, const struct interval *wait);

@@ -25,6 +25,8 @@ static void find_competitors(struct sched *sched, struct thread *thread,
 		return;
 	now->competitors.unsure =
 		last->brief || memcmp(first->name, last->name, sizeof(last->name)) != 0;
+	now->competitors.just_woken =
+		last->now.tid == thread->woke && !last->brief && last->now.thread.watched;
 	now->competitors.same_driver =
 		last->now.pid == now->pid && !last->now.thread.own_calls &&
 		(last->software_gpu || !memcmp(last->name, thread->name, sizeof(last->name)));
@@ -54,8 +56,13 @@ static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 	timeline_open(now, THREAD_RUNNABLE);
 	now->wait.syscall = syscall_find(&timeline->syscalls, change->syscall,
 					 change->flags & KATRA_SWITCH_COMPAT);
+	if (change->flags & KATRA_SWITCH_YIELDED)
+		now->wait.spin = SPIN_YIELD;
 	if (change->state == KATRA_STATE_RUNNABLE || (change->flags & KATRA_SWITCH_PREEMPTED))
 		return;
+	if (change->state != KATRA_STATE_UNINTERRUPTIBLE)
+		timeline_note_finish(timeline, thread);
+	thread->woke = 0;
 	now->state = THREAD_BLOCKED;
 	now->wait.io = change->flags & KATRA_SWITCH_IOWAIT;
 	if (change->state == KATRA_STATE_UNINTERRUPTIBLE)
@@ -96,6 +103,22 @@ void sched_switch(struct sched *sched, const struct ktr_event *event)
 		switch_in(sched, event, change->next_tid);
 }
 
+/*
+ * btrfs and dm-crypt end a read in a worker, which verifies or decrypts what the thread's own
+ * request has brought.
+ */
+static bool completes_request(const struct thread *waker, const struct interval *wait)
+{
+	return waker->kernel && wait->wait.io && wait->state == THREAD_BLOCKED && wait->disk;
+}
+
+static bool is_new_child(const struct timeline *timeline, const struct thread *waker,
+			 const struct interval *wait)
+{
+	return waker->now.pid != wait->pid && timeline->presented && !wait->wait.unborn &&
+	       (waker->born >= timeline->presented || syscall_class_of(wait) == SYSCALL_CHILD);
+}
+
 static void link_waker(struct timeline *timeline, struct interval *wait, uint32_t tid,
 		       uint64_t time)
 {
@@ -104,6 +127,11 @@ static void link_waker(struct timeline *timeline, struct interval *wait, uint32_
 	wait->waker.tid = tid;
 	wait->waker.kind = WAKER_TASK;
 	wait->waker.traits = waker->now.thread;
+	waker->woke = wait->tid;
+	if (unlikely(completes_request(waker, wait)))
+		wait->waker.kind = WAKER_DISK;
+	else if (unlikely(is_new_child(timeline, waker, wait)))
+		wait->waker.kind = WAKER_CHILD;
 	if (tid == wait->tid || !waker->now.thread.watched)
 		return;
 	timeline_close(timeline, waker, time, THREAD_RUNNING);
@@ -132,6 +160,7 @@ bool sched_note_waker(struct sched *sched, struct thread *thread, const struct k
 		now->waker.kind = WAKER_HARDIRQ;
 	} else if (context == KATRA_CONTEXT_TASK && event->tid != KATRA_TID_IDLE) {
 		link_waker(sched->timeline, now, event->tid, event->time);
+		timeline_note_feeder(thread, timeline_thread(sched->timeline, event->tid));
 	}
 	return true;
 }
@@ -157,6 +186,8 @@ static void on_fork(struct timeline *timeline, const struct ktr_event *event)
 		return;
 	thread->now.start = MIN(timeline->states_since, event->time);
 	thread->now.wait.unborn = true;
+	thread->born = task->pid == event->tid ? event->time :
+						 timeline_thread(timeline, task->parent_tid)->born;
 	link_waker(timeline, &thread->now, task->parent_tid, event->time);
 	timeline_close(timeline, thread, event->time, THREAD_BLOCKED);
 	timeline_open(&thread->now, THREAD_RUNNABLE);
@@ -183,7 +214,8 @@ static void on_fault(struct timeline *timeline, const struct ktr_event *event)
 		interval->fault_ends = last;
 		last = false;
 	}
-	timeline_note_job(timeline, event->tid, event->time, fault->duration_ns);
+	if (fault->duration_ns >= LONG_JOB_NS)
+		timeline_note_finish(timeline, timeline_thread(timeline, event->tid));
 }
 
 static void on_block(struct sched *sched, const struct ktr_event *event)
@@ -213,31 +245,33 @@ static uint8_t find_site(struct sched *sched, uint64_t key)
 	return site->known;
 }
 
-static void set_site(struct sched *sched, struct interval *wait, uint64_t key)
+static bool site_fits(const struct known_site *site, const struct interval *wait)
 {
-	uint8_t known = find_site(sched, key);
-
-	wait->wait.site = key;
+	if (site->outside_syscalls && syscall_class_of(wait) != SYSCALL_NONE)
+		return false;
+	if (site->hard && (!wait->wait.uninterruptible || wait->wait.io))
+		return false;
 	/* A timerfd shares its wait function with an eventfd, which a task signals. */
-	if (known_sites[known].cause != CAUSE_SLEEP || wait->waker.kind != WAKER_TASK)
-		wait->wait.known_site = known;
+	return site->cause != CAUSE_SLEEP || wait->waker.kind != WAKER_TASK;
 }
 
-/* It comes as the thread switches in, so the wait is at most two intervals back. */
+/* It comes as the thread switches in, so only a wait for a CPU can lie between it and the wait. */
 static void on_wait_site(struct sched *sched, const struct ktr_event *event)
 {
 	const struct katra_named_payload *site = KTR_PAYLOAD(event, NAMED, named);
 	struct timeline *timeline = sched->timeline;
-	struct interval *interval =
+	struct interval *wait =
 		timeline_interval(timeline, timeline_thread(timeline, event->tid)->now.prev);
+	uint8_t known;
 
-	for (int i = 0; site && interval && i < 2 && interval->state != THREAD_RUNNING; i++) {
-		if (interval->state == THREAD_BLOCKED) {
-			set_site(sched, interval, site->key);
-			return;
-		}
-		interval = timeline_interval(timeline, interval->prev);
-	}
+	if (wait && wait->state != THREAD_BLOCKED && wait->state != THREAD_RUNNING)
+		wait = timeline_interval(timeline, wait->prev);
+	if (!site || !wait || wait->state != THREAD_BLOCKED)
+		return;
+	known = find_site(sched, site->key);
+	wait->wait.site = site->key;
+	if (site_fits(&known_sites[known], wait))
+		wait->wait.known_site = known;
 }
 
 static void on_exit_event(struct timeline *timeline, const struct ktr_event *event)

@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+/* A driver maps GPU memory by an mmap of its device. */
+static bool is_part_of(const struct scope *inner, const struct scope *outer)
+{
+	return outer->role == ROLE_SUBPROCESS ||
+	       (inner->role == ROLE_FILE && outer->role == ROLE_SEARCH) ||
+	       (inner->kind == KATRA_KIND_MEMORY_MAP && outer->role && outer->role != ROLE_FILE);
+}
+
 static void update_scopes(struct thread *thread)
 {
 	struct interval *now = &thread->now;
@@ -17,7 +25,7 @@ static void update_scopes(struct thread *thread)
 			now->zone = scope->key;
 		if (scope->role >= ROLE_CALL)
 			now->call = *scope;
-		if (scope->role > ROLE_CALL)
+		if (scope->role > ROLE_CALL && !is_part_of(scope, &now->owner))
 			now->owner = *scope;
 	}
 }
@@ -27,6 +35,30 @@ static void remove_span(struct thread *thread, unsigned int index)
 	if (index < --thread->depth)
 		memmove(&thread->spans[index], &thread->spans[index + 1],
 			(thread->depth - index) * sizeof(thread->spans[0]));
+}
+
+/* Gives @key to the finished intervals since @start whose owner has this role and no key. */
+static void name_owner(struct timeline *timeline, const struct thread *thread, uint64_t start,
+		       enum role role, uint64_t key)
+{
+	for (struct interval *interval = timeline_interval(timeline, thread->now.prev);
+	     interval && interval->start >= start && spend(&timeline->budget, 1);
+	     interval = timeline_interval(timeline, interval->prev))
+		if (interval->owner.role == role && !interval->owner.key)
+			interval->owner.key = key;
+}
+
+/* Windows' read has only a handle. The libc call inside it has the file's name. */
+static void name_outer_reads(struct timeline *timeline, struct thread *thread, uint64_t file)
+{
+	for (unsigned int i = 0; i < thread->depth; i++) {
+		struct open_span *span = &thread->spans[i];
+
+		if (span->scope.role == ROLE_FILE && !span->scope.key) {
+			span->scope.key = file;
+			name_owner(timeline, thread, span->start, ROLE_FILE, file);
+		}
+	}
 }
 
 void spans_begin(struct timeline *timeline, const struct ktr_event *event)
@@ -39,7 +71,11 @@ void spans_begin(struct timeline *timeline, const struct ktr_event *event)
 	thread = timeline_split(timeline, event);
 	if (thread->depth == OPEN_SPANS)
 		remove_span(thread, 0);
+	if (unlikely(thread->now.owner.role == ROLE_FILE) && scope.role == ROLE_FILE && scope.key)
+		name_outer_reads(timeline, thread, scope.key);
 	thread->spans[thread->depth++] = (struct open_span){ event->span, event->time, scope };
+	if (event->kind == KATRA_KIND_SYNC_WAIT && !thread->now.thread.watched)
+		timeline_note_finish(timeline, thread);
 	if (event->kind == KATRA_KIND_SYNC_WAIT)
 		thread->holder =
 			event->resource.domain == KATRA_DOMAIN_THREAD ? event->resource.id : 0;
@@ -64,8 +100,9 @@ static inline struct ended_span end_span(struct timeline *timeline, struct threa
 	const struct open_span *span = &thread->spans[index];
 	struct ended_span ended = { span->scope, excess(time, span->start) };
 
-	if (span->scope.role == ROLE_COMPILE || span->scope.role == ROLE_FILE)
-		timeline_note_job(timeline, thread->now.tid, time, ended.duration);
+	if (ended.duration >= LONG_JOB_NS &&
+	    (span->scope.role == ROLE_ZONE || span->scope.role > ROLE_CALL))
+		timeline_note_finish(timeline, thread);
 	remove_span(thread, index);
 	update_scopes(thread);
 	return ended;
@@ -114,6 +151,10 @@ bool spans_end(struct timeline *timeline, const struct ktr_event *event, struct 
 	timeline_split(timeline, event);
 	/* Coming upon a loss, that forgets the thread's spans. */
 	if (index >= 0 && thread->depth) {
+		/* Which command a child ran may be known only once it has ended. */
+		if (unlikely(event->payload_type == KATRA_PAYLOAD_CALLS))
+			name_owner(timeline, thread, thread->spans[index].start, ROLE_SUBPROCESS,
+				   event->payload->as_calls.object);
 		*ended = end_span(timeline, thread, index, event->time);
 		return true;
 	}
@@ -134,6 +175,7 @@ uint64_t spans_present(struct timeline *timeline, const struct ktr_event *event)
 			scope->role = ROLE_QUIET;
 	}
 	thread->now.thread.own_calls = true;
+	timeline->presented = event->time;
 	update_scopes(thread);
 	return thread->now.prev;
 }

@@ -9,19 +9,25 @@
 #define RING_MAX (1U << 19)
 #define RARE __attribute__((cold, noinline))
 
-/* Spinning on a shorter job would hardly make a frame late. */
-#define LONG_JOB_NS (4 * NS_PER_MS)
-
 /* Threads that are known by the start of their name. */
 static const struct known_thread {
 	const char *name;
 	bool server;
 	bool software_gpu;
 	bool recorder;
+	bool display;
+	bool runtime;
+	bool takes_commands;
 } known_threads[] = {
 	{ "wineserver", .server = true },
 	{ "llvmpipe", .software_gpu = true },
 	{ "katra", .recorder = true },
+	{ "WSI swapchain", .display = true },
+	{ "dxvk-cs", .runtime = true, .takes_commands = true },
+	{ "dxvk-", .runtime = true },
+	{ "vkd3d_queue", .runtime = true, .takes_commands = true },
+	{ "vkd3d", .runtime = true },
+	{ "wined3d_cs", .runtime = true, .takes_commands = true },
 	{ "" },
 };
 
@@ -55,6 +61,7 @@ void timeline_free(struct timeline *timeline)
 	map_clear(&timeline->threads, free);
 	free(timeline->ring);
 	free(timeline->samples.ring);
+	free(timeline->notes.ring);
 }
 
 bool timeline_grow(struct timeline *timeline)
@@ -83,14 +90,17 @@ static void identify(struct timeline *timeline, struct thread *thread)
 		known++;
 	thread->now.pid = task->pid;
 	traits->server = known->server;
+	traits->display = known->display;
+	traits->runtime = known->runtime;
+	thread->takes_commands = known->takes_commands;
+	thread->kernel = task->flags & KATRA_TASK_KERNEL;
 	if (timeline->scheduler &&
 	    (task->flags & (KATRA_TASK_TARGET | KATRA_TASK_FOREIGN_NS)) == KATRA_TASK_TARGET)
 		traits->watched = true;
 	if (task->flags & KATRA_TASK_APP)
 		traits->own_calls = true;
 	thread->software_gpu = known->software_gpu;
-	thread->brief = (task->flags & KATRA_TASK_KERNEL) ||
-			(known->recorder && !(task->flags & KATRA_TASK_TARGET));
+	thread->brief = thread->kernel || (known->recorder && !(task->flags & KATRA_TASK_TARGET));
 }
 
 void timeline_rename(struct timeline *timeline, uint32_t tid)
@@ -255,10 +265,26 @@ struct thread *timeline_split(struct timeline *timeline, const struct ktr_event 
 	return thread;
 }
 
-void timeline_note_job(struct timeline *timeline, uint32_t tid, uint64_t end, uint64_t duration)
+struct interval *timeline_since(struct timeline *timeline, const struct thread *thread,
+				uint64_t time)
 {
-	if (duration >= LONG_JOB_NS)
-		timeline->last_job = (struct long_job){ end, duration, tid };
+	struct interval *interval, first;
+	uint64_t sequence = thread->now.prev;
+
+	while ((interval = timeline_interval(timeline, sequence)) && interval->start > time &&
+	       spend(&timeline->budget, 1))
+		sequence = interval->prev;
+	/* The second part keeps the number, since links lead to an interval's end. */
+	if (interval && interval->start < time && time < interval->end) {
+		first = *interval;
+		first.end = time;
+		first.finishes = false;
+		first.fault_ends = false;
+		interval->start = time;
+		interval->prev = timeline->next;
+		timeline_add(timeline, &first);
+	}
+	return timeline_interval(timeline, thread->now.prev);
 }
 
 static void note_loss(struct timeline *timeline, const struct ktr_event *event)

@@ -10,12 +10,16 @@
 #define KATRA_ANALYSIS_TIMELINE_TIMELINE_H
 
 #include "analysis/timeline/interval.h"
+#include "analysis/timeline/notes.h"
 #include "analysis/timeline/pipelines.h"
 #include "analysis/timeline/samples.h"
 
 #define OPEN_SPANS 20
 #define THREADS_MAX 16384
 #define THREAD_CACHE 256
+
+/* Spinning on a shorter job would hardly make a frame late. */
+#define LONG_JOB_NS (4 * NS_PER_MS)
 
 struct open_span {
 	uint64_t id;
@@ -27,21 +31,20 @@ struct thread {
 	struct interval now; /* not yet in the ring */
 	uint64_t signal; /* its interval that ended with a sync_signal */
 	uint64_t switched; /* when it last got or left a CPU */
+	uint64_t born; /* its process, if the trace shows that */
+	uint64_t signalled; /* when it was last sent a signal, ... */
+	uint32_t signaller; /* ... and by whom */
+	uint32_t woke; /* the last thread that it woke since it was blocked itself */
 	uint32_t holder; /* of the mutex, when its latest sync_wait began; 0 if unknown */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
 	bool software_gpu;
+	bool takes_commands; /* a runtime's thread to which the game hands its work */
+	bool kernel;
 	bool brief; /* a kernel thread or the recorder: its turns on a CPU are short */
 	char name[KATRA_COMM_SIZE];
 	unsigned int depth;
 	struct open_span spans[OPEN_SPANS];
-};
-
-/* A long compile, read or fault: something that another thread might spin on. */
-struct long_job {
-	uint64_t end;
-	uint64_t duration;
-	uint32_t tid;
 };
 
 struct timeline {
@@ -66,9 +69,10 @@ struct timeline {
 	/* How many steps are left for searches that input could make long. */
 	uint64_t budget;
 
-	struct long_job last_job;
+	uint64_t presented; /* the time of the last present */
 	struct pipelines pipelines;
 	struct samples samples;
+	struct notes notes;
 };
 
 void timeline_init(struct timeline *timeline, struct dictionary *dictionary);
@@ -123,6 +127,13 @@ void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t t
 /* The same for the thread of a program's own event, and returns that thread. */
 struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event);
 
+/*
+ * Cuts the thread's finished intervals at @time, so that those after it can be marked. Returns the
+ * latest one, or NULL.
+ */
+struct interval *timeline_since(struct timeline *timeline, const struct thread *thread,
+				uint64_t time);
+
 /* Puts a finished interval that is no thread's own into the ring, and returns its number. */
 uint64_t timeline_add(struct timeline *timeline, const struct interval *interval);
 
@@ -135,7 +146,22 @@ static inline void timeline_open(struct interval *now, enum thread_state state)
 	now->stay = (struct stay){ 0 };
 }
 
-void timeline_note_job(struct timeline *timeline, uint32_t tid, uint64_t end, uint64_t duration);
+/* @waker ends a wait of @thread. A runtime's thread that waits in no call is waiting for work. */
+static inline void timeline_note_feeder(const struct thread *thread, struct thread *waker)
+{
+	if (unlikely(thread->takes_commands) && !thread->now.owner.role &&
+	    !waker->now.thread.runtime && waker->now.pid == thread->now.pid)
+		waker->now.thread.feeds_runtime = true;
+}
+
+/* The thread has just finished something, for which another may have been spinning. */
+static inline void timeline_note_finish(struct timeline *timeline, const struct thread *thread)
+{
+	struct interval *last = timeline_interval(timeline, thread->now.prev);
+
+	if (last)
+		last->finishes = true;
+}
 
 /* Takes a lost, pause, resume or clock_epoch event. */
 void timeline_gap(struct timeline *timeline, const struct ktr_event *event);

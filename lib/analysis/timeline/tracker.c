@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/tracker.h"
 
+#include "analysis/timeline/signals.h"
+#include "analysis/timeline/slow.h"
+
 void tracker_init(struct tracker *tracker, struct dictionary *dictionary)
 {
 	timeline_init(&tracker->timeline, dictionary);
@@ -55,6 +58,18 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 	case KATRA_KIND_WAIT_STACK:
 		samples_add(&tracker->timeline.samples, event);
 		break;
+	case KATRA_KIND_SLOW_CALL:
+		slow_call(&tracker->timeline, event);
+		notes_add(&tracker->timeline.notes, event);
+		break;
+	case KATRA_KIND_LIBRARY_LOAD:
+	case KATRA_KIND_DIRTY_WRITER:
+	case KATRA_KIND_CPU_THROTTLED:
+		notes_add(&tracker->timeline.notes, event);
+		break;
+	case KATRA_KIND_SIGNAL_SEND:
+		signals_sent(&tracker->timeline, event);
+		break;
 	case KATRA_KIND_TASK_NAME:
 	case KATRA_KIND_TASK_EXEC:
 		timeline_rename(&tracker->timeline, event->tid);
@@ -85,6 +100,8 @@ bool tracker_feed(struct tracker *tracker, const struct ktr_event *event, struct
 		spans_begin(&tracker->timeline, event);
 	else if (event->phase == KATRA_PHASE_END)
 		ends = spans_end(&tracker->timeline, event, ended);
+	if (ends && (event->kind == KATRA_KIND_SLEEP || event->kind == KATRA_KIND_SYNC_WAIT))
+		signals_wait_ended(&tracker->timeline, event, ended);
 	on_kind(tracker, event);
 	return ends;
 }

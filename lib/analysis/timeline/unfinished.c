@@ -60,7 +60,8 @@ void timeline_forget_last_waker(struct timeline *timeline, uint64_t head, uint64
 	struct interval *last = timeline_interval(timeline, head), *wait = last;
 
 	for (int i = 0; wait && i < DYING_INTERVALS && wait->call.kind == last->call.kind; i++) {
-		if (wait->waker.kind == WAKER_TASK && wait->end - wait->start >= least_ns)
+		if ((wait->waker.kind == WAKER_TASK || wait->waker.kind == WAKER_CHILD) &&
+		    wait->end - wait->start >= least_ns)
 			wait->waker = (struct waker){ 0 };
 		wait = timeline_interval(timeline, wait->prev);
 	}

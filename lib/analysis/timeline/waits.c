@@ -76,10 +76,10 @@ const struct syscall syscalls[] = {
 	{ "socketcall", SYSCALL_OTHER },
 	{ "clone", SYSCALL_OTHER },
 	{ "clone3", SYSCALL_OTHER },
-	{ "vfork", SYSCALL_OTHER },
+	{ "vfork", SYSCALL_CHILD },
 	{ "execve", SYSCALL_OTHER },
-	{ "wait4", SYSCALL_OTHER },
-	{ "waitid", SYSCALL_OTHER },
+	{ "wait4", SYSCALL_CHILD },
+	{ "waitid", SYSCALL_CHILD },
 	{ "semop", SYSCALL_OTHER },
 	{ "msgrcv", SYSCALL_OTHER },
 	{ "fcntl", SYSCALL_OTHER, { "fcntl64" } },
@@ -113,6 +113,12 @@ void syscall_index_init(struct syscall_index *index, const char *arch)
 	}
 }
 
+const char *syscall_name(const struct dictionary *dictionary, uint64_t key)
+{
+	return ktr_syscall_name(ktr_syscall_abi(dictionary_property(dictionary, "arch"), key % 2),
+				(int64_t)(key / 2) - 1);
+}
+
 /* A new kind of wait is one row here. Whoever ends such a wait is not blamed for it. */
 const struct known_site known_sites[] = {
 	{ NULL, CAUSE_UNKNOWN },
@@ -126,6 +132,44 @@ const struct known_site known_sites[] = {
 	{ "vblank", CAUSE_PACING },
 	{ "freezer", CAUSE_STOPPED, .within_faults = true },
 	{ "refrigerator", CAUSE_STOPPED, .within_faults = true },
+	{ "balance_dirty_pages", CAUSE_DIRTY_PAGES, .within_faults = true },
+
+	/* Of ext4, btrfs, XFS and F2FS. */
+	{ "jbd2", CAUSE_JOURNAL },
+	{ "wait_transaction_", CAUSE_JOURNAL },
+	{ "add_transaction_credits", CAUSE_JOURNAL },
+	{ "start_this_handle", CAUSE_JOURNAL },
+	{ "wait_current_trans", CAUSE_JOURNAL },
+	{ "wait_for_commit", CAUSE_JOURNAL },
+	{ "wait_log_commit", CAUSE_JOURNAL },
+	{ "btrfs_commit_transaction", CAUSE_JOURNAL },
+	{ "xlog_", CAUSE_JOURNAL },
+	{ "f2fs_issue_checkpoint", CAUSE_JOURNAL },
+
+	{ "wait_rcu_gp", CAUSE_RCU },
+	{ "synchronize_rcu", CAUSE_RCU },
+	{ "synchronize_srcu", CAUSE_RCU },
+	{ "exp_funnel_lock", CAUSE_RCU },
+	{ "rcu_barrier", CAUSE_RCU },
+
+	/* A lock's own functions count as the scheduler's, so the site is whoever takes it. */
+	{ "mmap_pgoff", CAUSE_MMAP_LOCK, .hard = true },
+	{ "vm_munmap", CAUSE_MMAP_LOCK, .hard = true },
+	{ "do_mprotect_pkey", CAUSE_MMAP_LOCK, .hard = true },
+	{ "sys_brk", CAUSE_MMAP_LOCK, .hard = true },
+	{ "sys_mremap", CAUSE_MMAP_LOCK, .hard = true },
+	{ "do_mremap", CAUSE_MMAP_LOCK, .hard = true },
+	{ "do_madvise", CAUSE_MMAP_LOCK, .hard = true },
+	{ "madvise_lock", CAUSE_MMAP_LOCK, .hard = true },
+	{ "mmap_read_lock", CAUSE_MMAP_LOCK, .within_faults = true, .hard = true },
+	{ "mmap_write_lock", CAUSE_MMAP_LOCK, .hard = true },
+	{ "lock_mm_and_find_vma", CAUSE_MMAP_LOCK, .within_faults = true, .hard = true },
+	{ "do_user_addr_fault", CAUSE_MMAP_LOCK, .within_faults = true, .hard = true },
+	{ "vma_start_write", CAUSE_MMAP_LOCK, .hard = true },
+
+	/* The kernel sleeps for 10 ms in the trap, and lets one offender go on at a time. */
+	{ "split_lock", CAUSE_SPLIT_LOCK },
+	{ "msleep_interruptible", CAUSE_SPLIT_LOCK, .outside_syscalls = true },
 };
 
 uint8_t known_site_find(const char *symbol)

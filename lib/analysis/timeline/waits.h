@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "analysis/cause.h"
+#include "trace/dictionary.h"
 #include "trace/syscalls.h"
 
 enum syscall_class {
@@ -16,6 +17,7 @@ enum syscall_class {
 	SYSCALL_TIMED, /* waits for an event, and takes a timeout */
 	SYSCALL_FILE,
 	SYSCALL_DEVICE,
+	SYSCALL_CHILD, /* waits for a child process */
 };
 
 struct syscall {
@@ -41,11 +43,22 @@ static inline uint8_t syscall_find(const struct syscall_index *index, int64_t nu
 	return number < KTR_SYSCALL_NUMBERS ? index->of[compat][number] : 0;
 }
 
+/* Stands for any syscall, whether syscalls[] has it or not. It is 0 for a number out of range. */
+static inline uint16_t syscall_key(uint64_t number, bool compat)
+{
+	return number < KTR_SYSCALL_NUMBERS ? 2 * (number + 1) + compat : 0;
+}
+
+/* The kernel's name for it, or NULL. */
+const char *syscall_name(const struct dictionary *dictionary, uint64_t key);
+
 /* A kernel function that tells what a wait in it was for. */
 struct known_site {
 	const char *part; /* of its name */
 	enum cause cause;
 	bool within_faults; /* it is the cause even if the thread was in a page fault */
+	bool outside_syscalls; /* only then does it count */
+	bool hard; /* it counts only for a wait that no signal can end, and that is not for I/O */
 };
 
 /* The first stands for any other site. */

@@ -25,6 +25,12 @@ static bool signals(const char *request)
 	return false;
 }
 
+bool wineserver_synchronises(const char *request)
+{
+	return request && (!strcmp(request, "select") || !strcmp(request, "event_op") ||
+			   !strncmp(request, "release_", strlen("release_")));
+}
+
 static void remove_client(struct wineserver *server, unsigned int index)
 {
 	memmove(&server->clients[index], &server->clients[index + 1],
@@ -156,6 +162,7 @@ static void begin_wait(struct wineserver *server, uint32_t tid)
 		last->wait.retried = true;
 }
 
+/* It was ended by wineserver, or was an ioctl of ntsync. */
 static uint64_t find_wait(struct timeline *timeline, uint32_t tid)
 {
 	uint64_t sequence = timeline_thread(timeline, tid)->now.prev;
@@ -165,7 +172,8 @@ static uint64_t find_wait(struct timeline *timeline, uint32_t tid)
 
 		if (!interval || interval->call.kind != KATRA_KIND_SYNC_WAIT)
 			break;
-		if (interval->waker.traits.server)
+		if (interval->waker.traits.server || (interval->state == THREAD_BLOCKED &&
+						      syscall_class_of(interval) == SYSCALL_DEVICE))
 			return sequence;
 		sequence = interval->prev;
 	}

@@ -27,6 +27,9 @@ void wineserver_span(struct wineserver *server, const struct ktr_event *event);
 void wineserver_present(struct wineserver *server, uint32_t tid);
 void wineserver_free(struct wineserver *server);
 
+/* Whether ntsync or fsync would do without this request, which may be NULL. */
+bool wineserver_synchronises(const char *request);
+
 /* Whether wineserver_wakeup() needs to see a wakeup of the thread that is in @wait. */
 static inline bool wineserver_is_concerned(const struct interval *wait)
 {

@@ -69,7 +69,7 @@ static char *chain_text(const struct hitch *hitch)
 static void add_hitch(struct tracks *tracks, const struct hitch *hitch)
 {
 	char *name = xasprintf("%s: %s", cause_label(hitch->cause), hitch->detail);
-	char *chain = chain_text(hitch);
+	char *chain = chain_text(hitch), *advice = advice_text(hitch->advice);
 	struct arguments arguments = {};
 
 	add_number(&arguments, "frame", ARGUMENT_UNSIGNED, hitch->frame.number);
@@ -78,7 +78,7 @@ static void add_hitch(struct tracks *tracks, const struct hitch *hitch)
 	add_text(&arguments, "chain", chain);
 	add_text(&arguments, "certainty", certainty_name(hitch->certainty));
 	add_number(&arguments, "lost_ns", ARGUMENT_UNSIGNED, hitch->lost_ns);
-	add_text(&arguments, "advice", hitch->advice);
+	add_text(&arguments, "advice", advice);
 	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
 		add_text(&arguments, doubt_name(doubt),
 			 hitch->doubts >> doubt & 1 ? doubt_text(doubt) : NULL);
@@ -91,6 +91,7 @@ static void add_hitch(struct tracks *tracks, const struct hitch *hitch)
 			  .colour = "terrible",
 			  .arguments = &arguments,
 		  });
+	free(advice);
 	free(chain);
 	free(name);
 }

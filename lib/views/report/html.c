@@ -97,7 +97,6 @@ static void write_vocabulary(struct json_writer *json)
 		json_begin_object(json, NULL);
 		json_put_text(json, "name", cause_name(cause));
 		json_put_text(json, "label", cause_label(cause));
-		json_put_text(json, "advice", cause_advice(cause));
 		json_end_object(json);
 	}
 	json_end_array(json);

@@ -47,13 +47,23 @@ static void put_code_frame(struct json_writer *json, const struct code_frame *fr
 	json_put_bool(json, "inlined", frame->inlined);
 }
 
+static void put_advice(struct json_writer *json, struct advice advice)
+{
+	char *text = advice_text(advice);
+
+	json_put_text(json, "advice", text);
+	json_put_text(json, "advice_player", advice.player);
+	json_put_text(json, "advice_developer", advice.developer);
+	free(text);
+}
+
 static void put_explanation(struct json_writer *json, const struct hitch *hitch)
 {
 	json_put_text(json, "cause", cause_name(hitch->cause));
 	PUT(hitch, growth_ns);
 	json_put_text(json, "detail", hitch->detail);
 	json_put_text(json, "culprit", hitch->culprit);
-	json_put_text(json, "advice", hitch->advice);
+	put_advice(json, hitch->advice);
 	json_put_text(json, "certainty", certainty_name(hitch->certainty));
 	json_begin_array(json, "doubts");
 	for (int doubt = 0; doubt < DOUBT_COUNT; doubt++)
@@ -100,7 +110,7 @@ static void put_rank(struct json_writer *json, const struct rank *rank)
 	PUT(rank, worst_ns);
 	json_put_text(json, "culprit", rank->culprit);
 	json_put_text(json, "function", rank->function);
-	json_put_text(json, "advice", rank->advice);
+	put_advice(json, rank->advice);
 }
 
 static void put_phases(struct json_writer *json, const struct analysis *analysis)

@@ -34,6 +34,7 @@ void print_step(FILE *out, const struct analysis *analysis, const struct step *s
 void print_steps(FILE *out, const struct analysis *analysis);
 void print_worst(FILE *out, const struct analysis *analysis, size_t top);
 void print_wrapped(FILE *out, int indent, const char *text);
+void print_advice(FILE *out, struct advice advice);
 void print_path(FILE *out, const struct hitch *hitch, struct ktr_reader *reader);
 void print_thread(FILE *out, const char *name, uint32_t tid);
 void print_engine(FILE *out, const struct analysis *analysis);

@@ -13,17 +13,29 @@
 #define CALLS_SHOWN 8
 #define PATTERNS_SHOWN 8
 
-void print_wrapped(FILE *out, int indent, const char *text)
+/* The first line has @label in the last columns of its indent. */
+static void print_labelled(FILE *out, int indent, const char *label, const char *text)
 {
-	while (*text) {
+	for (; *text; label = "") {
 		int length = (int)strlen(text);
 
 		if (length > WIDTH - indent)
 			for (length = WIDTH - indent; length > 1 && text[length] != ' ';)
 				length--;
-		fprintf(out, "%*s%.*s\n", indent, "", length, text);
+		fprintf(out, "%*s%.*s\n", indent, label, length, text);
 		text += length + (text[length] == ' ');
 	}
+}
+
+void print_wrapped(FILE *out, int indent, const char *text)
+{
+	print_labelled(out, indent, "", text);
+}
+
+void print_advice(FILE *out, struct advice advice)
+{
+	print_labelled(out, 17, "Player:    ", advice.player);
+	print_labelled(out, 17, "Developer: ", advice.developer);
 }
 
 static void print_ranking(FILE *out, const struct tally *tally)
@@ -43,7 +55,7 @@ static void print_ranking(FILE *out, const struct tally *tally)
 		}
 		print_text(out, rank->culprit);
 		fputc('\n', out);
-		print_wrapped(out, 6, rank->advice);
+		print_advice(out, rank->advice);
 	}
 }
 

@@ -123,7 +123,7 @@ void print_step(FILE *out, const struct analysis *analysis, const struct step *s
 	print_rest(out, analysis, step->start_ns, slower ? "After it, in" : "Before it, in",
 		   &step->example);
 	if (slower)
-		print_wrapped(out, 6, step->example.advice);
+		print_advice(out, step->example.advice);
 }
 
 static void print_causes(FILE *out, const struct hitch *hitch)
@@ -162,6 +162,8 @@ void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_r
 	for (size_t i = 0; i < analysis->chosen.count; i++) {
 		fputs(i ? "\n" : "", out);
 		print_hitch(out, analysis, &analysis->chosen.items[i]);
+		if (analysis->chosen.items[i].frame.late)
+			print_advice(out, analysis->chosen.items[i].advice);
 		print_stack(out, &analysis->chosen.items[i].code);
 		print_causes(out, &analysis->chosen.items[i]);
 		print_path(out, &analysis->chosen.items[i], reader);

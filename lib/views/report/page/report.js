@@ -13,6 +13,8 @@ const counted = (count, one, many = one + "s") => `${formatCount(count)} ${count
 const causeNamed = name => data.causes.find(cause => cause.name === name);
 const badge = (cause, text = cause.label) => element("span.cause", katra.swatch(cause.name), text);
 const culpritOf = each => [...new Set([each.function, each.culprit])].filter(Boolean).join(", ");
+const adviceOf = each => [element("small", element("b", "Player: "), each.advice_player),
+	element("small", element("b", "Developer: "), each.advice_developer)];
 const lostBy = detail => detail.duration - detail.normal;
 
 const details = new Map(data.details.map(detail => [`${detail.swapchain} ${detail.frame}`, detail]));
@@ -168,7 +170,7 @@ function showChanges() {
 		const slower = each.after_ns > each.before_ns;
 
 		return [seconds(each.start_ns), `${ms(each.before_ns)} \u2192 ${ms(each.after_ns)}`, badge(causeNamed(each.cause)),
-			element("span", slower ? "" : "Until then, ", explanationOf(each), slower ? element("small", each.advice) : "")];
+			element("span", slower ? "" : "Until then, ", explanationOf(each), ...slower ? adviceOf(each) : [])];
 	});
 
 	byId("changes").hidden = !rows.length;
@@ -219,7 +221,7 @@ function showRanking() {
 	const rows = play.ranking.map(rank => [
 		badge(causeNamed(rank.cause)), formatDuration(rank.lost_ns), percent(rank.lost_ns, play.lost_ns),
 		formatCount(rank.hitches) + (rank.unsure && rank.cause !== "unknown" ? ` (${formatCount(rank.unsure)} not certain)` : ""),
-		element("span", culpritOf(rank), element("small", rank.advice)),
+		element("span", culpritOf(rank), ...adviceOf(rank)),
 	]);
 
 	byId("ranking").hidden = !rows.length;
