@@ -25,3 +25,5 @@ $(B)/selftests/zoo/game.exe: $(call objects,pe-native,selftests/zoo/windows/game
 	$(Q)$(MINGW_native) -o $@ $^
 
 SELFTESTS += $(if $(filter native,$(PE_FLAVOURS)),$(B)/selftests/zoo/game.exe)
+
+include selftests/zoo/mechanisms/build.mk
