@@ -32,8 +32,15 @@ void slow_write(const struct slow_call *call, enum katra_calls_purpose purpose, 
 
 bool burst_restarts(struct burst *burst, uint64_t started_ns)
 {
-	if (excess(started_ns, burst->last_ns) < BURST_GAP_NS)
+	uint64_t gap_ns = excess(started_ns, burst->last_ns);
+
+	if (gap_ns < BURST_GAP_NS)
 		return false;
+	if (gap_ns <= burst->spare_ns) {
+		burst->spare_ns -= gap_ns;
+		return false;
+	}
+	burst->spare_ns = 0;
 	burst->slice_ns = started_ns;
 	return true;
 }
@@ -48,4 +55,5 @@ void burst_write(struct burst *burst, const char *name, struct katra_calls_paylo
 {
 	burst->slice_ns = write_calls(name, burst->slice_ns, calls);
 	burst->last_ns = monotonic_ns();
+	burst->spare_ns = BURST_SLICE_NS / 2;
 }

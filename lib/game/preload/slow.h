@@ -59,6 +59,8 @@ void slow_write(const struct slow_call *call, enum katra_calls_purpose purpose, 
 struct burst {
 	uint64_t slice_ns; /* when the slice that is not yet written began */
 	uint64_t last_ns; /* when the last call ended */
+	uint64_t spare_ns; /* once it has filled a slice, interrupts may take this much of the next
+			    */
 };
 
 /* Whether a call that began at @started_ns begins a new burst. */
