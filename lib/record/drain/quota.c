@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "record/drain/quota.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,16 +56,18 @@ static uint64_t sum_throttled_us(char *cgroup)
 	return sum;
 }
 
-void quota_step(struct quota *quota, struct drain *drain, uint32_t pid)
+void quota_step(struct quota *quota, struct drain *drain, uint32_t pid, bool last)
 {
+	uint64_t due_ns = quota->looked_ns + (quota->long_frame ? SOON_NS : PERIOD_NS), total_us;
 	char path[32], cgroup[PATH_MAX];
-	uint64_t total_us;
 
-	if (!pid ||
-	    drain_time(drain) < quota->looked_ns + (quota->long_frame ? SOON_NS : PERIOD_NS))
+	if (!pid || (drain_time(drain) < due_ns && !last))
 		return;
+	/* Once the game has gone, its last cgroup is the one to ask. */
 	snprintf(path, sizeof(path), "/proc/%u/cgroup", pid);
-	if (read_field(path, "0::", cgroup, sizeof(cgroup))) {
+	read_field(path, "0::", quota->cgroup, sizeof(quota->cgroup));
+	if (quota->cgroup[0]) {
+		memcpy(cgroup, quota->cgroup, sizeof(cgroup));
 		total_us = sum_throttled_us(cgroup);
 		if (quota->looked_ns && total_us > quota->throttled_us)
 			drain_note_named(drain, KATRA_KIND_CPU_THROTTLED, pid, cgroup,

@@ -154,7 +154,7 @@ void watch_step(struct watch *watch, bool last)
 
 	if (!presenter)
 		return;
-	quota_step(&watch->quota, watch->drain, watch->overdue.pid);
+	quota_step(&watch->quota, watch->drain, watch->overdue.pid, last);
 	overdue_step(&watch->overdue, watch->drain, last);
 	presenter = frame_splitter_last(&watch->splitter);
 	if (presenter && presenter->user)
