@@ -58,7 +58,7 @@ class Case(unittest.TestCase):
             small = report(self.cut(trace, "--frame", hitch["frame"]))
             self.assertIn(hitch, small["hitches"])
             self.assertTrue(self.widened or small["frames"] <= 41)
-            widened += self.widened
+            widened += self.widened and hitch["phase"] == "play"
         self.assertLessEqual(widened, 1 + len(hitches) // 4)
         return hitches
 

@@ -27,7 +27,8 @@ struct survey {
 
 static uint64_t digest_verdict(const struct hitch *hitch, bool with_names)
 {
-	uint64_t digest = mix(mix(hitch->cause, hitch->doubts), hitch->certainty);
+	uint64_t digest = mix(mix(hitch->cause, hitch->doubts),
+			      hitch->certainty << 8 | (hitch->frame.late ? hitch->frame.phase : 0));
 
 	for (size_t i = 0; i < hitch->chain.count; i++) {
 		const struct link *link = &hitch->chain.items[i];
