@@ -58,6 +58,13 @@ class Advice(Late):
                     s.wait(40)
             self.advises(player)
 
+    def test_a_drive_that_a_program_serves(self):
+        with self.late() as s, s.span("file_read", RENDER, "file", file="a.pak"):
+            with s.blocked(RENDER, HOG, READ, 2, 2):
+                s.wait(40)
+        self.expect("file_io", "probable", "until hog (30) woke it")
+        self.advises("FUSE")
+
     def test_a_peer_has_its_own(self):
         with self.late() as s, self.slow_call("poll", PEER, "stdout"), s.blocked(syscall=POLL):
             s.wait(40)

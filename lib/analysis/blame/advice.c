@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/advice.h"
 
+#include <fnmatch.h>
 #include <katra/vulkan.h>
 #include <string.h>
 
@@ -31,6 +32,7 @@ enum fact {
 	NO_STACK,
 	NO_SYMBOLS,
 	KERNEL_FILE,
+	LOG_FILE,
 	INPUT_DEVICE,
 	DEVICE,
 	NO_DISK,
@@ -42,6 +44,7 @@ enum fact {
 	NO_RIVAL,
 	OWN_RIVAL,
 	KERNEL_RIVAL,
+	RECORDER_RIVAL,
 	OUTSIDE_WAKER,
 	FORKS,
 	CGROUP_LIMIT,
@@ -111,6 +114,10 @@ static const struct rule {
 	  { "If the game is limited to a few CPUs, as by taskset, give it more.",
 	    "The game's own threads compete. Run no more busy threads than there are CPUs, or lower the priority of background work." } },
 	{ CAUSE_PREEMPTED,
+	  RECORDER_RIVAL,
+	  { "katra's own recorder had the CPU, as can happen when none is free. Record fewer --events.",
+	    NOTHING_FOR_DEVELOPER } },
+	{ CAUSE_PREEMPTED,
 	  KERNEL_RIVAL,
 	  { "A thread of the kernel had the CPU. Its name tells for which driver or disk it works; pause what keeps that busy." } },
 
@@ -131,12 +138,19 @@ static const struct rule {
 	    "Look for controllers only when udev reports a change, and open and close them on " OFF_THE_PATH } },
 	{ CAUSE_FILE_IO,
 	  KERNEL_FILE,
-	  { NULL,
-	    "The kernel computes this file anew for each read. Read it less often, or from " OFF_THE_PATH } },
+	  { NOTHING_FOR_PLAYER,
+	    "This file is on no disk: the kernel computes it for each call. Use it less often, or from " OFF_THE_PATH } },
 	{ CAUSE_FILE_IO, DEVICE, { NULL, "Use this device from " OFF_THE_PATH } },
 	{ CAUSE_FILE_IO,
 	  ZRAM,
 	  { "The file is in compressed memory (zram), so no disk was involved. Keep it on an ordinary file system." } },
+	{ CAUSE_FILE_IO,
+	  LOG_FILE,
+	  { "Turn logging off, if you or a launcher turned it on.",
+	    "Log less during play, or write the log on " OFF_THE_PATH } },
+	{ CAUSE_FILE_IO,
+	  OUTSIDE_WAKER,
+	  { "If the program that ended the wait serves this drive (FUSE, as for NTFS), move the game to a Linux file system." } },
 	{ CAUSE_FILE_IO,
 	  NO_DISK,
 	  { NULL,
@@ -182,7 +196,7 @@ static const struct rule {
 	    "This looks like a polling loop. Find what it waits for, and keep that off the frame's path." } },
 	{ CAUSE_SLEEP,
 	  TIMED_OUT,
-	  { NULL,
+	  { NOTHING_FOR_PLAYER,
 	    "What this call waits for did not come. Check for it without waiting, or shorten the timeout." } },
 	{ CAUSE_BLOCKED,
 	  OUTSIDE_WAKER,
@@ -223,6 +237,9 @@ static uint64_t facts_of_storage(const struct timeline *timeline, const struct e
 	bool waited = mostly(share->idle_ns, share->ns);
 
 	return fact_if(file && is_kernels_file(file), KERNEL_FILE) |
+	       fact_if(file && !fnmatch("*.log", file, FNM_CASEFOLD) &&
+			       blamed->owner.kind != KATRA_KIND_FILE_READ,
+		       LOG_FILE) |
 	       fact_if(begins(file, "/dev/input/") || begins(file, "/dev/hidraw"), INPUT_DEVICE) |
 	       fact_if(begins(file, "/dev/") && !begins(file, "/dev/shm/") && !disk, DEVICE) |
 	       fact_if(blamed->thread.watched && !waited, NO_DISK) |
@@ -240,6 +257,8 @@ static uint64_t facts_of_rival(const struct timeline *timeline, const struct evi
 	const struct ktr_thread *rival = dictionary_thread(timeline->dictionary, tid);
 
 	return fact_if(!tid, NO_RIVAL) |
+	       fact_if(rival && begins(rival->name, "katra") && !(rival->flags & KATRA_TASK_TARGET),
+		       RECORDER_RIVAL) |
 	       fact_if(rival && rival->flags & KATRA_TASK_KERNEL, KERNEL_RIVAL) |
 	       fact_if(rival && rival->pid == evidence_blamed(evidence)->pid, OWN_RIVAL);
 }
@@ -257,15 +276,12 @@ static bool in_sync_request(const struct timeline *timeline, const struct path_s
 static uint64_t facts_of_wait(const struct timeline *timeline, const struct evidence *evidence)
 {
 	const struct interval *blamed = evidence_blamed(evidence);
-	const struct ktr_thread *waker = dictionary_thread(timeline->dictionary, blamed->waker.tid);
 	const char *site = text_in(timeline, blamed->wait.site);
 
 	return fact_if(evidence->spin, SPINS) | fact_if(evidence->minor_faults, MINOR_FAULTS) |
 	       fact_if(timed_out(blamed), TIMED_OUT) | fact_if(blamed->wait.overran, OVERRAN) |
 	       fact_if(blamed->wait.signalled, SIGNALLED) | fact_if(find_fork(evidence), FORKS) |
-	       fact_if(blamed->waker.kind == WAKER_TASK && waker && waker->pid != blamed->pid &&
-			       !(waker->flags & KATRA_TASK_KERNEL),
-		       OUTSIDE_WAKER) |
+	       fact_if(woken_by_program(timeline, blamed), OUTSIDE_WAKER) |
 	       fact_if(site && strstr(site, "over_high"), CGROUP_LIMIT) |
 	       fact_if(blamed->owner.kind == KATRA_KIND_COMPACTION, COMPACTS) |
 	       fact_if(in_sync_request(timeline, &evidence->shares[0].longest), SYNC_REQUEST) |

@@ -247,6 +247,15 @@ static void say_fault(struct sentence *sentence, const struct evidence *evidence
 	say_disk(sentence, share, "read from");
 }
 
+bool woken_by_program(const struct timeline *timeline, const struct interval *wait)
+{
+	const struct ktr_thread *waker = dictionary_thread(timeline->dictionary, wait->waker.tid);
+
+	return wait->waker.kind == WAKER_TASK &&
+	       (wait->waker.tid == KATRA_TID_OTHER ||
+		(waker && waker->pid != wait->pid && !(waker->flags & KATRA_TASK_KERNEL)));
+}
+
 bool is_kernels_file(const char *path)
 {
 	return !strncmp(path, "/proc/", strlen("/proc/")) ||
@@ -281,6 +290,8 @@ static void say_file(struct sentence *sentence, const struct evidence *evidence)
 		say(sentence, ", %swith no disk involved",
 		    reads_cache(interval, file) ? "from the page cache and " : "");
 	say_disk(sentence, share, "on");
+	if (!share->disk && woken_by_program(sentence->timeline, interval))
+		say(sentence, ", until %s woke it", task_name(sentence, interval->waker.tid).text);
 }
 
 static uint32_t doubt_disk(const struct evidence *evidence)
@@ -353,6 +364,8 @@ static void say_blocked(struct sentence *sentence, const struct evidence *eviden
 		say_peer(sentence, interval, " for");
 		if (peer_of(sentence->timeline, interval)->vague)
 			say_waker(sentence, interval, "woke");
+		if (!peer_of(sentence->timeline, interval)->words)
+			blame(sentence, text_of(sentence, interval->peer));
 		return;
 	}
 	say(sentence, "was blocked");

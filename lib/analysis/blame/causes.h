@@ -22,6 +22,9 @@ struct cause_rule {
 
 const struct cause_rule *cause_rule(enum cause cause);
 
+/* Whether another process ended the wait, and not the kernel. */
+bool woken_by_program(const struct timeline *timeline, const struct interval *wait);
+
 /* Whether the kernel makes up this file's text as it is read. */
 bool is_kernels_file(const char *path);
 

@@ -120,9 +120,11 @@ static void print_patterns(FILE *out, const struct analysis *analysis)
 	for (size_t i = 0; i < MIN(analysis->rhythms.count, PATTERNS_SHOWN); i++) {
 		const struct rhythm *rhythm = &analysis->rhythms.items[i];
 
-		fprintf(out, "  %s hitches (%s) recur every %s: look for a periodic job",
+		fprintf(out, "  %s hitches (%s) recur every %s: %s",
 			format_count(rhythm->hitches).text, cause_label(rhythm->cause),
-			format_duration(rhythm->period_ns).text);
+			format_duration(rhythm->period_ns).text,
+			rhythm->cause == CAUSE_CPU_QUOTA ? "that is the quota's period" :
+							   "look for a periodic job");
 		print_where(out, analysis, rhythm->swapchain);
 	}
 }
