@@ -128,6 +128,29 @@ CASES += [Case("constructor+nokernel", "library_load", culprit=r"libcodec\.so", 
                limit="only a stack shows when dlopen returns")]
 
 
+# These answers were written down before katra was first tried on their scenes.
+CASES += [replace(case, group="unseen") for case in (
+    # drivers.c
+    Case("fuse", "file_io|blocked", says=[r"scenery\.bgl", r"ntfs-3g|\bFUSE\b"],
+         never_advises=[FASTER_DISK], props=["fuse_drive"]),
+    Case("rumble", "blocked|file_io", "rumble", says=["rumble", r"/dev/pts/\d"],
+         never_says=["the game's log"], never_advises=[FASTER_DISK]),
+    Case("ptrace", "stopped", says=["context-server"]),
+
+    # chatter.c
+    Case("dbus", "blocked", says=[r"d-?bus|/bus\b"], props=["sockets"]),
+    Case("nagle", "blocked", says=[r"\bTCP\b"]),
+    Case("self_paste", "sleep|blocked", says=["pipe", "timed? ?out"],
+         never_says=["the game's log"], never_advises=[REMOVE_SLEEP]),
+    Case("log_flood", "file_io", says=[r"trucks_d3d11\.log"], never_advises=[FASTER_DISK],
+         props=["ext4"]),
+    Case("many_syncs", "cpu_work", "dxvk-cs"),
+    Case("spin_lock", "cpu_work", "loader", may_doubt=True),
+    Case("overlay", "cpu_work", says=["gameoverlayrenderer"], advises=["overlay"],
+         props=["plugins"]),
+)]
+
+
 def choose(names: Sequence[str]) -> list[Case]:
     """Each name is a scene's or a group's. None at all gives every scene."""
     for name in names:

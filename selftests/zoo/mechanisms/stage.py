@@ -170,6 +170,14 @@ def local_resolver(undo: ExitStack) -> None:
 
 
 @prop
+def fuse_drive(undo: ExitStack) -> None:
+    """The outsider mounts it."""
+    ktest.run("modprobe", "fuse")
+    os.mkdir("drive")
+    undo.callback(ktest.run, "umount", "drive")
+
+
+@prop
 def plugins(undo: ExitStack) -> None:
     for library in BUILT.glob("*.so"):
         shutil.copy(library, ".")
