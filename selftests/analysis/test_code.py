@@ -163,6 +163,17 @@ class Growth(Case):
         self.assertEqual(step["stack"][0]["function"], "fog")
         self.assertNotIn("rests on", step["detail"])
 
+    def test_but_not_from_a_hitch_among_them(self):
+        def foggy():
+            work(self.story, 4, *DRAW)
+            work(self.story, 2, "fog@game")
+        self.story.frames(100, lambda: work(self.story, 4, *DRAW))
+        for _ in range(4):
+            self.story.frames(25, foggy)
+            self.story.frames(1, lambda: work(self.story, 400, "unpack@game"))
+        self.story.frames(1200, foggy)
+        self.assertEqual([step["function"] for step in self.story.report()["steps"]], ["fog"])
+
     def test_a_name_stays_text(self):
         self.hitch(lambda: work(self.story, 10, "\x1b[2J@game"))
         self.assertNotIn("\x1b", self.story.text() + self.story.text("--frame", 20))

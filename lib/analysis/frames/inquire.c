@@ -9,6 +9,9 @@
 /* Explanations that await their ruling take memory, so only this many keep their details. */
 #define EARLY_DETAILED 64
 
+/* A longer frame than this is not like a step's example. */
+#define ALIKE_MAX(example_ns) add_capped(example_ns, example_ns)
+
 bool track_has_intervals(const struct frames *frames, const struct track *track, uint64_t index)
 {
 	const struct timeline *timeline = frames->timeline;
@@ -56,6 +59,24 @@ static struct inquiry inquire(struct frames *frames, struct track *track,
 	return inquiry;
 }
 
+/* A step often begins with a long hitch, whose stacks would drown those of all the other frames. */
+static void find_alike(const struct window *window, const struct question *question, uint64_t index,
+		       struct inquiry *inquiry)
+{
+	uint64_t limit_ns = ALIKE_MAX(inquiry->frame->frame.duration_ns);
+	uint64_t first = index, end = index + 1;
+
+	while (first > question->alike_first &&
+	       window_frame(window, first - 1)->frame.duration_ns <= limit_ns)
+		first--;
+	while (end < question->alike_end &&
+	       window_frame(window, end)->frame.duration_ns <= limit_ns)
+		end++;
+	inquiry->alike_count = end - first;
+	inquiry->alike = window_frame(window, end - 1)->route;
+	inquiry->alike.start = window_frame(window, first)->route.start;
+}
+
 static void explain_at(struct frames *frames, struct track *track, const struct question *question,
 		       uint64_t index, bool detailed, struct hitch *hitch)
 {
@@ -70,12 +91,8 @@ static void explain_at(struct frames *frames, struct track *track, const struct 
 	for (uint64_t i = 0; i < QUEUED_FRAMES && index > track->window.oldest + i; i++)
 		inquiry.queued[i] = window_frame(&track->window, index - 1 - i);
 	inquiry.with_flames = detailed && frames->options.max_activities;
-	inquiry.alike_count = question->alike_end - question->alike_first;
-	if (inquiry.alike_count) {
-		inquiry.alike = window_frame(&track->window, question->alike_end - 1)->route;
-		inquiry.alike.start =
-			window_frame(&track->window, question->alike_first)->route.start;
-	}
+	if (question->alike_end > question->alike_first)
+		find_alike(&track->window, question, index, &inquiry);
 	explain(&inquiry, hitch);
 	if (inquiry.with_flames)
 		gather_activities(frames->timeline, inquiry.frame, frames->options.max_activities,
