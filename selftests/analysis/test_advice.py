@@ -65,6 +65,12 @@ class Advice(Late):
         self.expect("file_io", "probable", "until hog (30) woke it")
         self.advises("FUSE")
 
+    def test_windows_sleep_is_no_timeout(self):
+        with self.late() as s, s.span("sleep", RENDER, "named", key="Sleep"):
+            with s.blocked(syscall=POLL):
+                s.wait(40)
+        self.advises("frame limiter", "Remove the sleep")
+
     def test_a_peer_has_its_own(self):
         with self.late() as s, self.slow_call("poll", PEER, "stdout"), s.blocked(syscall=POLL):
             s.wait(40)

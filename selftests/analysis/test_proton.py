@@ -70,12 +70,15 @@ class Waits(Late):
 class Threads(Late):
     def under_dxvk(self, game_ms, commands_ms):
         s = self.story = Story()
-        for tid, name in ((RENDER, "dxvk-submit"), (COMMANDS, "dxvk-cs"), (GAME, "GameMain")):
+        for tid, name in ((RENDER, "dxvk-submit"), (COMMANDS, "dxvk-cs"), (GAME, "GameMain"),
+                          (DRIVER, "llvmpipe-0")):
             s.thread(tid, name)
 
         def frame(game_ms=8, commands_ms=2):
-            with s.blocked(RENDER, COMMANDS):
-                with s.blocked(COMMANDS, GAME):
+            with s.span("sync_wait", COMMANDS, "sync", kind=MUTEX), s.blocked(COMMANDS, DRIVER):
+                pass
+            with s.blocked(DRIVER, RENDER), s.blocked(RENDER, COMMANDS):
+                with s.span("sync_wait", COMMANDS, "sync", kind=ALERT), s.blocked(COMMANDS, GAME):
                     s.wait(game_ms)
                 with s.blocked(GAME, COMMANDS):
                     s.wait(commands_ms)

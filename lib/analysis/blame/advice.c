@@ -279,8 +279,9 @@ static uint64_t facts_of_wait(const struct timeline *timeline, const struct evid
 	const char *site = text_in(timeline, blamed->wait.site);
 
 	return fact_if(evidence->spin, SPINS) | fact_if(evidence->minor_faults, MINOR_FAULTS) |
-	       fact_if(timed_out(blamed), TIMED_OUT) | fact_if(blamed->wait.overran, OVERRAN) |
-	       fact_if(blamed->wait.signalled, SIGNALLED) | fact_if(find_fork(evidence), FORKS) |
+	       fact_if(timed_out(blamed) && blamed->call.kind != KATRA_KIND_SLEEP, TIMED_OUT) |
+	       fact_if(blamed->wait.overran, OVERRAN) | fact_if(blamed->wait.signalled, SIGNALLED) |
+	       fact_if(find_fork(evidence), FORKS) |
 	       fact_if(woken_by_program(timeline, blamed), OUTSIDE_WAKER) |
 	       fact_if(site && strstr(site, "over_high"), CGROUP_LIMIT) |
 	       fact_if(blamed->owner.kind == KATRA_KIND_COMPACTION, COMPACTS) |

@@ -128,11 +128,8 @@ static void say_gpu_or_display(struct sentence *sentence, const struct evidence 
 
 	say(sentence, "waited for the %s", evidence->cause == CAUSE_PACING ? "display" : "GPU");
 	say_owner(sentence, interval);
-	if (end != interval && end->pid == interval->pid &&
-	    !strcmp(link_of(sentence, end->tid).name, link_of(sentence, interval->tid).name))
-		say(sentence, ", served by " DRIVER_THREAD " (%" PRIu32 ")", end->tid);
-	else if (end != interval)
-		say(sentence, ", served by %s", task_name(sentence, end->tid).text);
+	if (end != interval)
+		say(sentence, ", served by %s", helper_name(sentence, end->tid).text);
 	else if (evidence->cause == CAUSE_PACING && !say_peer(sentence, interval, ", held up by"))
 		say_waker(sentence, interval, "woke");
 }

@@ -7,6 +7,9 @@
 
 #include "analysis/code/known.h"
 
+/* In the place of a name that such a thread only inherited from the game's. */
+#define DRIVER_THREAD "driver thread"
+
 /* A thread that matters to a hitch has a stack among this many recent ones. */
 #define RECENT_SAMPLES 8192
 
@@ -38,11 +41,12 @@ const char *text_in(const struct timeline *timeline, uint64_t key)
 static bool has_namesake_in_game(const struct timeline *timeline, const struct ktr_thread *thread)
 {
 	map_for_each(&timeline->threads, slot) {
-		const struct thread *other = slot->value;
+		const struct interval *now = &((const struct thread *)slot->value)->now;
+		const struct ktr_thread *other = dictionary_thread(timeline->dictionary, now->tid);
 
-		if (other->now.pid == thread->pid && other->now.tid != thread->tid &&
-		    other->now.thread.own_calls &&
-		    !strncmp(other->name, thread->name, KATRA_COMM_SIZE - 1))
+		if (other && other != thread && other->pid == thread->pid &&
+		    (now->thread.own_calls || other->tid == other->pid) &&
+		    !strncmp(other->name, thread->name, KATRA_COMM_SIZE))
 			return true;
 	}
 	return false;
@@ -88,6 +92,16 @@ struct short_text task_name(const struct sentence *sentence, uint32_t tid)
 	if (tid != KATRA_TID_OTHER)
 		snprintf(name.text, sizeof(name.text), "%s (%" PRIu32 ")",
 			 link_of(sentence, tid).name, tid);
+	return name;
+}
+
+struct short_text helper_name(const struct sentence *sentence, uint32_t tid)
+{
+	const struct ktr_thread *thread = dictionary_thread(sentence->timeline->dictionary, tid);
+	struct short_text name = task_name(sentence, tid);
+
+	if (thread && tid != thread->pid && has_namesake_in_game(sentence->timeline, thread))
+		snprintf(name.text, sizeof(name.text), DRIVER_THREAD " (%" PRIu32 ")", tid);
 	return name;
 }
 

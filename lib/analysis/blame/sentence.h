@@ -9,9 +9,6 @@
 /* The longest text from a trace that goes into a sentence. */
 #define TEXT_MAX 400
 
-/* In the place of a name that such a thread only inherited from the game's. */
-#define DRIVER_THREAD "driver thread"
-
 struct sentence {
 	const struct timeline *timeline;
 	uint64_t ns; /* the time that the words speak of */
@@ -37,6 +34,9 @@ static inline const char *text_of(const struct sentence *sentence, uint64_t key)
 /* A link of the chain, without its text. */
 struct link link_of(const struct sentence *sentence, uint32_t tid);
 struct short_text task_name(const struct sentence *sentence, uint32_t tid);
+
+/* The same for a thread that served a driver's call. */
+struct short_text helper_name(const struct sentence *sentence, uint32_t tid);
 
 /* " on a mutex", " in read" or nothing. */
 void say_call(struct sentence *sentence, const struct interval *interval);

@@ -12,7 +12,8 @@ static struct call *new_call(struct dictionary *dictionary, const struct scope *
 
 	call->name = xasprintf("%s%.*s%s", words.before, NAME_BYTES_MAX,
 			       scope_name(dictionary, scope), words.after);
-	call->waits = scope->kind == KATRA_KIND_SYNC_WAIT || scope->kind == KATRA_KIND_SLEEP;
+	call->waits = scope->kind == KATRA_KIND_SYNC_WAIT || scope->kind == KATRA_KIND_SLEEP ||
+		      (scope->kind == KATRA_KIND_SUBPROCESS && scope->variant != KATRA_CALLS_FORK);
 	return call;
 }
 

@@ -19,6 +19,7 @@ static void release(struct timeline *timeline, struct thread *thread, uint64_t s
 		return;
 	now->waker.interval = sequence;
 	now->waker.tid = waker->tid;
+	now->waker.traits = waker->thread;
 	timeline_close(timeline, thread, waker->end, THREAD_UNKNOWN);
 	timeline_open(now, THREAD_UNKNOWN);
 	/* The rest of the call is no wait, except that a condition variable retakes its mutex. */

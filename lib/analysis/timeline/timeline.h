@@ -146,11 +146,17 @@ static inline void timeline_open(struct interval *now, enum thread_state state)
 	now->stay = (struct stay){ 0 };
 }
 
-/* @waker ends a wait of @thread. A runtime's thread that waits in no call is waiting for work. */
+/* @waker ends a wait of @thread. A runtime waits for work in Windows' calls, and for its driver in
+ * libc's. */
 static inline void timeline_note_feeder(const struct thread *thread, struct thread *waker)
 {
-	if (unlikely(thread->takes_commands) && !thread->now.owner.role &&
-	    !waker->now.thread.runtime && waker->now.pid == thread->now.pid)
+	const struct scope *call = &thread->now.call;
+
+	if (likely(!thread->takes_commands) || thread->now.owner.role ||
+	    waker->now.thread.runtime || waker->now.pid != thread->now.pid)
+		return;
+	if (call->kind == KATRA_KIND_SYNC_WAIT &&
+	    (call->variant == KATRA_SYNC_ALERT || call->variant == KATRA_SYNC_EVENT))
 		waker->now.thread.feeds_runtime = true;
 }
 

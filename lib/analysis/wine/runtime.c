@@ -8,8 +8,7 @@ static bool is_games_wait(const struct interval *wait, const struct path_step *s
 {
 	uint64_t overlap = excess(MIN(wait->end, step->end), MAX(wait->start, step->start));
 
-	return wait->thread.feeds_runtime && !wait->copy && wait->state == THREAD_BLOCKED &&
-	       wait->pid == step->chain[0]->pid &&
+	return wait->thread.feeds_runtime && !wait->copy && wait->pid == step->chain[0]->pid &&
 	       (wait->waker.traits.runtime || wait->waker.traits.server) &&
 	       overlap > (step->end - step->start) / 4;
 }
