@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "analysis/blame/bursts.h"
-#include "analysis/blame/causes.h"
 #include "analysis/blame/kernel.h"
 #include "analysis/blame/peers.h"
+#include "analysis/blame/storage.h"
 #include "analysis/wine/server.h"
 
 #define ANY_CAUSE CAUSE_COUNT

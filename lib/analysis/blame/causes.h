@@ -22,13 +22,4 @@ struct cause_rule {
 
 const struct cause_rule *cause_rule(enum cause cause);
 
-/* Whether another process ended the wait, and not the kernel. */
-bool woken_by_program(const struct timeline *timeline, const struct interval *wait);
-
-/* Whether the kernel makes up this file's text as it is read. */
-bool is_kernels_file(const char *path);
-
-/* The path that the interval's call works on, or NULL. */
-const char *file_of(const struct timeline *timeline, const struct interval *interval);
-
 #endif

@@ -1,163 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/spin.h"
 
-#include <string.h>
-
-/* A longer sleep is no turn of a polling loop. Windows' default timer has a tick of 15.6 ms. */
-#define POLL_MAX_NS (17 * NS_PER_MS)
-
-/* One that backs off from spinning to sleeping takes shorter ones than a limiter. */
-#define BACK_OFF_MAX_NS (2 * NS_PER_MS)
-
-/* A loop does next to nothing between two yields or sleeps. */
-#define TURN_MAX_NS (500 * NS_PER_US)
-
-/* A pause loop is caught at its pause by one sample in four at least. */
-#define SAMPLES_MISSED 3
-
-/* A limiter sleeps once or twice, and one sample can fall anywhere. */
-#define SIGNS_MIN 3
+#include "analysis/blame/loops.h"
 
 /* The flag is set a moment before its setter blocks, and is seen a moment later. */
 #define SLOP_NS NS_PER_MS
 
 /* A spinner that lost its CPU notices late. This much of its loop is allowed for that. */
 #define TAIL(work_ns) ((work_ns) / 8)
-
-/*
- * A sign of a loop or against one, or a run of signs. With neither count nor misses, the thread had
- * no CPU, which breaks no run.
- */
-struct sign {
-	uint64_t start, end;
-	uint64_t turn; /* the length of the last sleep, or of a sample */
-	uint64_t count;
-	uint32_t misses; /* since the last sign of the loop */
-	uint32_t tid;
-	enum spin spin;
-};
-
-typedef VECTOR(struct sign) sign_vector;
-
-static bool may_be_loop(const struct path_step *step)
-{
-	if (step->cause == CAUSE_SLEEP)
-		return step->end - step->start <= POLL_MAX_NS;
-	return step_end(step) && (step->cause == CAUSE_CPU_WORK || step->cause == CAUSE_PREEMPTED ||
-				  step->cause == CAUSE_UNKNOWN);
-}
-
-static void add_break(sign_vector *signs, const struct path_step *step, uint32_t tid)
-{
-	if (step->end - step->start > TURN_MAX_NS)
-		*vector_add(signs) = (struct sign){ step->start, step->end,
-						    .misses = SAMPLES_MISSED + 1, .tid = tid };
-}
-
-static void add_step(void *signs, const struct path_step *step)
-{
-	const struct interval *interval = step_blamed(step);
-	struct sign sign = { step->start, step->end, .tid = step_blamed_tid(step) };
-
-	for (unsigned int i = 0; i < step->blamed; i++)
-		add_break(signs, step, step->chain[i]->tid);
-	if (!may_be_loop(step)) {
-		add_break(signs, step, sign.tid);
-		return;
-	}
-	sign.spin = step->cause == CAUSE_SLEEP ? SPIN_POLL : interval->wait.spin;
-	sign.count = !!sign.spin;
-	if (sign.spin == SPIN_POLL)
-		sign.turn = step->end - step->start;
-	else if (sign.spin && interval->state != THREAD_RUNNABLE)
-		sign.count = SIGNS_MIN; /* the preload records only whole bursts of yields */
-	if (sign.spin || step->cause == CAUSE_PREEMPTED || interval->wait.overran)
-		*vector_add((sign_vector *)signs) = sign;
-}
-
-static enum spin spin_of(const struct timeline *timeline, const struct sample *sample)
-{
-	const char *call =
-		sample->syscall ? syscall_name(timeline->dictionary, sample->syscall) : NULL;
-
-	if (call && !strcmp(call, "sched_yield"))
-		return SPIN_YIELD;
-	return sample->activity == KATRA_ACTIVITY_SPIN ? SPIN_PAUSE : SPIN_NONE;
-}
-
-static void add_samples(const struct timeline *timeline, const struct route *route,
-			sign_vector *signs)
-{
-	const struct samples *samples = &timeline->samples;
-	uint64_t last = samples_after(samples, route->end);
-
-	for (uint64_t i = samples_after(samples, route->start); i < last; i++) {
-		const struct sample *sample = sample_at(samples, i);
-		enum spin spin = spin_of(timeline, sample);
-
-		if (sample->path_ns && sample->cause == CAUSE_CPU_WORK && !sample->wait)
-			*vector_add(signs) = (struct sign){
-				.start = sample->time,
-				.end = sample->time,
-				.turn = sample->ns,
-				.count = !!spin,
-				.misses = !spin,
-				.tid = sample->tid,
-				.spin = spin,
-			};
-	}
-}
-
-static int by_thread(const void *left, const void *right)
-{
-	const struct sign *a = left, *b = right;
-
-	return ORDER(a->tid, b->tid) ?: ORDER(a->start, b->start) ?: ORDER(a->end, b->end);
-}
-
-/* Where samples would have shown work, a gap without any is time that the host took. */
-static bool continues(const struct sign *run, const struct sign *sign, bool sampled)
-{
-	const struct sign *poll = run->spin == SPIN_POLL  ? run :
-				  sign->spin == SPIN_POLL ? sign :
-							    NULL;
-
-	if (!run->count || sign->tid != run->tid || run->misses > SAMPLES_MISSED)
-		return false;
-	if (poll && sign->spin && sign->spin != run->spin && poll->turn > BACK_OFF_MAX_NS)
-		return false;
-	return excess(sign->start, run->end) <= TURN_MAX_NS || (sampled && !poll);
-}
-
-static void extend(struct sign *run, const struct sign *sign)
-{
-	run->misses = sign->count ? 0 : run->misses + sign->misses;
-	if (!run->misses)
-		run->end = MAX(run->end, sign->end);
-	if (!sign->count)
-		return;
-	run->count += sign->count;
-	run->turn = sign->turn ?: run->turn;
-	run->spin = MAX(run->spin, sign->spin);
-}
-
-static struct sign longest_run(sign_vector *signs, bool sampled)
-{
-	struct sign run = { 0 }, longest = { 0 };
-
-	vector_sort(signs, by_thread);
-	for (size_t i = 0; i < signs->count; i++) {
-		const struct sign *sign = &signs->items[i];
-
-		if (continues(&run, sign, sampled))
-			extend(&run, sign);
-		else
-			run = *sign;
-		if (run.count >= SIGNS_MIN && run.end - run.start > longest.end - longest.start)
-			longest = run;
-	}
-	return longest;
-}
 
 /* Who may have been awaited: a thread that finished between two times, after working since a third.
  */
@@ -273,16 +123,12 @@ bool find_spin(const struct inquiry *inquiry, struct interval *wait)
 {
 	const struct frame *frame = &inquiry->frame->frame;
 	const struct route *route = &inquiry->frame->route;
-	sign_vector signs = { 0 };
 	struct sign run;
 	struct search search = { &run };
 
 	if (!frame->late)
 		return false;
-	walk(inquiry->timeline, route, inquiry->budget, add_step, &signs);
-	add_samples(inquiry->timeline, route, &signs);
-	run = longest_run(&signs, inquiry->timeline->samples.next);
-	free(signs.items);
+	run = longest_loop(inquiry);
 	if (run.end - run.start <= excess(frame->duration_ns, frame->normal_ns) / 2)
 		return false;
 	walk(inquiry->timeline, route, inquiry->budget, find_first, &search);
