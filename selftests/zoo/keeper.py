@@ -17,6 +17,7 @@ import ktest
 
 ZOO = ktest.BUILD / "selftests/zoo/zoo"
 CGROUP = Path("/sys/fs/cgroup/zoo")
+WRONG = "wrong:"
 CAUSES = {
     "work": "cpu_work", "sleep": "sleep", "poll": "sleep", "timer": "sleep", "mmap": "page_fault",
     "read": "file_io", "hog": "preempted", "crowd": "preempted", "stop": "stopped",
@@ -93,10 +94,15 @@ def misjudgement(scene: Scene, pid: int, tid: int, hitch: Any) -> str:
     # SIGSTOP stops every thread of its process, so the path may meet it on any of them.
     if scene.stall == "stop" and hitch["chain"][-1]["pid"] == pid:
         tid = hitch["chain"][-1]["tid"]
-    right = hitch["cause"] == CAUSES[scene.stall] and \
-        all(word in hitch["detail"] for word in (f"({tid})", scene.culprit))
     said = f"{hitch['cause']}, {hitch['certainty']}: {hitch['detail']} {hitch['cause_ns']}"
-    return "" if right else f"on thread {tid}, but katra said {said}"
+    if hitch["cause"] != CAUSES[scene.stall] or f"({tid})" not in hitch["detail"]:
+        return f"{WRONG} on thread {tid}, katra said {said}"
+    return "" if scene.culprit in hitch["detail"] else f"katra left out the culprit: {said}"
+
+
+def is_broken_promise(fault: str, hitch: Any) -> bool:
+    """Whether a certain answer has the wrong cause or thread. Leaving a detail out is not that."""
+    return bool(hitch) and hitch["certainty"] == "certain" and fault.startswith(WRONG)
 
 
 def misnaming(scene: Scene, hitch: Any) -> str:

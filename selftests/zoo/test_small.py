@@ -8,7 +8,7 @@ from collections import Counter
 from random import Random
 
 import ktest
-from keeper import open_zoo
+from keeper import is_broken_promise, open_zoo
 from script import MS, Frame, Pace, play, write_script
 
 STEADY, JITTERY = 0.02, 0.2
@@ -67,6 +67,8 @@ class Measured(unittest.TestCase):
             f"{'wrong' if stall.fault else 'right'} {stall.hitch['certainty']}"
             for stall in found)))
 
+        self.assertEqual([stall.fault for stall in found
+                          if is_broken_promise(stall.fault, stall.hitch)], [])
         self.assertGreater(len(felt), len(paces) * stalls / 3)
         self.assertGreaterEqual(sum(bool(stall.hitch) for stall in felt), 0.98 * len(felt))
         self.assertLess(sum(len(run.false_hitches) for run in runs),

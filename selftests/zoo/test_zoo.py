@@ -13,7 +13,8 @@ from pathlib import Path
 from unittest import mock
 
 import ktest
-from keeper import ZOO, Game, Outcome, Result, Scene, insist, open_zoo, why_no_stall
+from keeper import (ZOO, Game, Outcome, Result, Scene, insist, is_broken_promise, open_zoo,
+                    why_no_stall)
 
 HOPS = ("mutex", "condvar", "timed", "futex", "pipe", "eventfd", "join", "pool")
 PLAIN = ("work", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop", "pressure")
@@ -153,6 +154,7 @@ class Accuracy(Zoo):
             for o in outcomes if o.hitch)))
         self.assertGreaterEqual(len(outcomes), 100)
         self.assertLessEqual(len(missed), len(outcomes) * 0.05)
+        self.assertEqual([o.fault for o in missed if is_broken_promise(o.fault, o.hitch)], [])
         self.assertEqual(blamed, [])
         self.assertEqual(invented, [])
 
