@@ -109,7 +109,7 @@ struct advice {
 	X(POLLING, "polling", "it slept more than once: it may have polled for another thread") \
 	X(SPINNING, "spinning", "it may have spun while it waited for another thread") \
 	X(BUSY_WAIT, "busy_wait", "the thread that it waited for is inferred from who finished just then") \
-	X(JUST_WOKEN, "just_woken", "it had just woken that thread, and may have been about to wait for it") \
+	X(JUST_WOKEN, "just_woken", "it had set that thread going, and may have been about to wait for it") \
 	X(RIVAL_TOO, "rival_too", "another task had the CPU meanwhile") \
 	X(NO_COMPETITOR, "no_rival", "no other task was seen on the CPU") \
 	X(UNSEEN_COMPETITORS, "unseen_rivals", "other tasks may have had the CPU in between") \

@@ -100,9 +100,10 @@ def misjudgement(scene: Scene, pid: int, tid: int, hitch: Any) -> str:
     return "" if scene.culprit in hitch["detail"] else f"katra left out the culprit: {said}"
 
 
-def is_broken_promise(fault: str, hitch: Any) -> bool:
-    """Whether a certain answer has the wrong cause or thread. Leaving a detail out is not that."""
-    return bool(hitch) and hitch["certainty"] == "certain" and fault.startswith(WRONG)
+def grade(fault: str, hitch: Any) -> str:
+    """An answer is wrong if its cause or thread is, and incomplete if it lacks only a detail."""
+    verdict = "wrong" if fault.startswith(WRONG) else "incomplete" if fault else "right"
+    return f"{verdict} {hitch['certainty']}"
 
 
 def misnaming(scene: Scene, hitch: Any) -> str:

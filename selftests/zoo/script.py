@@ -6,6 +6,7 @@ The truth comes from the script and from the stall's own clock. No frame's time 
 
 import json
 import os
+import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -122,17 +123,32 @@ def line_of(keeper: Keeper, frame: Frame) -> str:
     return " ".join([str(frame.work_ns), str(frame.tail_ns), *scene]) + "\n"
 
 
+def report_on(trace: Path) -> Any:
+    """This guest's clock leaps ahead whenever it idles, as it does while the host reads a file.
+
+    That can use up the recorder's time for finding names. The report then looks for them again,
+    so the guest is kept busy meanwhile.
+    """
+    with subprocess.Popen(["chrt", "--idle", "0", "sh", "-c", "while :; do :; done"]) as busy:
+        try:
+            return json.loads(ktest.katra("report", "--json", trace).stdout)
+        finally:
+            busy.kill()
+
+
 def play(keeper: Keeper, pace: Pace, frames: Sequence[Frame]) -> Run:
     folder = Path(os.environ.get("KATRA_ZOO_KEEP") or ktest.scratch())
     trace = folder / f"{pace.pacing}-{pace.hertz}-{keeper.name()}.ktr"
     script = trace.with_suffix(".script")
     script.write_text("".join(line_of(keeper, frame) for frame in frames))
-    told = ktest.katra("record", "--require-kernel", "-o", trace, "--", ZOO, "script",
-                       keeper.name(), pace.pacing, pace.period_ns, script, env=keeper.env).stdout
+    done = ktest.katra("record", "--require-kernel", "-o", trace, "--", ZOO, "script",
+                       keeper.name(), pace.pacing, pace.period_ns, script, env=keeper.env)
+    told = done.stdout
+    print("".join(f"# {line}\n" for line in done.stderr.splitlines() if "names" in line), end="")
     trace.with_suffix(".truth").write_text(told)
     for pak in keeper.disk.glob("*.pak"):
         pak.unlink()
-    report = json.loads(ktest.katra("report", "--json", trace).stdout)
+    report = report_on(trace)
     assert report["frames"] == len(frames) - 1, (report["frames"], len(frames))
     hitches = {hitch["frame"]: hitch for hitch in report["hitches"]}
     staged = [(number, frame.scene) for number, frame in enumerate(frames) if frame.scene]

@@ -8,7 +8,7 @@ from collections import Counter
 from random import Random
 
 import ktest
-from keeper import is_broken_promise, open_zoo
+from keeper import grade, open_zoo
 from script import MS, Frame, Pace, play, write_script
 
 STEADY, JITTERY = 0.02, 0.2
@@ -63,12 +63,10 @@ class Measured(unittest.TestCase):
         print(f"# seed {seed}: {summary(runs)}")
         print(f"# {exact} were the function itself; {len(named(short))} of {len(short)} shorter",
               f"stalls named; {sum(not stall.scene.function for stall in found)} had no function")
-        print("# certainty:", dict(Counter(
-            f"{'wrong' if stall.fault else 'right'} {stall.hitch['certainty']}"
-            for stall in found)))
+        grades = Counter(grade(stall.fault, stall.hitch) for stall in found)
+        print("# certainty:", dict(grades))
 
-        self.assertEqual([stall.fault for stall in found
-                          if is_broken_promise(stall.fault, stall.hitch)], [])
+        self.assertEqual(grades["wrong certain"], 0)
         self.assertGreater(len(felt), len(paces) * stalls / 3)
         self.assertGreaterEqual(sum(bool(stall.hitch) for stall in felt), 0.98 * len(felt))
         self.assertLess(sum(len(run.false_hitches) for run in runs),

@@ -13,8 +13,7 @@ from pathlib import Path
 from unittest import mock
 
 import ktest
-from keeper import (ZOO, Game, Outcome, Result, Scene, insist, is_broken_promise, open_zoo,
-                    why_no_stall)
+from keeper import ZOO, Game, Outcome, Result, Scene, grade, insist, open_zoo, why_no_stall
 
 HOPS = ("mutex", "condvar", "timed", "futex", "pipe", "eventfd", "join", "pool")
 PLAIN = ("work", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop", "pressure")
@@ -149,12 +148,11 @@ class Accuracy(Zoo):
               f"{len(blamed)} of {sum(o.scene.decoy != 'none' for o in outcomes)} decoys blamed;",
               f"{sum(r.unprovoked for r in results)} other hitches in",
               f"{sum(r.frames for r in results)} frames, {len(invented)} of them steady")
-        print("# certainty:", dict(Counter(
-            f"{'wrong' if o.fault else 'right'} {o.hitch['certainty']}"
-            for o in outcomes if o.hitch)))
+        grades = Counter(grade(o.fault, o.hitch) for o in outcomes if o.hitch)
+        print("# certainty:", dict(grades))
         self.assertGreaterEqual(len(outcomes), 100)
         self.assertLessEqual(len(missed), len(outcomes) * 0.05)
-        self.assertEqual([o.fault for o in missed if is_broken_promise(o.fault, o.hitch)], [])
+        self.assertEqual(grades["wrong certain"], 0)
         self.assertEqual(blamed, [])
         self.assertEqual(invented, [])
 

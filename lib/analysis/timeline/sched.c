@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+static bool was_set_going(const struct thread *thread, uint32_t by)
+{
+	for (int i = 0; i < HOPS_KEPT; i++)
+		if (thread->woken_by[i] == by)
+			return true;
+	return false;
+}
+
 static void find_competitors(struct sched *sched, struct thread *thread,
 			     const struct ktr_event *event)
 {
@@ -25,8 +33,7 @@ static void find_competitors(struct sched *sched, struct thread *thread,
 		return;
 	now->competitors.unsure =
 		last->brief || memcmp(first->name, last->name, sizeof(last->name)) != 0;
-	now->competitors.just_woken =
-		last->now.tid == thread->woke && !last->brief && last->now.thread.watched;
+	now->competitors.just_woken = last->now.thread.watched && was_set_going(last, now->tid);
 	now->competitors.same_driver =
 		last->now.pid == now->pid && !last->now.thread.own_calls &&
 		(last->software_gpu || !memcmp(last->name, thread->name, sizeof(last->name)));
@@ -62,7 +69,6 @@ static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 		return;
 	if (change->state != KATRA_STATE_UNINTERRUPTIBLE)
 		timeline_note_finish(timeline, thread);
-	thread->woke = 0;
 	now->state = THREAD_BLOCKED;
 	now->wait.io = change->flags & KATRA_SWITCH_IOWAIT;
 	if (change->state == KATRA_STATE_UNINTERRUPTIBLE)
@@ -119,15 +125,18 @@ static bool is_new_child(const struct timeline *timeline, const struct thread *w
 	       (waker->born >= timeline->presented || syscall_class_of(wait) == SYSCALL_CHILD);
 }
 
-static void link_waker(struct timeline *timeline, struct interval *wait, uint32_t tid,
+static void link_waker(struct timeline *timeline, struct thread *thread, uint32_t tid,
 		       uint64_t time)
 {
 	struct thread *waker = timeline_thread(timeline, tid);
+	struct interval *wait = &thread->now;
 
+	memmove(thread->woken_by + 1, waker->woken_by, (HOPS_KEPT - 1) * sizeof(tid));
+	thread->woken_by[0] = tid;
+	timeline_note_feeder(thread, waker);
 	wait->waker.tid = tid;
 	wait->waker.kind = WAKER_TASK;
 	wait->waker.traits = waker->now.thread;
-	waker->woke = wait->tid;
 	if (unlikely(completes_request(waker, wait)))
 		wait->waker.kind = WAKER_DISK;
 	else if (unlikely(is_new_child(timeline, waker, wait)))
@@ -159,14 +168,15 @@ bool sched_note_waker(struct sched *sched, struct thread *thread, const struct k
 	} else if (context == KATRA_CONTEXT_HARDIRQ) {
 		now->waker.kind = WAKER_HARDIRQ;
 	} else if (context == KATRA_CONTEXT_TASK && event->tid != KATRA_TID_IDLE) {
-		link_waker(sched->timeline, now, event->tid, event->time);
-		timeline_note_feeder(thread, timeline_thread(sched->timeline, event->tid));
+		link_waker(sched->timeline, thread, event->tid, event->time);
 	}
 	return true;
 }
 
 void sched_end_wait(struct sched *sched, struct thread *thread, const struct ktr_event *event)
 {
+	if (!thread->now.waker.tid)
+		memset(thread->woken_by, 0, sizeof(thread->woken_by));
 	timeline_close(sched->timeline, thread, event->time, THREAD_BLOCKED);
 	timeline_open(&thread->now, thread->now.thread.watched ? THREAD_RUNNABLE : THREAD_UNKNOWN);
 	thread->cpu = event->payload->as_wakeup.last_cpu;
@@ -188,7 +198,7 @@ static void on_fork(struct timeline *timeline, const struct ktr_event *event)
 	thread->now.wait.unborn = true;
 	thread->born = task->pid == event->tid ? event->time :
 						 timeline_thread(timeline, task->parent_tid)->born;
-	link_waker(timeline, &thread->now, task->parent_tid, event->time);
+	link_waker(timeline, thread, task->parent_tid, event->time);
 	timeline_close(timeline, thread, event->time, THREAD_BLOCKED);
 	timeline_open(&thread->now, THREAD_RUNNABLE);
 	thread->cpu = event->cpu;

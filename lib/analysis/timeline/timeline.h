@@ -18,6 +18,9 @@
 #define THREADS_MAX 16384
 #define THREAD_CACHE 256
 
+/* A job passes through only a few threads on its way to the one that does it. */
+#define HOPS_KEPT 4
+
 /* Spinning on a shorter job would hardly make a frame late. */
 #define LONG_JOB_NS (4 * NS_PER_MS)
 
@@ -34,7 +37,7 @@ struct thread {
 	uint64_t born; /* its process, if the trace shows that */
 	uint64_t signalled; /* when it was last sent a signal, ... */
 	uint32_t signaller; /* ... and by whom */
-	uint32_t woke; /* the last thread that it woke since it was blocked itself */
+	uint32_t woken_by[HOPS_KEPT]; /* who ended its last wait, who had woken that one, ... */
 	uint32_t holder; /* of the mutex, when its latest sync_wait began; 0 if unknown */
 	uint16_t cpu; /* on which it waits for its turn */
 	bool woken_early; /* before it had left the CPU */
