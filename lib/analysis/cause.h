@@ -41,7 +41,7 @@ struct advice {
 	  CPU_WORK_ADVICE) \
 	X(PREEMPTED, "preempted", "preempted", \
 	  "Close or renice the competing task, or keep it off the game's CPUs.", \
-	  "Do not pin the game's threads to single CPUs, so that they can move to a free one.") \
+	  "If the game pins threads to single CPUs, let them move. Otherwise there is nothing to change.") \
 	X(PAGE_FAULT, "page_fault", "page fault", \
 	  NOTHING_FOR_PLAYER, \
 	  "Prefetch the mapping with madvise(MADV_WILLNEED), or touch it from a loader thread.") \
@@ -68,7 +68,7 @@ struct advice {
 	  "Try another present mode, or more swapchain images.") \
 	X(FOLDER_SCAN, "folder_scan", "folder scan", \
 	  "If that folder holds mods or other files that you added, try with fewer.", \
-	  "Spell file names in the case that they have on disk, and remember which files are missing instead of looking again.") \
+	  "Remember what the folder holds, or scan it on a thread that no frame waits for.") \
 	X(SUBPROCESS, "subprocess", "subprocess", \
 	  NOTHING_FOR_PLAYER, \
 	  "Run the command from a thread that no frame waits for, or use a library in its place.") \

@@ -3,8 +3,8 @@
 """Waits that do not look like one: loops, the kernel's own, slow calls, children and signals."""
 
 import ktest
-from late import (CLOSE, COMMAND, FORK, FSYNC, GETRANDOM, MMAP, PEER, POLL, RESOLVE, SEARCH,
-                  SEMAPHORE, SIGNAL, WAIT4, WRITE, YIELDS, Late)
+from late import (CLOSE, COMMAND, CONDVAR, FORK, FSYNC, GETRANDOM, MMAP, MUTEX, PEER, POLL, RESOLVE,
+                  SEARCH, SEMAPHORE, SIGNAL, WAIT4, WRITE, YIELDS, Late)
 from story import (HOG, IOCTL, KERNEL, KWORKER, LOADER, MS, NANOSLEEP, READ, RECORDER, RENDER,
                    SLEEPING, WORKER, YIELD)
 
@@ -59,9 +59,44 @@ class Loops(Late):
         self.expect("cpu_work", "probable", "render (10) ran join", "worker (11) finished",
                     doubts=["spinning"])
 
-    def test_work_beside_a_thread_that_goes_on_is_not(self):
+    def test_also_if_the_worker_goes_on(self):
         self.job(self.sampled(), finishes=False)
+        self.expect("cpu_work", "probable", "worker (11) was busier", doubts=["spinning"])
+
+    def test_but_not_beside_one_that_is_always_busy(self):
+        def work(ms=10):
+            for _ in range(ms):
+                self.sampled()()
+                self.story.sample(WORKER, 1, "mix@game")
+        with self.story.one_frame(work):
+            work(50)
         self.expect("cpu_work", "certain", "render (10) ran join")
+
+    def test_a_thread_that_works_in_turns_has_no_job(self):
+        with self.late() as s:
+            for _ in range(4):
+                with s.span("sleep", RENDER, "named", key="usleep"), s.blocked(syscall=NANOSLEEP):
+                    with s.blocked(WORKER):
+                        s.wait(3)
+                    s.wait(7)
+        self.expect("sleep", "certain", "render (10) slept 4 times")
+
+    def test_an_event_loop_waits_for_the_one_that_was_busy(self):
+        with self.late() as s:
+            for waker in (LOADER, LOADER, LOADER, WORKER):
+                with s.span("sync_wait", RENDER, "sync", kind=CONDVAR, value=8):
+                    with s.blocked(by=waker):
+                        s.sleep(10, LOADER)
+        self.expect("cpu_work", "certain", "worker (11)", "(40.0 ms)")
+
+    def test_a_signal_does_not_end_a_wait_on_a_mutex(self):
+        with self.late() as s, s.span("sync_wait", RENDER, "sync", kind=MUTEX, value=8):
+            with s.blocked(by=LOADER):
+                s.sleep(35, LOADER)
+                s.event("signal_send", LOADER, "raw", a=10, b=RENDER)
+            with s.blocked(by=WORKER):
+                s.wait(5)
+        self.expect("cpu_work", "certain", "worker (11)", "(40.0 ms)")
 
     def test_a_thread_that_only_woke_by_chance_is_not_followed(self):
         with self.late() as s:
@@ -186,7 +221,8 @@ class SlowCalls(Late):
 
     def test_a_timeout(self):
         self.poll("udp:", timed_out=1)
-        self.expect("sleep", "certain", "timed out in poll, waiting for a UDP socket")
+        self.expect("sleep", "certain", "timed out in poll, with nothing from a UDP socket",
+                    culprit="render")
 
     def test_a_search(self):
         for kernel, certainty in ((True, "certain"), (False, "probable")):
@@ -198,6 +234,14 @@ class SlowCalls(Late):
             self.expect("folder_scan", certainty, "(40.0 ms)", culprit="/art", detail=(
                 "render (10) scanned the folder /art 80 times, after 120 failed look-ups such as "
                 "A.DDS (40.0 ms)"))
+
+    def test_a_walk_through_a_tree_names_its_root(self):
+        with self.late() as s:
+            for number in range(40):
+                with self.slow_call("readdir", SEARCH, f"/mods/m{number}", scans=1):
+                    s.wait(1)
+        hitch = self.expect("folder_scan", "certain", "folders below /mods 40", culprit="/mods")
+        self.assertNotIn("case", hitch["advice"])
 
 
 class Children(Late):

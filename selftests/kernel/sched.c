@@ -237,7 +237,8 @@ static int yield_then_compute(void *argument)
 	if (!rival)
 		for (;;)
 			;
-	for (int i = 0; i < ROUNDS; i++)
+	/* CFS passes the CPU on only once the rival is nearly due. */
+	for (uint64_t end = monotonic_ns() + 200 * NS_PER_MS; monotonic_ns() < end;)
 		sched_yield();
 	*changed = monotonic_ns();
 	while (monotonic_ns() < *changed + 200 * NS_PER_MS)

@@ -47,6 +47,7 @@ enum fact {
 	RECORDER_RIVAL,
 	OUTSIDE_WAKER,
 	FORKS,
+	MISSES,
 	CGROUP_LIMIT,
 	COMPACTS,
 	SYNC_REQUEST,
@@ -112,7 +113,7 @@ static const struct rule {
 	{ CAUSE_PREEMPTED,
 	  OWN_RIVAL,
 	  { "If the game is limited to a few CPUs, as by taskset, give it more.",
-	    "The game's own threads compete. Run no more busy threads than there are CPUs, or lower the priority of background work." } },
+	    "The game's own threads or programs compete. Run no more busy threads than there are CPUs, or lower the priority of background work." } },
 	{ CAUSE_PREEMPTED,
 	  RECORDER_RIVAL,
 	  { "katra's own recorder had the CPU, as can happen when none is free. Record fewer --events.",
@@ -178,6 +179,10 @@ static const struct rule {
 	  SYNC_REQUEST,
 	  { "Use a Wine or Proton with ntsync or fsync.",
 	    "Use fewer events, mutexes and semaphores in a frame; critical sections and SRW locks need no server." } },
+	{ CAUSE_FOLDER_SCAN,
+	  MISSES,
+	  { NULL,
+	    "Spell file names in the case that they have on disk, and remember which files are missing instead of looking again." } },
 	{ CAUSE_SUBPROCESS,
 	  FORKS,
 	  { NULL,
@@ -185,7 +190,7 @@ static const struct rule {
 	{ CAUSE_STOPPED,
 	  SIGNALLED,
 	  { NOTHING_FOR_PLAYER,
-	    "A garbage collector or a profiler stops threads in this way. Shorten the work of the thread that sent the signal." } },
+	    "A garbage collector or a profiler stops threads in this way. Shorten the handler, or the work for which it waits." } },
 	{ CAUSE_PACING,
 	  REFLEX,
 	  { "Try with Reflex, the low-latency mode, turned off.", NOTHING_FOR_DEVELOPER } },
@@ -215,6 +220,14 @@ static bool begins(const char *text, const char *start)
 	return text && !strncmp(text, start, strlen(start));
 }
 
+/* Of stdio, the preload times only the calls that write. */
+static bool writes(const struct interval *interval)
+{
+	return interval->owner.kind == KATRA_KIND_FILE_WRITE ||
+	       interval->owner.kind == KATRA_KIND_FILE_SYNC ||
+	       (interval->owner.kind == KATRA_KIND_SLOW_CALL && interval->owner.role == ROLE_FILE);
+}
+
 static uint64_t facts_of_code(const struct finding *finding, const struct hitch *hitch)
 {
 	const struct code *code = &hitch->code;
@@ -237,17 +250,13 @@ static uint64_t facts_of_storage(const struct timeline *timeline, const struct e
 	bool waited = mostly(share->idle_ns, share->ns);
 
 	return fact_if(file && is_kernels_file(file), KERNEL_FILE) |
-	       fact_if(file && !fnmatch("*.log", file, FNM_CASEFOLD) &&
-			       blamed->owner.kind != KATRA_KIND_FILE_READ,
-		       LOG_FILE) |
+	       fact_if(file && !fnmatch("*.log", file, FNM_CASEFOLD) && writes(blamed), LOG_FILE) |
 	       fact_if(begins(file, "/dev/input/") || begins(file, "/dev/hidraw"), INPUT_DEVICE) |
 	       fact_if(begins(file, "/dev/") && !begins(file, "/dev/shm/") && !disk, DEVICE) |
 	       fact_if(blamed->thread.watched && !waited, NO_DISK) |
 	       fact_if(waited && (disk || blamed->wait.io), DISK) |
 	       fact_if(begins(disk, "zram"), ZRAM) | fact_if(blamed->fault_on_swap, SWAP) |
-	       fact_if(blamed->owner.kind == KATRA_KIND_FILE_WRITE ||
-			       blamed->owner.kind == KATRA_KIND_FILE_SYNC,
-		       WRITES) |
+	       fact_if(writes(blamed), WRITES) |
 	       fact_if(writer && writer->pid == blamed->pid, OWN_WRITES);
 }
 
@@ -260,7 +269,7 @@ static uint64_t facts_of_rival(const struct timeline *timeline, const struct evi
 	       fact_if(rival && begins(rival->name, "katra") && !(rival->flags & KATRA_TASK_TARGET),
 		       RECORDER_RIVAL) |
 	       fact_if(rival && rival->flags & KATRA_TASK_KERNEL, KERNEL_RIVAL) |
-	       fact_if(rival && rival->pid == evidence_blamed(evidence)->pid, OWN_RIVAL);
+	       fact_if(rival && rival->flags & KATRA_TASK_TARGET, OWN_RIVAL);
 }
 
 static bool in_sync_request(const struct timeline *timeline, const struct path_step *step)
@@ -279,9 +288,15 @@ static uint64_t facts_of_wait(const struct timeline *timeline, const struct evid
 	const char *site = text_in(timeline, blamed->wait.site);
 
 	return fact_if(evidence->spin, SPINS) | fact_if(evidence->minor_faults, MINOR_FAULTS) |
-	       fact_if(timed_out(blamed) && blamed->call.kind != KATRA_KIND_SLEEP, TIMED_OUT) |
+	       fact_if(timed_out(blamed) && blamed->call.kind != KATRA_KIND_SLEEP &&
+			       !waits_for_signal(&blamed->call),
+		       TIMED_OUT) |
 	       fact_if(blamed->wait.overran, OVERRAN) | fact_if(blamed->wait.signalled, SIGNALLED) |
 	       fact_if(find_fork(evidence), FORKS) |
+	       fact_if(blamed->owner.role == ROLE_SEARCH &&
+			       (blamed->owner.kind == KATRA_KIND_PATH_TRANSLATION ||
+				find_search(timeline, evidence).misses),
+		       MISSES) |
 	       fact_if(woken_by_program(timeline, blamed), OUTSIDE_WAKER) |
 	       fact_if(site && strstr(site, "over_high"), CGROUP_LIMIT) |
 	       fact_if(blamed->owner.kind == KATRA_KIND_COMPACTION, COMPACTS) |
@@ -310,9 +325,7 @@ struct advice advise(const struct timeline *timeline, const struct evidence *evi
 
 		facts |= facts_of_storage(timeline, evidence) | facts_of_rival(timeline, evidence) |
 			 facts_of_wait(timeline, evidence);
-		if (peer && finding->kind != CODE_OVERLAY &&
-		    (hitch->cause == CAUSE_BLOCKED ||
-		     (hitch->cause == CAUSE_SLEEP && !peer->vague)))
+		if (peer && finding->kind != CODE_OVERLAY && hitch->cause == CAUSE_BLOCKED)
 			advice = peer->advice;
 	}
 	for (const struct rule *rule = rules; rule < rules + ARRAY_SIZE(rules); rule++)

@@ -1,31 +1,75 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/bursts.h"
 
+#include <string.h>
+
 #include "analysis/code/finding.h"
 #include "analysis/code/names.h"
 
 /* The child of a fork takes as long again to throw its copy away, which looks like its own time. */
 #define FORK_MATTERS(all_ns) ((all_ns) / 10)
 
-void say_search(struct sentence *sentence, const struct evidence *evidence)
+static size_t common_folder(const char *a, size_t length, const char *b)
+{
+	size_t same = 0;
+
+	while (same < length && a[same] == b[same])
+		same++;
+	if (same == length && (!b[same] || b[same] == '/'))
+		return same;
+	while (same && a[--same] != '/')
+		;
+	return same;
+}
+
+/* Sums the culprit's searches of the folder @key, or of any with 0. */
+static struct search sum_searches(const struct timeline *timeline, const struct evidence *evidence,
+				  uint64_t key)
 {
 	const struct interval *interval = evidence_blamed(evidence);
 	const struct route *route = &evidence->frame->route;
-	const char *folder = text_of(sentence, interval->owner.key), *name = NULL;
-	uint64_t scans = 0, misses = 0;
+	struct search sum = { .folder = text_in(timeline, interval->owner.key) ?: "" };
 
-	for_each_note(&sentence->timeline->notes, note, NOTE_SEARCH, route->start, route->end)
+	sum.length = strlen(sum.folder);
+	for_each_note(&timeline->notes, note, NOTE_SEARCH, route->start, route->end)
 	{
-		if (note->tid != interval->tid || note->key != interval->owner.key)
+		if (note->tid != interval->tid || (key && note->key != key))
 			continue;
-		scans += note->scans;
-		misses += note->value;
-		name = text_of(sentence, note->sample) ?: name;
+		sum.slices++;
+		sum.scans += note->scans;
+		sum.misses += note->value;
+		sum.name = text_in(timeline, note->sample) ?: sum.name;
+		sum.length =
+			common_folder(sum.folder, sum.length, text_in(timeline, note->key) ?: "");
 	}
-	say(sentence, "%s %s%s", scans || !misses ? "scanned" : "searched",
-	    folder ? "the folder " : "a folder", folder ?: "");
-	if (folder)
-		blame(sentence, folder);
+	return sum;
+}
+
+struct search find_search(const struct timeline *timeline, const struct evidence *evidence)
+{
+	struct search all = sum_searches(timeline, evidence, 0);
+	struct search one = sum_searches(timeline, evidence, evidence_blamed(evidence)->owner.key);
+
+	all.tree = all.slices && !mostly(one.slices, all.slices);
+	return all.tree ? all : one;
+}
+
+void say_search(struct sentence *sentence, const struct evidence *evidence)
+{
+	const struct interval *interval = evidence_blamed(evidence);
+	struct search search = find_search(sentence->timeline, evidence);
+	uint64_t scans = search.scans, misses = search.misses;
+	const char *name = search.name;
+
+	say(sentence, "%s ", scans || !misses ? "scanned" : "searched");
+	if (search.length) {
+		snprintf(sentence->culprit, sizeof(sentence->culprit), "%.*s", (int)search.length,
+			 search.folder);
+		say(sentence, "%s %s", search.tree ? "folders below" : "the folder",
+		    sentence->culprit);
+	} else {
+		say(sentence, "%s", search.tree ? "folders" : "a folder");
+	}
 	if (scans > 1)
 		say(sentence, " %s times", format_count(scans).text);
 	if (misses)
@@ -77,17 +121,24 @@ static void say_command(struct sentence *sentence, const struct interval *interv
 void say_subprocess(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct share *fork = find_fork(evidence), *command = NULL;
+	size_t commands = 0;
 	const char *size = fork ? text_of(sentence, step_blamed(&fork->longest)->owner.key) : NULL;
 
-	for (size_t i = evidence->count; i--;)
-		if (&evidence->shares[i] != fork && step_blamed(&evidence->shares[i].longest) &&
-		    !forks(&evidence->shares[i]))
+	for (size_t i = evidence->count; i--;) {
+		if (step_blamed(&evidence->shares[i].longest) && !forks(&evidence->shares[i])) {
 			command = &evidence->shares[i];
+			commands++;
+		}
+	}
 	if (fork || !command)
 		say(sentence, "forked its process%s%s%s", size ? " of " : "", size ?: "",
 		    command ? ", and " : "");
 	if (command)
 		say_command(sentence, step_blamed(&command->longest));
+	if (command && command->count > 2)
+		say(sentence, ", in %s waits", format_count(command->count).text);
+	if (commands > 1)
+		say(sentence, ", and for %zu more", commands - 1);
 	if (fork || !command)
 		snprintf(sentence->culprit, sizeof(sentence->culprit), "fork%s%.32s",
 			 size ? " of " : "", size ?: "");

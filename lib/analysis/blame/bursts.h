@@ -5,6 +5,17 @@
 
 #include "analysis/blame/sentence.h"
 
+/* What the culprit searched: the folder that took most of the time, or else all of them. */
+struct search {
+	const char *folder;
+	size_t length; /* of the part of it that they share */
+	bool tree; /* it is all of them */
+	uint64_t slices, scans, misses;
+	const char *name; /* one that was not found, or NULL */
+};
+
+struct search find_search(const struct timeline *timeline, const struct evidence *evidence);
+
 /* The path of the library that the culprit began to load before its longest step ended, or NULL. */
 const char *find_library(const struct timeline *timeline, const struct evidence *evidence);
 

@@ -157,7 +157,10 @@ static void say_work(struct sentence *sentence, const struct evidence *evidence)
 		say(sentence, ", for something that the trace does not show");
 		return;
 	}
-	if (interval->call.role && interval->call.kind != KATRA_KIND_SYNC_WAIT)
+	/* Long work inside a call that waits is a signal handler's. */
+	if (interval->call.role && interval->call.kind != KATRA_KIND_SYNC_WAIT &&
+	    interval->call.kind != KATRA_KIND_SLEEP &&
+	    (!interval->peer || interval->purpose == KATRA_CALLS_DEVICE))
 		blame(sentence, scope_name(sentence->timeline->dictionary, &interval->call));
 	else if (text_of(sentence, interval->zone))
 		blame(sentence, text_of(sentence, interval->zone));
@@ -168,15 +171,19 @@ static void say_work(struct sentence *sentence, const struct evidence *evidence)
 	}
 	if (sentence->finding->in_kernel)
 		say_kernel_time(sentence, sentence->finding);
-	say_peer(sentence, interval, " on");
+	if (interval->purpose == KATRA_CALLS_DEVICE)
+		say_peer(sentence, interval, " on");
 	if (evidence->finisher)
 		say(sentence, ", until just after %s finished",
 		    task_name(sentence, evidence->finisher).text);
+	else if (evidence->busier)
+		say(sentence, ", while %s was busier than usual too",
+		    task_name(sentence, evidence->busier).text);
 }
 
 static uint32_t doubt_work(const struct evidence *evidence)
 {
-	return doubt_if(evidence->spin || evidence->finisher, DOUBT_SPINNING);
+	return doubt_if(evidence->spin || evidence->finisher || evidence->busier, DOUBT_SPINNING);
 }
 
 static void say_unknown(struct sentence *sentence, const struct evidence *evidence)
@@ -234,6 +241,7 @@ static void say_sleep(struct sentence *sentence, const struct evidence *evidence
 	const struct share *share = &evidence->shares[0];
 	uint64_t longest = share->longest.end - share->longest.start;
 	bool waited = interval->call.kind != KATRA_KIND_SLEEP &&
+		      !waits_for_signal(&interval->call) &&
 		      (timed_out(step_end(&share->longest)) || timed_out(interval));
 
 	say(sentence, "%s", waited ? "timed out" : "slept");
@@ -243,7 +251,9 @@ static void say_sleep(struct sentence *sentence, const struct evidence *evidence
 	else if (share->count > 1)
 		say(sentence, " %" PRIu64 " times", share->count);
 	say_call(sentence, interval);
-	say_peer(sentence, interval, ", waiting for");
+	/* An event loop that idles on a socket has asked its other end for nothing. */
+	if (say_peer(sentence, interval, waited ? ", with nothing from" : ", waiting for"))
+		blame(sentence, "");
 }
 
 static uint32_t doubt_sleep(const struct evidence *evidence)
@@ -323,7 +333,7 @@ const struct cause_rule *cause_rule(enum cause cause)
 		[CAUSE_STOPPED] = { NULL, false, say_stop, .from_outside = true },
 		[CAUSE_BLOCKED] = { by_wait, false, say_blocked, doubt_waker },
 		[CAUSE_PACING] = { by_call, false, say_gpu_or_display, doubt_waker },
-		[CAUSE_FOLDER_SCAN] = { by_argument, true, say_search, .noun = "folder" },
+		[CAUSE_FOLDER_SCAN] = { NULL, false, say_search },
 		[CAUSE_SUBPROCESS] = { by_command, true, say_subprocess },
 		[CAUSE_LIBRARY_LOAD] = { NULL, true, say_library_load, .names_code = true },
 		[CAUSE_DIRTY_PAGES] = { NULL, false, say_dirty_pages, .says_origin = true },

@@ -177,6 +177,7 @@ void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *f
 	evidence->spin = NULL;
 	evidence->known_peer = false;
 	evidence->finisher = 0;
+	evidence->busier = 0;
 	evidence->throttled = NULL;
 	count_up(inquiry, frame, &counting);
 	if (!evidence->count)

@@ -28,6 +28,7 @@ struct evidence {
 	const struct interval *spin; /* a loop of the culprit's that waited for nobody known */
 	bool known_peer; /* the culprit waited for a server or the like, which is named */
 	uint32_t finisher; /* a thread for which the culprit may have been spinning, or 0 */
+	uint32_t busier; /* another such, which did not finish just then */
 	const struct note *throttled; /* the CPU quota that accounts for the growth, or NULL */
 	size_t count;
 	struct share shares[SHARES_MAX]; /* the culprit's objects, the one that grew most first */

@@ -117,9 +117,11 @@ static void find_culprit(const struct inquiry *inquiry, const struct interval *s
 		add_circumstances(inquiry, spin, hitch->growth_ns, evidence);
 	if (!cause_rule(hitch->cause)->from_outside && !evidence->throttled)
 		find_code(inquiry, evidence, finding, hitch);
-	if (!finding->kind && !evidence->spin) {
+	if (!finding->kind && !evidence->spin)
 		find_kernel_time(inquiry, evidence, hitch->growth_ns, finding);
+	if (!finding->kind && !evidence->spin && may_be_bare_loop(inquiry, evidence, finding)) {
 		evidence->finisher = find_finisher(inquiry, evidence, finding, hitch->growth_ns);
+		evidence->busier = find_busier(inquiry, evidence, hitch->growth_ns);
 	}
 	if (!finding->recast)
 		hitch->doubts |= doubts_of(inquiry->timeline, evidence);

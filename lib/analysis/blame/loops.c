@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/blame/loops.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* One that backs off from spinning to sleeping takes shorter ones than a limiter. */
@@ -50,6 +51,17 @@ static void add_step(void *signs, const struct path_step *step)
 		*vector_add((sign_vector *)signs) = sign;
 }
 
+/* The preload's hook may lie between libc's function and the game's. */
+static bool tries_lock(const struct timeline *timeline, const struct sample *sample)
+{
+	const struct ktr_stack *stack = dictionary_stack(timeline->dictionary, sample->key);
+
+	for (size_t i = 0; stack && i < MIN(stack->count, 2); i++)
+		if (!fnmatch("*pthread_*_try*lock*", stack->frames[i].function ?: "", 0))
+			return true;
+	return false;
+}
+
 static enum spin spin_of(const struct timeline *timeline, const struct sample *sample)
 {
 	const char *call =
@@ -57,7 +69,9 @@ static enum spin spin_of(const struct timeline *timeline, const struct sample *s
 
 	if (call && !strcmp(call, "sched_yield"))
 		return SPIN_YIELD;
-	return sample->activity == KATRA_ACTIVITY_SPIN ? SPIN_PAUSE : SPIN_NONE;
+	return sample->activity == KATRA_ACTIVITY_SPIN || tries_lock(timeline, sample) ?
+		       SPIN_PAUSE :
+		       SPIN_NONE;
 }
 
 static void add_samples(const struct timeline *timeline, const struct route *route,
@@ -68,18 +82,20 @@ static void add_samples(const struct timeline *timeline, const struct route *rou
 
 	for (uint64_t i = samples_after(samples, route->start); i < last; i++) {
 		const struct sample *sample = sample_at(samples, i);
-		enum spin spin = spin_of(timeline, sample);
+		enum spin spin;
 
-		if (sample->path_ns && sample->cause == CAUSE_CPU_WORK && !sample->wait)
-			*vector_add(signs) = (struct sign){
-				.start = sample->time,
-				.end = sample->time,
-				.turn = sample->ns,
-				.count = !!spin,
-				.misses = !spin,
-				.tid = sample->tid,
-				.spin = spin,
-			};
+		if (!sample->path_ns || sample->cause != CAUSE_CPU_WORK || sample->wait)
+			continue;
+		spin = spin_of(timeline, sample);
+		*vector_add(signs) = (struct sign){
+			.start = sample->time,
+			.end = sample->time,
+			.turn = sample->ns,
+			.count = !!spin,
+			.misses = !spin,
+			.tid = sample->tid,
+			.spin = spin,
+		};
 	}
 }
 

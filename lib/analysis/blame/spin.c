@@ -30,6 +30,7 @@ static bool rests(const struct interval *interval)
 static bool has_worked(const struct inquiry *inquiry, const struct interval *last,
 		       const struct wanted *wanted)
 {
+	bool unbroken = true; /* a thread that works in turns, as for sound, has no one job */
 	uint64_t ns = 0;
 
 	for (const struct interval *at = last; at && spend(inquiry->budget, 1);
@@ -39,7 +40,9 @@ static bool has_worked(const struct inquiry *inquiry, const struct interval *las
 			       at->end >= inquiry->frame->route.start;
 		if (at->end <= wanted->start)
 			break;
-		if (!rests(at))
+		if (rests(at))
+			unbroken &= at->end - at->start < SLOP_NS;
+		else if (unbroken)
 			ns += at->end - MAX(at->start, wanted->start);
 		if (ns >= wanted->work_ns)
 			return true;
@@ -171,6 +174,73 @@ static const struct sample *last_of_suspect(const struct timeline *timeline,
 	return NULL;
 }
 
+static bool is_in_chain(const struct path_step *step, uint32_t tid)
+{
+	for (unsigned int i = 0; i <= step->depth; i++)
+		if (step->chain[i]->tid == tid)
+			return true;
+	return false;
+}
+
+static void add_work(const struct inquiry *inquiry, const struct route *route, double weight,
+		     struct map *sums)
+{
+	const struct samples *samples = &inquiry->timeline->samples;
+	uint64_t first = samples_after(samples, route->start);
+	uint64_t last = samples_after(samples, route->end);
+
+	if (!spend(inquiry->budget, (last - first) / 16))
+		return;
+	for (uint64_t i = first; i < last; i++) {
+		const struct sample *sample = sample_at(samples, i);
+
+		if (!sample->wait && !sample->path_ns)
+			*(double *)map_get_or_add(sums, sample->tid, sizeof(double)) +=
+				(double)sample->ns * weight;
+	}
+}
+
+uint32_t find_busier(const struct inquiry *inquiry, const struct evidence *evidence,
+		     uint64_t growth_ns)
+{
+	const struct interval *spinner = evidence_blamed(evidence);
+	double most = 0, all = 0;
+	struct map sums = { 0 };
+	uint32_t busier = 0;
+
+	add_work(inquiry, &evidence->frame->route, 1, &sums);
+	/* A thread that is always busy has more samples in a longer frame, and is no news. */
+	for (size_t i = 0; i < inquiry->normal_count; i++)
+		add_work(inquiry, &inquiry->normal[i]->route,
+			 -(double)evidence->frame->frame.duration_ns /
+				 (double)MAX(inquiry->normal[i]->frame.duration_ns, 1) /
+				 (double)inquiry->normal_count,
+			 &sums);
+	map_for_each(&sums, slot) {
+		const struct thread *thread = map_get(&inquiry->timeline->threads, slot->key);
+		double ns = *(double *)slot->value;
+
+		if (!thread || thread->now.pid != spinner->pid || thread->software_gpu ||
+		    is_in_chain(&evidence->shares[0].longest, thread->now.tid))
+			continue;
+		all += ns;
+		if (ns > most) {
+			most = ns;
+			busier = thread->now.tid;
+		}
+	}
+	map_clear(&sums, free);
+	return all > (double)MAX(growth_ns / 4, LONG_JOB_NS) ? busier : 0;
+}
+
+bool may_be_bare_loop(const struct inquiry *inquiry, const struct evidence *evidence,
+		      const struct finding *finding)
+{
+	return evidence->cause == CAUSE_CPU_WORK && !evidence_blamed(evidence)->call.role &&
+	       !finding->in_kernel && evidence->frame == inquiry->frame &&
+	       evidence->frame->frame.late;
+}
+
 uint32_t find_finisher(const struct inquiry *inquiry, const struct evidence *evidence,
 		       const struct finding *finding, uint64_t growth_ns)
 {
@@ -185,9 +255,6 @@ uint32_t find_finisher(const struct inquiry *inquiry, const struct evidence *evi
 		.work_ns = MAX(growth_ns - growth_ns / 4, LONG_JOB_NS),
 	};
 
-	if (evidence->cause != CAUSE_CPU_WORK || spinner->call.role || finding->in_kernel ||
-	    frame != inquiry->frame || !frame->frame.late)
-		return 0;
 	wanted.waiter = spinner->tid;
 	wanted.pid = spinner->pid;
 	if (finding->suspect.stack)
@@ -198,8 +265,5 @@ uint32_t find_finisher(const struct inquiry *inquiry, const struct evidence *evi
 		wanted.latest = last->time + last->ns + SLOP_NS;
 	}
 	worker = timeline_interval(inquiry->timeline, find_worker(inquiry, &wanted));
-	for (unsigned int i = 0; worker && i < step->depth; i++)
-		if (step->chain[i]->tid == worker->tid)
-			return 0;
-	return worker ? worker->tid : 0;
+	return worker && !is_in_chain(step, worker->tid) ? worker->tid : 0;
 }

@@ -14,7 +14,15 @@
  */
 bool find_spin(const struct inquiry *inquiry, struct interval *wait);
 
-/* A loop on a bare flag looks like any work. Returns a thread that finished as that ended, or 0. */
+/* A loop on a bare flag looks like any work. If so, the next two give a thread to suspect, or 0. */
+bool may_be_bare_loop(const struct inquiry *inquiry, const struct evidence *evidence,
+		      const struct finding *finding);
+
+/* The busiest of the others, if together their work off the path grew a quarter as much. */
+uint32_t find_busier(const struct inquiry *inquiry, const struct evidence *evidence,
+		     uint64_t growth_ns);
+
+/* One that finished as the work ended. */
 uint32_t find_finisher(const struct inquiry *inquiry, const struct evidence *evidence,
 		       const struct finding *finding, uint64_t growth_ns);
 

@@ -5,6 +5,9 @@
 #include "analysis/path/marks.h"
 #include "analysis/wine/path.h"
 
+/* A loop that only looks whether it is done waits again within this time. */
+#define AT_ONCE_NS (2 * NS_PER_MS)
+
 /* A thread of the chain. The walk leaves it, for the one before, on getting back to its floor. */
 struct rung {
 	uint64_t floor;
@@ -12,6 +15,8 @@ struct rung {
 	uint32_t tid;
 	/* Its latest followed wait was on this object, and the waker has been walked to here. */
 	uint64_t object;
+	uint64_t since; /* when that wait began */
+	uint32_t waker;
 	const struct interval *resume;
 };
 
@@ -72,23 +77,49 @@ emit(struct walker *walker, const struct interval *interval, uint64_t start, boo
 	walker->time = start;
 }
 
+static uint64_t object_of(const struct interval *wait)
+{
+	return lock_of(&wait->call) ?: wait->peer;
+}
+
+/* An event loop is woken by many, and goes on waiting for the one that has been busy all along. */
+static bool woken_in_vain(const struct walker *walker, const struct rung *rung,
+			  const struct interval *wait)
+{
+	const struct interval *busy = rung->resume;
+
+	if (wait->wait.interrupted)
+		return true;
+	if (wait->waker.tid == rung->waker || excess(rung->since, wait->end) > AT_ONCE_NS ||
+	    (wait->call.kind == KATRA_KIND_SYNC_WAIT && wait->call.variant != KATRA_SYNC_CONDVAR &&
+	     wait->call.variant != KATRA_SYNC_SEMAPHORE))
+		return false;
+	for (int i = 0; busy && busy->start >= wait->end && i < CHAIN_MAX; i++)
+		busy = timeline_interval(walker->timeline, busy->prev);
+	return busy && (busy->state == THREAD_RUNNING || busy->state == THREAD_RUNNABLE ||
+			(busy->state == THREAD_BLOCKED && busy->wait.io));
+}
+
 /*
- * A wait that timed out, and was then made again on the same lock, was for the thread that ended
- * the later one.
+ * A wait that timed out or was woken in vain, and was then made again on the same object, was for
+ * the thread that ended the later one.
  */
 static const struct interval *find_waker(const struct walker *walker, const struct interval *wait)
 {
 	const struct rung *rung = &walker->rungs[walker->step.depth];
+	bool again;
 
 	if (walker->step.depth + 1 == CHAIN_MAX)
 		return NULL;
 	if (unlikely(wait->thread.server) &&
 	    wineserver_ends_path(&walker->step, caller_of(walker, wait)))
 		return NULL;
+	again = rung->object && object_of(wait) == rung->object;
+	if (again && wait->waker.interval && rung->resume && woken_in_vain(walker, rung, wait))
+		return rung->resume;
 	if (wait->waker.interval && should_follow(wait))
 		return timeline_interval(walker->timeline, wait->waker.interval);
-	if (rung->object && lock_of(&wait->call) == rung->object &&
-	    (timed_out(wait) || !walker->timeline->scheduler))
+	if (again && !wait->peer && (timed_out(wait) || !walker->timeline->scheduler))
 		return rung->resume;
 	return NULL;
 }
@@ -102,7 +133,9 @@ static void descend(struct walker *walker, const struct interval *wait,
 
 	if (wait->owner.role && wait->owner.role != ROLE_FILE && wait->owner.role != ROLE_SEARCH)
 		caller = (int)step->depth;
-	rung->object = lock_of(&wait->call);
+	rung->object = object_of(wait);
+	rung->since = wait->start;
+	rung->waker = waker->tid;
 	rung[1] = (struct rung){ .floor = floor, .caller = caller, .tid = waker->tid };
 	step->chain[++step->depth] = waker;
 }

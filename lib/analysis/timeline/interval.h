@@ -42,6 +42,7 @@ struct wait {
 	bool retried : 1; /* it timed out, and another wait followed before any present */
 	bool overran : 1; /* the sleep went on for longer than was asked */
 	bool signalled : 1; /* a signal's handler held the thread; the waker is its sender */
+	bool interrupted : 1; /* a signal ended this wait on a lock, and not the lock's holder */
 	bool inferred : 1; /* this stands for a spin, and is in no timeline */
 };
 

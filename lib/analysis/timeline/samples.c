@@ -75,7 +75,8 @@ struct sample *samples_of_wait(const struct samples *samples, const struct inter
 	if (!samples->next || wait->end - wait->start < WAIT_MIN_NS)
 		return NULL;
 	if (wait->wait.inferred)
-		return samples_last(samples, wait->tid, wait->start, wait->end);
+		return samples_last(samples, wait->tid, wait->start,
+				    wait->start + (wait->end - wait->start) / 2);
 	first = samples_after(samples, wait->end - 1);
 	for (uint64_t i = first; i < MIN(samples->next, first + WAIT_SEARCH); i++) {
 		struct sample *sample = sample_at(samples, i);

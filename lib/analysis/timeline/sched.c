@@ -122,6 +122,7 @@ static bool is_new_child(const struct timeline *timeline, const struct thread *w
 			 const struct interval *wait)
 {
 	return waker->now.pid != wait->pid && timeline->presented && !wait->wait.unborn &&
+	       syscall_class_of(wait) != SYSCALL_OTHER &&
 	       (waker->born >= timeline->presented || syscall_class_of(wait) == SYSCALL_CHILD);
 }
 
@@ -139,6 +140,10 @@ static void link_waker(struct timeline *timeline, struct thread *thread, uint32_
 	wait->waker.traits = waker->now.thread;
 	if (unlikely(completes_request(waker, wait)))
 		wait->waker.kind = WAKER_DISK;
+	else if (wait->call.kind == KATRA_KIND_SYNC_WAIT)
+		wait->wait.interrupted =
+			is_new_child(timeline, waker, wait) ||
+			(thread->signaller == tid && thread->signalled >= wait->start);
 	else if (unlikely(is_new_child(timeline, waker, wait)))
 		wait->waker.kind = WAKER_CHILD;
 	if (tid == wait->tid || !waker->now.thread.watched)

@@ -14,6 +14,8 @@
 		result = real_call;                                  \
 		if (result)                                          \
 			search_missed(started_ns, name, base, path); \
+		else                                                 \
+			search_found(started_ns);                    \
 		return result;                                       \
 	} while (0)
 

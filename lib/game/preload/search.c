@@ -18,6 +18,7 @@ static THREAD_LOCAL struct {
 	const char *name;
 	uint32_t misses, scans; /* in this slice */
 	bool scanned; /* in this slice, so that the folder is that of a scan */
+	bool has_entry; /* the last call read one from a folder */
 	uint16_t folder_length, sample_length;
 	char folder[FD_PATH_MAX], sample[SAMPLE_MAX];
 } search;
@@ -121,6 +122,16 @@ void search_missed(uint64_t started_ns, const char *name, int base, const char *
 	end_call(monotonic_ns());
 }
 
+void search_found(uint64_t started_ns)
+{
+	if (!started_ns || !search.has_entry)
+		return;
+	search.has_entry = false;
+	join_burst(started_ns);
+	if (search.burst.slice_ns != started_ns)
+		end_call(monotonic_ns());
+}
+
 void search_opened(uint64_t started_ns, int base, const char *path)
 {
 	if (!started_ns)
@@ -139,5 +150,6 @@ void search_continued(uint64_t started_ns, bool in_kernel)
 		return;
 	join_burst(started_ns);
 	search.scanned = true;
+	search.has_entry = true;
 	end_call(in_kernel ? monotonic_ns() : started_ns);
 }

@@ -19,4 +19,7 @@ void search_opened(uint64_t started_ns, int base, const char *path);
 /* After a later call of a scan. One that did not enter the kernel is taken to last no time. */
 void search_continued(uint64_t started_ns, bool in_kernel);
 
+/* A look-up succeeded. That of the entry which was just read is part of its scan. */
+void search_found(uint64_t started_ns);
+
 #endif

@@ -26,7 +26,9 @@ const char *stand_in_for(struct map *known, const char *text, const char *word)
 /* The analysis knows wineserver and the recorder by how their names start. */
 const char *mask_program(struct mask *mask, const char *name)
 {
-	static const char *const known[] = { "wineserver", "katra" };
+	static const char *const known[] = { "wineserver", "katra",	"WSI swapchain",
+					     "dxvk-cs",	   "dxvk-",	"vkd3d_queue",
+					     "vkd3d",	   "wined3d_cs" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(known); i++)
 		if (!strncmp(name, known[i], strlen(known[i])))

@@ -80,6 +80,15 @@ static char *network_peer(struct mask *mask, const char *protocol, const char *p
 	return masked;
 }
 
+static bool is_input_device(const char *path)
+{
+	const char *number = after(path, "/dev/input/event")	  ?:
+				     after(path, "/dev/input/js") ?:
+								    after(path, "/dev/hidraw");
+
+	return number && !*past_digits(number);
+}
+
 static char *masked_peer(struct mask *mask, const char *text)
 {
 	static const char *const plain[] = { "udp:", "tcp:",	"netlink:", "stdout",  "stderr",
@@ -97,7 +106,13 @@ static char *masked_peer(struct mask *mask, const char *text)
 		return network_peer(mask, "tcp", rest);
 	if ((rest = after(text, "lock:")))
 		return xasprintf("lock:%s", path_for(mask, rest));
-	return xstrdup(path_for(mask, text));
+	if (is_input_device(text))
+		return xstrdup(text);
+	/* The slash tells a file from a terminal. */
+	return xasprintf(
+		"%s%s",
+		text[0] == '/' && (!after(text, "/dev/") || after(text, "/dev/shm/")) ? "/" : "",
+		path_for(mask, text));
 }
 
 const char *mask_object(struct mask *mask, unsigned int purpose, uint64_t key, const char *text)
@@ -108,6 +123,8 @@ const char *mask_object(struct mask *mask, unsigned int purpose, uint64_t key, c
 		return map_get(&mask->peers, key);
 	}
 	if (purpose == KATRA_CALLS_FORK && text && !strcmp(past_digits(text), " MiB"))
+		return text;
+	if (purpose == KATRA_CALLS_DEVICE && text && is_input_device(text))
 		return text;
 	if (purpose == KATRA_CALLS_RESOLVE)
 		return stand_in(&mask->hosts, key, "host");
