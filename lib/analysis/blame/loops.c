@@ -117,7 +117,8 @@ static bool continues(const struct sign *run, const struct sign *sign, bool samp
 		return false;
 	if (poll && sign->spin && sign->spin != run->spin && poll->turn > BACK_OFF_MAX_NS)
 		return false;
-	return excess(sign->start, run->end) <= TURN_MAX_NS || (sampled && !poll);
+	return excess(sign->start, run->end) <= TURN_MAX_NS ||
+	       (sampled && (!poll || poll->turn <= BACK_OFF_MAX_NS));
 }
 
 static void extend(struct sign *run, const struct sign *sign)
