@@ -212,7 +212,7 @@ static const struct rule {
 
 static uint64_t fact_if(bool condition, enum fact fact)
 {
-	return (uint64_t)condition << fact;
+	return condition ? 1ULL << fact : 0;
 }
 
 static bool begins(const char *text, const char *start)
