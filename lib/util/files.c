@@ -46,6 +46,12 @@ bool read_field(const char *path, const char *start, char *rest, size_t size)
 	return found;
 }
 
+bool is_device_path(const char *path)
+{
+	return !strncmp(path, "/dev/", strlen("/dev/")) &&
+	       strncmp(path, "/dev/shm/", strlen("/dev/shm/")) != 0;
+}
+
 char *install_prefix(void)
 {
 	char path[PATH_MAX];

@@ -12,6 +12,9 @@ bool read_line(const char *path, char *line, size_t size);
 /* The same for the rest of the first line that begins with @start. */
 bool read_field(const char *path, const char *start, char *rest, size_t size);
 
+/* Whether a path lies in /dev, and not among the ordinary files of /dev/shm. */
+bool is_device_path(const char *path);
+
 /* The folder that holds this program's bin/, lib/ and share/. The caller frees it. */
 char *install_prefix(void);
 

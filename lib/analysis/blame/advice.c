@@ -10,6 +10,7 @@
 #include "analysis/blame/peers.h"
 #include "analysis/blame/storage.h"
 #include "analysis/wine/server.h"
+#include "util/files.h"
 
 #define ANY_CAUSE CAUSE_COUNT
 #define OFF_THE_PATH "a thread that no frame waits for."
@@ -252,7 +253,7 @@ static uint64_t facts_of_storage(const struct timeline *timeline, const struct e
 	return fact_if(file && is_kernels_file(file), KERNEL_FILE) |
 	       fact_if(file && !fnmatch("*.log", file, FNM_CASEFOLD) && writes(blamed), LOG_FILE) |
 	       fact_if(begins(file, "/dev/input/") || begins(file, "/dev/hidraw"), INPUT_DEVICE) |
-	       fact_if(begins(file, "/dev/") && !begins(file, "/dev/shm/") && !disk, DEVICE) |
+	       fact_if(file && is_device_path(file) && !disk, DEVICE) |
 	       fact_if(blamed->thread.watched && !waited, NO_DISK) |
 	       fact_if(waited && (disk || blamed->wait.io), DISK) |
 	       fact_if(begins(disk, "zram"), ZRAM) | fact_if(blamed->fault_on_swap, SWAP) |

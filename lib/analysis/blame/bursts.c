@@ -31,8 +31,7 @@ static struct search sum_searches(const struct timeline *timeline, const struct 
 	struct search sum = { .folder = text_in(timeline, interval->owner.key) ?: "" };
 
 	sum.length = strlen(sum.folder);
-	for_each_note(&timeline->notes, note, NOTE_SEARCH, route->start, route->end)
-	{
+	for_each_note(&timeline->notes, note, NOTE_SEARCH, route->start, route->end) {
 		if (note->tid != interval->tid || (key && note->key != key))
 			continue;
 		sum.slices++;
@@ -153,8 +152,7 @@ const char *find_library(const struct timeline *timeline, const struct evidence 
 
 	/* A load has no event for its end, so take the one after which the thread loaded nothing
 	 * for longest. */
-	for_each_note(&timeline->notes, note, NOTE_LIBRARY, route->start - 1, step->end)
-	{
+	for_each_note(&timeline->notes, note, NOTE_LIBRARY, route->start - 1, step->end) {
 		if (note->tid != step_blamed_tid(step))
 			continue;
 		if (last && note->time - last->time > most) {

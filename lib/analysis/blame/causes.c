@@ -224,7 +224,7 @@ static uint32_t doubt_competitors(const struct evidence *evidence)
 		return doubt_if(share->key, DOUBT_RIVAL_TOO);
 	return doubt_if(!share->key, DOUBT_NO_COMPETITOR) |
 	       doubt_if(evidence_blamed(evidence)->competitors.just_woken, DOUBT_JUST_WOKEN) |
-	       doubt_if(evidence->spin || evidence->finisher, DOUBT_SPINNING) |
+	       doubt_if(evidence->spin, DOUBT_SPINNING) |
 	       doubt_if(mostly(share->unsure_ns, share->ns), DOUBT_UNSEEN_COMPETITORS);
 }
 
@@ -285,14 +285,15 @@ static void say_stop(struct sentence *sentence, const struct evidence *evidence)
 static void say_blocked(struct sentence *sentence, const struct evidence *evidence)
 {
 	const struct interval *interval = evidence_blamed(evidence);
+	const struct peer *peer = peer_of(sentence->timeline, interval);
 
-	if (peer_of(sentence->timeline, interval)) {
+	if (peer) {
 		say(sentence, "waited");
 		say_call(sentence, interval);
 		say_peer(sentence, interval, " for");
-		if (peer_of(sentence->timeline, interval)->vague)
+		if (peer->vague)
 			say_waker(sentence, interval, "woke");
-		if (!peer_of(sentence->timeline, interval)->words)
+		if (!peer->words)
 			blame(sentence, text_of(sentence, interval->peer));
 		return;
 	}

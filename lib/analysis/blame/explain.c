@@ -121,7 +121,8 @@ static void find_culprit(const struct inquiry *inquiry, const struct interval *s
 		find_kernel_time(inquiry, evidence, hitch->growth_ns, finding);
 	if (!finding->kind && !evidence->spin && may_be_bare_loop(inquiry, evidence, finding)) {
 		evidence->finisher = find_finisher(inquiry, evidence, finding, hitch->growth_ns);
-		evidence->busier = find_busier(inquiry, evidence, hitch->growth_ns);
+		if (!evidence->finisher)
+			evidence->busier = find_busier(inquiry, evidence, hitch->growth_ns);
 	}
 	if (!finding->recast)
 		hitch->doubts |= doubts_of(inquiry->timeline, evidence);

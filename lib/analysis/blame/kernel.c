@@ -16,8 +16,7 @@ const struct note *find_throttling(const struct timeline *timeline, const struct
 	uint64_t ns = 0;
 
 	for_each_note(&timeline->notes, note, NOTE_THROTTLED, route->start,
-		      add_capped(route->end, LOOKED_WITHIN_NS))
-	{
+		      add_capped(route->end, LOOKED_WITHIN_NS)) {
 		ns = add_capped(ns, note->value);
 		if (mostly(ns, growth_ns))
 			return note;
@@ -58,8 +57,9 @@ const struct note *find_dirty_writer(const struct timeline *timeline,
 	const struct interval *wait = evidence_blamed(evidence);
 
 	for_each_note(&timeline->notes, note, NOTE_DIRTY_WRITER, wait->end - 1,
-		      MAX(evidence->frame->route.end, wait->end)) if (note->tid ==
-								      wait->tid) return note;
+		      MAX(evidence->frame->route.end, wait->end))
+		if (note->tid == wait->tid)
+			return note;
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/slow.h"
 
-#include <string.h>
+#include "util/files.h"
 
 /* These have made the call for ends of their own, which are known. */
 static bool explains_itself(const struct scope *call)
@@ -54,10 +54,7 @@ static enum role role_of(const struct timeline *timeline, const struct katra_cal
 	if (calls->purpose == KATRA_CALLS_COMMAND)
 		return ROLE_SUBPROCESS;
 	/* stdio writes its files without the calls that the preload sees. */
-	return object[0] == '/' && (strncmp(object, "/dev/", strlen("/dev/")) != 0 ||
-				    !strncmp(object, "/dev/shm/", strlen("/dev/shm/"))) ?
-		       ROLE_FILE :
-		       ROLE_NONE;
+	return object[0] == '/' && !is_device_path(object) ? ROLE_FILE : ROLE_NONE;
 }
 
 void slow_call(struct timeline *timeline, const struct ktr_event *event)

@@ -4,22 +4,15 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
+
+#include "util/files.h"
 
 static bool status_has(uint32_t pid, const char *start)
 {
-	bool found = false;
-	char text[256];
-	FILE *status;
+	char path[32], rest[1];
 
-	snprintf(text, sizeof(text), "/proc/%u/status", pid);
-	status = pid ? fopen(text, "re") : NULL;
-	if (!status)
-		return false;
-	while (!found && fgets(text, sizeof(text), status))
-		found = !strncmp(text, start, strlen(start));
-	fclose(status);
-	return found;
+	snprintf(path, sizeof(path), "/proc/%u/status", pid);
+	return pid && read_field(path, start, rest, sizeof(rest));
 }
 
 /* A process whose main thread has ended shows as a zombie while its other threads go on. */

@@ -7,6 +7,7 @@
 
 #include "views/cut/mask.h"
 #include "util/alloc.h"
+#include "util/files.h"
 
 /* A desktop's servers, each under a path that is the same for every user. */
 static const struct {
@@ -109,10 +110,8 @@ static char *masked_peer(struct mask *mask, const char *text)
 	if (is_input_device(text))
 		return xstrdup(text);
 	/* The slash tells a file from a terminal. */
-	return xasprintf(
-		"%s%s",
-		text[0] == '/' && (!after(text, "/dev/") || after(text, "/dev/shm/")) ? "/" : "",
-		path_for(mask, text));
+	return xasprintf("%s%s", text[0] == '/' && !is_device_path(text) ? "/" : "",
+			 path_for(mask, text));
 }
 
 const char *mask_object(struct mask *mask, unsigned int purpose, uint64_t key, const char *text)
