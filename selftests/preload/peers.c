@@ -204,8 +204,10 @@ static void logging(void)
 	later(ends[0], POLLIN);
 	CHECK(fprintf(stderr, "%d %.1f %s\n", 1, 2.0, "three") == 12);
 	fill(ends[1]);
+	/* Before the reader starts, which could take the CPU and make this call look slow. */
+	CHECK(printf("%zu", one) == 1);
 	later(ends[0], POLLIN);
-	CHECK(printf("%zu", one) == 1 && !fflush(stdout));
+	CHECK(!fflush(stdout));
 	fill(ends[1]);
 	later(ends[0], POLLIN);
 	CHECK(fwrite(bytes, 1, 8192, stdout) == 8192);
