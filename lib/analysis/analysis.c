@@ -126,6 +126,7 @@ struct analysis *analyser_finish(struct analyser *analyser, const struct ktr_sum
 	analysis->summary = *summary;
 	analysis->from_ns = MIN(MAX(summary->start_ns, analyser->options.from_ns), summary->end_ns);
 	analysis->to_ns = MIN(summary->end_ns, analyser->options.to_ns ?: UINT64_MAX);
+	analysis->source = timeline_source(&analyser->tracker.timeline);
 	frames_finish(&analyser->frames);
 	find_rhythms(analysis);
 	call_totals_finish(&analyser->totals, analysis);

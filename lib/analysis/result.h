@@ -7,6 +7,7 @@
 #define KATRA_ANALYSIS_RESULT_H
 
 #include "analysis/cause.h"
+#include "trace/source.h"
 #include "analysis/frames/pace.h"
 #include "trace/frame.h"
 #include "trace/reader.h"
@@ -316,7 +317,8 @@ struct engine {
 
 struct analysis {
 	struct ktr_summary summary;
-	bool scheduler; /* the trace has the kernel's switches and wakeups */
+	enum source source; /* of what is known about the threads that present */
+	bool scheduler; /* the trace has the kernel's switches */
 	uint64_t frames;
 	uint64_t skipped_frames; /* across a pause or lost presents, or of surplus swapchains */
 	uint64_t from_ns, to_ns; /* the part of the trace that is reported on */

@@ -87,7 +87,7 @@ void context_task_event(struct context *context, const struct ktr_event *event)
 	struct context_thread *thread = context_mention_thread(context, event->tid);
 
 	thread->now = ktr_thread_of(event->tid, &event->payload->as_task);
-	thread->from_kernel = true;
+	thread->from_kernel = !(thread->now.flags & KATRA_TASK_POLLED);
 	if (!thread->in_chunk.pid)
 		thread->in_chunk = thread->now;
 	if (event->kind != KATRA_KIND_TASK_NAME)

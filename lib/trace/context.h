@@ -26,7 +26,7 @@ struct context_thread {
 	struct ktr_thread now;
 	struct ktr_thread in_chunk; /* as the chunk in hand first knew it */
 	uint64_t chunk; /* the last that mentioned it */
-	bool from_kernel; /* the module has named it, so the program's word does not count */
+	bool from_kernel; /* the kernel has named it, so the program's word does not count */
 	bool listed; /* in `spanning` */
 	VECTOR(struct open_span) spans; /* innermost last */
 };

@@ -52,9 +52,14 @@ const char *dictionary_property(const struct dictionary *dictionary, const char 
 	return NULL;
 }
 
-bool dictionary_has_kernel(const struct dictionary *dictionary)
+/* The property `kernel` is the older one, and speaks of the module alone. */
+enum source dictionary_source(const struct dictionary *dictionary)
 {
-	const char *value = dictionary_property(dictionary, "kernel");
+	const char *kernel = dictionary_property(dictionary, "kernel");
+	enum source source = SOURCE_NONE;
 
-	return value && !strcmp(value, "yes");
+	if (kernel && !strcmp(kernel, "yes"))
+		return SOURCE_MODULE;
+	source_parse(dictionary_property(dictionary, "source") ?: "", &source);
+	return source;
 }

@@ -11,6 +11,7 @@
 
 #include <katra/payloads.h>
 
+#include "trace/source.h"
 #include "trace/strings.h"
 #include "trace/symbols.h"
 #include "util/alloc.h"
@@ -55,6 +56,6 @@ static inline const struct ktr_thread *dictionary_thread(const struct dictionary
 }
 
 /* Whether the recording has the kernel's view of the program. */
-bool dictionary_has_kernel(const struct dictionary *dictionary);
+enum source dictionary_source(const struct dictionary *dictionary);
 
 #endif

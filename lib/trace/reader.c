@@ -279,7 +279,7 @@ const char *ktr_property(const struct ktr_reader *reader, const char *name)
 
 bool ktr_has_kernel(const struct ktr_reader *reader)
 {
-	return dictionary_has_kernel(&reader->dictionary);
+	return dictionary_source(&reader->dictionary) == SOURCE_MODULE;
 }
 
 struct ktr_symbols *ktr_addresses(struct ktr_reader *reader)

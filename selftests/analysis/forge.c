@@ -24,8 +24,8 @@ void forge_open(const char *path, const char *kernel, const char *arch)
 	if (fd < 0)
 		err(1, "%s", path);
 	file = ktr_file_start(fd, path,
-			      (const char *[]){ "kernel", kernel, "arch", arch, "missing_sources",
-						forge_missing, NULL });
+			      (const char *[]){ "kernel", kernel, "source", kernel, "arch", arch,
+						"missing_sources", forge_missing, NULL });
 	forge = ktr_writer_new(ktr_file_sink, file);
 	ktr_writer_hurry(forge, true);
 	forge_time = NS_PER_S;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: script TRACE yes|no ARCH MISSING-SOURCES
+ * usage: script TRACE yes|no|perf|proc ARCH MISSING-SOURCES
  *
  * Writes a trace, with or without kernel data, from tab-separated lines of standard input:
  *	thread TID PID FLAGS NAME
@@ -142,7 +142,7 @@ int main(int argc, char **argv)
 	static char line[1 << 16];
 
 	if (argc != 5)
-		errx(2, "usage: script TRACE yes|no ARCH MISSING-SOURCES");
+		errx(2, "usage: script TRACE yes|no|perf|proc ARCH MISSING-SOURCES");
 	forge_missing = argv[4];
 	forge_open(argv[1], argv[2], argv[3]);
 	while ((rest = fgets(line, sizeof(line), stdin))) {

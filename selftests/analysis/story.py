@@ -13,7 +13,8 @@ import ktest
 MS = 1_000_000
 USER, KERNEL, RECORDER = range(3)
 RUNNABLE, SLEEPING, UNINTERRUPTIBLE, STOPPED = range(4)
-IOWAIT, PREV_TARGET, NEXT_TARGET, COMPAT = 2, 4, 8, 16
+IOWAIT, PREV_TARGET, NEXT_TARGET, COMPAT, POLLED = 2, 4, 8, 16, 64
+UNSEEN, SYSCALL_UNKNOWN, TASK_PERF = 9, 0x7fff, 64
 READ, IOCTL, YIELD, NANOSLEEP, RECVMSG, FUTEX, EPOLL_WAIT = 0, 16, 24, 35, 47, 202, 232
 RENDER, WORKER, LOADER, SERVER, HOG, KWORKER = 10, 11, 12, 20, 30, 31
 ELF, PE, JIT = range(3)
@@ -24,8 +25,9 @@ FRAME = re.compile(r"(?P<inlined>inlined )?(?P<function>.*)@(?P<path>[^@]*?)"
 class Story:
     """Each thread has a CPU of its own. Time passes only in wait()."""
 
-    def __init__(self, kernel: bool = True, arch: str = "x86_64") -> None:
-        self.kernel, self.arch, self.missing = kernel, arch, ""
+    def __init__(self, kernel: bool = True, arch: str = "x86_64", source: str = "") -> None:
+        """A source is perf or proc. It has switches, but no wakeups."""
+        self.kernel, self.arch, self.missing, self.source = kernel, arch, "", source
         self.now, self.frame, self.spans = 1000 * MS, 0, 1000
         self.lines: list[str] = []
         self.targets: set[int] = set()
@@ -38,6 +40,7 @@ class Story:
 
     def thread(self, tid: int, name: str, pid: int = RENDER, target: bool = True) -> None:
         flags = int(target) | 2 * name.startswith("kworker")
+        flags |= TASK_PERF * (target and self.source == "perf")
         self.lines.append(f"thread\t{tid}\t{pid}\t{flags}\t{name}")
         self.targets |= {tid} if target else set()
 
@@ -64,13 +67,15 @@ class Story:
 
     def switch(self, cpu: int, prev: int, following: int, state: int = RUNNABLE, syscall: int = -1,
                flags: int = 0, minor_faults: int = 0) -> None:
+        flags |= POLLED * (self.source == "proc")
         flags |= PREV_TARGET * (prev in self.targets) | NEXT_TARGET * (following in self.targets)
         self.event("context_switch", prev, "switch", origin=KERNEL, cpu=cpu, next_tid=following,
                    state=state, syscall=syscall, flags=flags, minor_faults=minor_faults)
 
     def wake(self, tid: int, by: int = 0, cause: int = 0) -> None:
-        self.event("scheduler_wakeup", by, "wakeup", origin=KERNEL, causes=(cause, 0),
-                   woken_tid=tid, last_cpu=tid, context=0 if by else 2)
+        if not self.source:
+            self.event("scheduler_wakeup", by, "wakeup", origin=KERNEL, causes=(cause, 0),
+                       woken_tid=tid, last_cpu=tid, context=0 if by else 2)
         if tid in self.targets:
             self.switch(tid, 0, tid)
 
@@ -158,8 +163,9 @@ class Story:
 
     def save(self) -> Path:
         trace = ktest.scratch() / "story.ktr"
-        ktest.run(ktest.BUILD / "selftests/analysis/script", trace, "yes" if self.kernel else "no",
-                  self.arch, self.missing, input="\n".join(self.lines) + "\n")
+        ktest.run(ktest.BUILD / "selftests/analysis/script", trace,
+                  self.source or ("yes" if self.kernel else "no"), self.arch, self.missing,
+                  input="\n".join(self.lines) + "\n")
         return trace
 
     def text(self, *flags: ktest.Word) -> str:

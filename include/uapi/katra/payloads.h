@@ -219,6 +219,7 @@ enum katra_task_state {
 	KATRA_STATE_ZOMBIE,
 	KATRA_STATE_PARKED,
 	KATRA_STATE_IDLE,
+	KATRA_STATE_UNSEEN, /* the recorder no longer polls the thread */
 };
 
 #define KATRA_SWITCH_PREEMPTED 0x01 /* inside the kernel */
@@ -227,6 +228,10 @@ enum katra_task_state {
 #define KATRA_SWITCH_NEXT_TARGET 0x08
 #define KATRA_SWITCH_COMPAT 0x10 /* the syscall has its 32-bit number */
 #define KATRA_SWITCH_YIELDED 0x20 /* in sched_yield() */
+#define KATRA_SWITCH_POLLED 0x40 /* it was worked out from /proc, so its time is an estimate */
+
+/* In the place of a syscall's number. The state is then only "runnable or not". */
+#define KATRA_SYSCALL_UNKNOWN 0x7fff
 
 /* The record's thread leaves the CPU. The syscall and the faults are given for a target only. */
 struct katra_switch_payload {
@@ -263,6 +268,8 @@ struct katra_wakeup_payload {
 #define KATRA_TASK_DROPPED 0x8 /* task_exit: it lives on, but may not be recorded */
 #define KATRA_TASK_CRASHED 0x10 /* task_exit: of SIGSEGV, ABRT, BUS, ILL, FPE or TRAP */
 #define KATRA_TASK_KILLED 0x20 /* task_exit: of any other signal */
+#define KATRA_TASK_PERF 0x40 /* perf events record its switches */
+#define KATRA_TASK_POLLED 0x80 /* /proc gave this name, which may change unnoticed */
 #define KATRA_TASK_APP 0x100 /* in a cut: it made graphics or libkatra calls before */
 
 #define KATRA_COMM_SIZE 16

@@ -52,7 +52,8 @@ struct katra_lane_head {
 	__u32 reserved[26];	/* CPUs fetch cache lines in pairs */
 	/*
 	 * Only in a user ring's first lane: when the frame under way will be overdue, on the
-	 * session's clock, or 0. The module takes more stacks after that time.
+	 * session's clock, or 0. After that time the module takes more stacks, or the recorder
+	 * looks at the threads in /proc.
 	 */
 	__aligned_u64 frame_due;
 };

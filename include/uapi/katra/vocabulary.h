@@ -132,7 +132,11 @@
 	X(186, LIBRARY_LOAD, "library_load", LINUX, "preload")                      \
 	X(187, SIGNAL_SEND, "signal_send", LINUX, "preload")                        \
 	X(188, DIRTY_WRITER, "dirty_writer", LINUX, "kernel")                       \
-	X(189, CPU_THROTTLED, "cpu_throttled", LINUX, "recorder")
+	X(189, CPU_THROTTLED, "cpu_throttled", LINUX, "recorder")                   \
+	X(196, WAIT_STATE, "wait_state", LINUX, "recorder")                         \
+	X(197, PRESSURE, "pressure", LINUX, "recorder")                             \
+	X(198, CPU_USER, "cpu_user", LINUX, "recorder")                             \
+	X(199, DISK_USER, "disk_user", LINUX, "recorder")
 
 /* The tables below are X(index, identifier, name). */
 

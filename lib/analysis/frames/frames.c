@@ -21,7 +21,8 @@ static void retire(void *context, const struct presenter *presenter, bool supers
 		track_settle(frames, track, true);
 	swapchain->stats = histogram_finish(&track->histogram);
 	typical_finish(&track->typical, frames->timeline, swapchain);
-	find_bound(swapchain, frames->timeline->scheduler);
+	find_bound(swapchain,
+		   frames->timeline->scheduler && timeline_source(frames->timeline) > SOURCE_PROC);
 	if (track->index != UNLISTED)
 		frames->analysis->swapchains.items[track->index] = *swapchain;
 	profile_free(&track->nearby);

@@ -44,7 +44,8 @@ static void on_task_exit(struct frames *frames, struct presenter *presenter,
 	struct track *track = presenter->user;
 	bool killed = task && (task->flags & (KATRA_TASK_KILLED | KATRA_TASK_CRASHED));
 
-	if (event->origin != KTR_FROM_KERNEL ||
+	/* Only the module knows how a task ended. */
+	if (event->origin != KTR_FROM_KERNEL || frames->timeline->source != SOURCE_MODULE ||
 	    (event->tid != track->tid && event->tid != presenter->pid))
 		return;
 	extend(frames, track, event->time, killed ? SILENCE_KILLED : SILENCE_CLOSED);
@@ -100,7 +101,7 @@ void freeze_finish(struct frames *frames, uint64_t end_ns)
 	/* The module would have told of an exit. Else only the thread's own events show it alive.
 	 */
 	thread = timeline_thread(frames->timeline, track->tid);
-	if (thread->now.thread.watched)
+	if (thread->now.thread.watched && frames->timeline->source == SOURCE_MODULE)
 		extend(frames, track, end_ns, SILENCE_ALIVE);
 	else if (track->silence.end == SILENCE_OPEN)
 		extend(frames, track, thread->now.start, SILENCE_CLOSED);

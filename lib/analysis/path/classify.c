@@ -120,8 +120,9 @@ static enum cause classify_blocked(const struct interval *wait, const struct int
 		return wait->wait.overran ? CAUSE_UNKNOWN : CAUSE_SLEEP;
 	if (wait->waker.traits.server && !wait->waker.interval)
 		return role_causes[ROLE_SERVER];
-	/* A wait whose start and waker are both missing could have been anything. */
-	if (!wait->wait.syscall && !wait->wait.site && wait->waker.kind != WAKER_TASK)
+	/* A wait of which neither the kernel nor a shim tells anything could have been anything. */
+	if (is_undescribed(wait) && wait->waker.kind != WAKER_TASK &&
+	    wait->call.kind != KATRA_KIND_SYNC_WAIT && wait->call.kind != KATRA_KIND_SLOW_CALL)
 		return CAUSE_UNKNOWN;
 	return CAUSE_BLOCKED;
 }
@@ -132,8 +133,6 @@ static enum cause classify_unseen(const struct interval *interval, const struct 
 {
 	enum role role = role_of(interval);
 
-	if (interval->wait.signalled)
-		return CAUSE_STOPPED;
 	if (interval->call.kind == KATRA_KIND_SLEEP && (!role || role == ROLE_PRESENT))
 		return interval->wait.overran ? CAUSE_UNKNOWN : CAUSE_SLEEP;
 	if (role)
@@ -156,7 +155,7 @@ enum cause classify(const struct interval *interval, const struct interval *call
 		*for_caller = caller && interval->competitors.same_driver;
 		return *for_caller ? classify_help(interval, caller) : CAUSE_PREEMPTED;
 	}
-	if (interval->wait.stopped)
+	if (interval->wait.stopped || interval->wait.signalled)
 		return CAUSE_STOPPED;
 	if (role_of(interval) == ROLE_SUBPROCESS)
 		return CAUSE_SUBPROCESS;

@@ -119,7 +119,7 @@ static const struct interval *find_waker(const struct walker *walker, const stru
 		return rung->resume;
 	if (wait->waker.interval && should_follow(wait))
 		return timeline_interval(walker->timeline, wait->waker.interval);
-	if (again && !wait->peer && (timed_out(wait) || !walker->timeline->scheduler))
+	if (again && !wait->peer && (timed_out(wait) || !walker->timeline->wakers))
 		return rung->resume;
 	return NULL;
 }

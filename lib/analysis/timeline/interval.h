@@ -12,6 +12,7 @@
 /* What is true of a thread as a whole. Its intervals each get a copy. */
 struct traits {
 	bool watched : 1; /* the kernel records its every switch */
+	bool polled : 1; /* or the recorder estimates them, from /proc */
 	bool own_calls : 1; /* it has made calls that a driver's threads do not */
 	bool server : 1; /* it serves calls, and ends waits on behalf of others */
 	bool display : 1; /* a driver's, which only passes images to and from the display */
@@ -26,6 +27,8 @@ enum spin {
 	SPIN_YIELD,
 	SPIN_POLL, /* in short sleeps */
 };
+
+#define WAIT_STACK_BITS 24
 
 /* How a thread left the CPU. */
 struct wait {
@@ -44,6 +47,7 @@ struct wait {
 	bool signalled : 1; /* a signal's handler held the thread; the waker is its sender */
 	bool interrupted : 1; /* a signal ended this wait on a lock, and not the lock's holder */
 	bool inferred : 1; /* this stands for a spin, and is in no timeline */
+	uint32_t stack : WAIT_STACK_BITS; /* see samples_note_wait() */
 };
 
 enum waker_kind {
@@ -74,6 +78,7 @@ struct stay {
 struct competitors {
 	uint32_t first; /* 0 for nobody */
 	uint32_t last;
+	uint16_t cpu; /* that it got in the end */
 	bool unsure; /* others may have had more of it */
 	bool same_driver; /* they work for the same driver as this thread */
 	bool just_woken; /* by this thread, which may have been about to wait for them */
@@ -116,6 +121,12 @@ struct interval {
 static inline enum syscall_class syscall_class_of(const struct interval *interval)
 {
 	return syscalls[interval->wait.syscall].class;
+}
+
+/* Its start was lost, or the recorder did not look at it. */
+static inline bool is_undescribed(const struct interval *wait)
+{
+	return !wait->wait.syscall && !wait->wait.site;
 }
 
 /* A wait on Windows objects is an ioctl under ntsync. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/notes.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
 
 /* A search makes one note in a millisecond, so this holds the longest spell. */
@@ -18,19 +20,29 @@ static bool read_note(const struct ktr_event *event, struct note *note)
 	const struct katra_named_payload *named = KTR_PAYLOAD(event, NAMED, named);
 
 	if (calls && calls->purpose == KATRA_CALLS_SEARCH) {
-		*note = (struct note){ event->time, calls->object, calls->count, calls->sample,
-				       event->tid,  calls->scans,  NOTE_SEARCH };
+		*note = (struct note){ event->time, calls->object,    calls->count, calls->sample,
+				       event->tid,  { calls->scans }, NOTE_SEARCH };
 		return true;
 	}
 	if (!named)
 		return false;
-	*note = (struct note){ event->time, named->key, MAX(named->value, 0), .tid = event->tid };
+	*note = (struct note){ event->time, named->key, MAX(named->value, 0), .tid = event->tid,
+			       .cpu = event->cpu };
 	if (event->kind == KATRA_KIND_LIBRARY_LOAD)
 		note->kind = NOTE_LIBRARY;
 	else if (event->kind == KATRA_KIND_DIRTY_WRITER && event->origin == KTR_FROM_KERNEL)
 		note->kind = NOTE_DIRTY_WRITER;
 	else if (event->kind == KATRA_KIND_CPU_THROTTLED && event->origin == KTR_FROM_RECORDER)
 		note->kind = NOTE_THROTTLED;
+	else if (event->origin == KTR_FROM_USER)
+		return false;
+	else if (event->kind == KATRA_KIND_PRESSURE &&
+		 named->key == katra_hash("memory", strlen("memory")))
+		note->kind = NOTE_MEMORY_PRESSURE;
+	else if (event->kind == KATRA_KIND_CPU_USER)
+		note->kind = NOTE_CPU_USER;
+	else if (event->kind == KATRA_KIND_DISK_USER)
+		note->kind = NOTE_DISK_USER;
 	else
 		return false;
 	return true;

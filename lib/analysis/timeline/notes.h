@@ -11,6 +11,10 @@ enum note_kind {
 	NOTE_LIBRARY, /* the key is its path */
 	NOTE_DIRTY_WRITER, /* the key is its name, and the value its thread */
 	NOTE_THROTTLED, /* the key is the cgroup, and the value the ns */
+	/* Each of these is about the time since the recorder's look before. */
+	NOTE_MEMORY_PRESSURE, /* the value is the ns for which some task waited for memory */
+	NOTE_CPU_USER, /* the key is its name, and the value the ns for which it ran */
+	NOTE_DISK_USER, /* the key is its name, and the value the bytes that it read or wrote */
 };
 
 struct note {
@@ -19,7 +23,10 @@ struct note {
 	uint64_t value;
 	uint64_t sample; /* a name that a search did not find */
 	uint32_t tid;
-	uint16_t scans;
+	union {
+		uint16_t scans;
+		uint16_t cpu; /* of a CPU's user; KTR_NO_CPU if unknown */
+	};
 	uint8_t kind;
 };
 

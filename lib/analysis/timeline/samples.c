@@ -12,13 +12,13 @@
 #define WAIT_MIN_NS NS_PER_MS
 #define WAIT_SEARCH 512
 
-void samples_add(struct samples *samples, const struct ktr_event *event)
+bool samples_add(struct samples *samples, const struct ktr_event *event)
 {
 	const struct katra_named_payload *stack = KTR_PAYLOAD(event, NAMED, named);
 	bool wait = event->kind == KATRA_KIND_WAIT_STACK;
 
 	if (!stack || stack->value <= 0 || event->origin == KTR_FROM_USER)
-		return;
+		return false;
 	if (samples->next == samples->size && samples->size < SAMPLES_MAX) {
 		samples->size = MAX(2 * samples->size, SAMPLES_MIN);
 		samples->ring = xreallocarray(samples->ring, samples->size, sizeof(struct sample));
@@ -35,6 +35,24 @@ void samples_add(struct samples *samples, const struct ktr_event *event)
 		.activity = event->call,
 		.wait = wait,
 	};
+	return true;
+}
+
+/* A wait has room only for the low bits of the number, which are more than the ring needs. */
+#define NOTED (1U << (WAIT_STACK_BITS - 1))
+
+void samples_note_wait(const struct samples *samples, struct interval *wait)
+{
+	if (wait->state == THREAD_BLOCKED)
+		wait->wait.stack = NOTED | (samples->next - 1) % NOTED;
+}
+
+static struct sample *noted_stack(const struct samples *samples, const struct interval *wait)
+{
+	uint64_t age = (samples->next - 1 - wait->wait.stack) % NOTED;
+	struct sample *sample = sample_at(samples, samples->next - 1 - age);
+
+	return age < samples->size && sample->wait && sample->tid == wait->tid ? sample : NULL;
 }
 
 uint64_t samples_after(const struct samples *samples, uint64_t time)
@@ -72,6 +90,8 @@ struct sample *samples_of_wait(const struct samples *samples, const struct inter
 {
 	uint64_t first;
 
+	if (wait->wait.stack)
+		return noted_stack(samples, wait);
 	if (!samples->next || wait->end - wait->start < WAIT_MIN_NS)
 		return NULL;
 	if (wait->wait.inferred)

@@ -12,7 +12,7 @@ struct sample {
 	uint32_t tid;
 	uint16_t syscall; /* its syscall_key(), or 0 */
 	uint8_t activity; /* enum katra_activity */
-	bool wait; /* it was taken at the end of a wait or a fault, not on a CPU */
+	bool wait; /* it was taken for a wait or a fault, not on a CPU */
 
 	/* The walk fills these in if it lies on a frame's critical path. */
 	uint8_t cause;
@@ -38,8 +38,11 @@ static inline struct sample *sample_at(const struct samples *samples, uint64_t s
 	return &samples->ring[sequence & (samples->size - 1)];
 }
 
-/* Takes a stack_sample or a wait_stack event. */
-void samples_add(struct samples *samples, const struct ktr_event *event);
+/* Takes a stack_sample or a wait_stack event, and returns whether it kept it. */
+bool samples_add(struct samples *samples, const struct ktr_event *event);
+
+/* The newest stack was taken during @wait, and not at its end as the module's are. */
+void samples_note_wait(const struct samples *samples, struct interval *wait);
 
 /* The first one that is later than @time, or `next`. */
 uint64_t samples_after(const struct samples *samples, uint64_t time);
@@ -48,7 +51,7 @@ uint64_t samples_after(const struct samples *samples, uint64_t time);
 struct sample *samples_last(const struct samples *samples, uint32_t tid, uint64_t start,
 			    uint64_t end);
 
-/* The stack that was taken as this blocked interval ended, or NULL. */
+/* The stack of this blocked interval, or NULL. */
 struct sample *samples_of_wait(const struct samples *samples, const struct interval *wait);
 
 #endif

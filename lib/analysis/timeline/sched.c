@@ -18,7 +18,8 @@ static void find_competitors(struct sched *sched, struct thread *thread,
 	struct turn turn = cpus_longest_turn(&sched->cpus, thread->cpu, now->start, event);
 	const struct thread *first, *last;
 
-	if (!turn.last)
+	now->competitors.cpu = event->cpu;
+	if (!turn.last || now->thread.polled)
 		return;
 	last = timeline_thread(sched->timeline, turn.last);
 	first = turn.first ? timeline_thread(sched->timeline, turn.first) : last;
@@ -47,6 +48,24 @@ static void mark_stay(struct timeline *timeline, const struct thread *thread, st
 		interval->stay = stay;
 }
 
+/* Without the module, the recorder can learn of a wait for a CPU only when that is over. */
+static uint64_t time_of(const struct ktr_event *event)
+{
+	return excess(event->time, event->estimate.cost_ns);
+}
+
+static void describe_wait(const struct timeline *timeline, struct wait *wait,
+			  const struct katra_switch_payload *change)
+{
+	wait->syscall = syscall_find(&timeline->syscalls, change->syscall,
+				     change->flags & KATRA_SWITCH_COMPAT);
+	if (change->state == KATRA_STATE_RUNNABLE || (change->flags & KATRA_SWITCH_PREEMPTED))
+		return;
+	wait->io = change->flags & KATRA_SWITCH_IOWAIT;
+	wait->uninterruptible = change->state == KATRA_STATE_UNINTERRUPTIBLE;
+	wait->stopped = change->state == KATRA_STATE_STOPPED || change->state == KATRA_STATE_TRACED;
+}
+
 static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 		       const struct katra_switch_payload *change)
 {
@@ -54,15 +73,14 @@ static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 	struct interval *now = &thread->now;
 
 	now->thread.watched = true;
-	timeline_close(timeline, thread, event->time, THREAD_RUNNING);
+	timeline_close(timeline, thread, time_of(event), THREAD_RUNNING);
 	if (change->minor_faults)
 		mark_stay(timeline, thread,
 			  (struct stay){ event->time - thread->switched, change->minor_faults });
 	thread->switched = event->time;
 	thread->cpu = event->cpu;
 	timeline_open(now, THREAD_RUNNABLE);
-	now->wait.syscall = syscall_find(&timeline->syscalls, change->syscall,
-					 change->flags & KATRA_SWITCH_COMPAT);
+	describe_wait(timeline, &now->wait, change);
 	if (change->flags & KATRA_SWITCH_YIELDED)
 		now->wait.spin = SPIN_YIELD;
 	if (change->state == KATRA_STATE_RUNNABLE || (change->flags & KATRA_SWITCH_PREEMPTED))
@@ -70,12 +88,9 @@ static void switch_out(struct timeline *timeline, const struct ktr_event *event,
 	if (change->state != KATRA_STATE_UNINTERRUPTIBLE)
 		timeline_note_finish(timeline, thread);
 	now->state = THREAD_BLOCKED;
-	now->wait.io = change->flags & KATRA_SWITCH_IOWAIT;
-	if (change->state == KATRA_STATE_UNINTERRUPTIBLE)
-		now->wait.uninterruptible = true;
-	else if (change->state == KATRA_STATE_STOPPED || change->state == KATRA_STATE_TRACED)
-		now->wait.stopped = true;
-	else if (change->state == KATRA_STATE_DEAD || change->state == KATRA_STATE_ZOMBIE)
+	/* The shims tell that a thread has ended a join only after its end. */
+	if ((change->state == KATRA_STATE_DEAD || change->state == KATRA_STATE_ZOMBIE) &&
+	    timeline->wakers)
 		timeline_forget(timeline, event->tid);
 }
 
@@ -96,13 +111,62 @@ static void switch_in(struct sched *sched, const struct ktr_event *event, uint32
 	thread->woken_early = false;
 }
 
+/*
+ * Polling begins when a frame is overdue. What a thread is first seen to do, it is taken to have
+ * done since its last event, unless that began a wait and the thread has only just come out of it.
+ */
+static void begin_polling(struct timeline *timeline, struct thread *thread,
+			  const struct ktr_event *event, const struct katra_switch_payload *change)
+{
+	struct interval *now = &thread->now;
+	bool runs = change->flags & KATRA_SWITCH_NEXT_TARGET;
+
+	if (now->start < timeline->states_since ||
+	    (runs &&
+	     (now->call.kind == KATRA_KIND_SYNC_WAIT || now->call.kind == KATRA_KIND_SLEEP)))
+		timeline_close(timeline, thread, event->time, THREAD_UNKNOWN);
+	now->thread.watched = true;
+	now->thread.polled = true;
+	thread->switched = now->start;
+	timeline_open(now, runs ? THREAD_RUNNING : THREAD_BLOCKED);
+	if (!runs)
+		describe_wait(timeline, &now->wait, change);
+}
+
+/* Returns false for a switch that lies within a spell of polling, and so is like any other. */
+static bool bounds_polling(struct timeline *timeline, const struct ktr_event *event,
+			   const struct katra_switch_payload *change)
+{
+	struct thread *thread = timeline_thread(
+		timeline, change->flags & KATRA_SWITCH_NEXT_TARGET ? change->next_tid : event->tid);
+	struct interval *now = &thread->now;
+
+	if (change->state == KATRA_STATE_UNSEEN) {
+		timeline_close(timeline, thread, event->time, now->state);
+		if (change->minor_faults)
+			mark_stay(timeline, thread,
+				  (struct stay){ event->time - thread->switched,
+						 change->minor_faults });
+		timeline_open(now, THREAD_UNKNOWN);
+		now->thread.watched = false;
+		return true;
+	}
+	if (now->thread.watched && now->thread.polled)
+		return false;
+	begin_polling(timeline, thread, event, change);
+	return true;
+}
+
 void sched_switch(struct sched *sched, const struct ktr_event *event)
 {
 	const struct katra_switch_payload *change = KTR_PAYLOAD(event, SWITCH, switch);
 
 	if (!change)
 		return;
-	cpus_switch(&sched->cpus, event, change->next_tid);
+	if (likely(!(change->flags & KATRA_SWITCH_POLLED)))
+		cpus_switch(&sched->cpus, event, change->next_tid);
+	else if (bounds_polling(sched->timeline, event, change))
+		return;
 	if (change->flags & KATRA_SWITCH_PREV_TARGET)
 		switch_out(sched->timeline, event, change);
 	if (change->flags & KATRA_SWITCH_NEXT_TARGET)
@@ -182,7 +246,7 @@ void sched_end_wait(struct sched *sched, struct thread *thread, const struct ktr
 {
 	if (!thread->now.waker.tid)
 		memset(thread->woken_by, 0, sizeof(thread->woken_by));
-	timeline_close(sched->timeline, thread, event->time, THREAD_BLOCKED);
+	timeline_close(sched->timeline, thread, time_of(event), THREAD_BLOCKED);
 	timeline_open(&thread->now, thread->now.thread.watched ? THREAD_RUNNABLE : THREAD_UNKNOWN);
 	thread->cpu = event->payload->as_wakeup.last_cpu;
 }
@@ -209,10 +273,20 @@ static void on_fork(struct timeline *timeline, const struct ktr_event *event)
 	thread->cpu = event->cpu;
 }
 
+/* Without the module a fault's length is a guess, which can reach into the wait before it. */
+static bool may_be_in_fault(const struct timeline *timeline, const struct interval *interval,
+			    const struct thread *thread)
+{
+	return timeline->source == SOURCE_MODULE ||
+	       (interval->call.kind == thread->now.call.kind && !interval->peer &&
+		!syscalls[interval->wait.syscall].name);
+}
+
 /* A fault is written at its end, so it marks intervals that are finished. */
 static void on_fault(struct timeline *timeline, const struct ktr_event *event)
 {
 	const struct katra_fault_payload *fault = KTR_PAYLOAD(event, FAULT, fault);
+	const struct thread *thread;
 	struct interval *interval;
 	bool last = true;
 	uint64_t start;
@@ -220,8 +294,10 @@ static void on_fault(struct timeline *timeline, const struct ktr_event *event)
 	if (!fault || !(fault->flags & KATRA_FAULT_MAJOR))
 		return;
 	start = MAX(excess(event->time, fault->duration_ns), 1);
-	for (interval = timeline_interval(timeline, timeline_split(timeline, event)->now.prev);
-	     interval && interval->end > start && !interval->fault_start;
+	thread = timeline_split(timeline, event);
+	for (interval = timeline_interval(timeline, thread->now.prev);
+	     interval && interval->end > start && !interval->fault_start &&
+	     may_be_in_fault(timeline, interval, thread);
 	     interval = timeline_interval(timeline, interval->prev)) {
 		interval->fault_start = start;
 		interval->fault_file = fault->file;
@@ -230,7 +306,7 @@ static void on_fault(struct timeline *timeline, const struct ktr_event *event)
 		last = false;
 	}
 	if (fault->duration_ns >= LONG_JOB_NS)
-		timeline_note_finish(timeline, timeline_thread(timeline, event->tid));
+		timeline_note_finish(timeline, thread);
 }
 
 static void on_block(struct sched *sched, const struct ktr_event *event)
@@ -270,23 +346,48 @@ static bool site_fits(const struct known_site *site, const struct interval *wait
 	return site->cause != CAUSE_SLEEP || wait->waker.kind != WAKER_TASK;
 }
 
-/* It comes as the thread switches in, so only a wait for a CPU can lie between it and the wait. */
+/*
+ * The module's comes as the thread switches in, so only a wait for a CPU can lie between it and the
+ * wait. The recorder's comes during the wait.
+ */
+static struct interval *wait_of_site(struct timeline *timeline, struct thread *thread)
+{
+	struct interval *wait = timeline_interval(timeline, thread->now.prev);
+
+	if (timeline->source != SOURCE_MODULE)
+		return &thread->now;
+	if (wait && wait->state != THREAD_BLOCKED && wait->state != THREAD_RUNNING)
+		wait = timeline_interval(timeline, wait->prev);
+	return wait;
+}
+
 static void on_wait_site(struct sched *sched, const struct ktr_event *event)
 {
 	const struct katra_named_payload *site = KTR_PAYLOAD(event, NAMED, named);
 	struct timeline *timeline = sched->timeline;
-	struct interval *wait =
-		timeline_interval(timeline, timeline_thread(timeline, event->tid)->now.prev);
+	struct interval *wait = wait_of_site(timeline, timeline_thread(timeline, event->tid));
 	uint8_t known;
 
-	if (wait && wait->state != THREAD_BLOCKED && wait->state != THREAD_RUNNING)
-		wait = timeline_interval(timeline, wait->prev);
 	if (!site || !wait || wait->state != THREAD_BLOCKED)
 		return;
 	known = find_site(sched, site->key);
 	wait->wait.site = site->key;
 	if (site_fits(&known_sites[known], wait))
 		wait->wait.known_site = known;
+}
+
+/* perf tells only that a thread has blocked. This says how. */
+static void on_wait_state(struct timeline *timeline, const struct ktr_event *event)
+{
+	const struct katra_switch_payload *change = KTR_PAYLOAD(event, SWITCH, switch);
+	struct interval *now = &timeline_thread(timeline, event->tid)->now;
+	struct interval *before = timeline_interval(timeline, now->prev);
+
+	if (!change || now->state != THREAD_BLOCKED)
+		return;
+	describe_wait(timeline, &now->wait, change);
+	if (before && now->wait.uninterruptible)
+		before->finishes = false;
 }
 
 static void on_exit_event(struct timeline *timeline, const struct ktr_event *event)
@@ -315,6 +416,9 @@ void sched_event(struct sched *sched, const struct ktr_event *event)
 		break;
 	case KATRA_KIND_WAIT_SITE:
 		on_wait_site(sched, event);
+		break;
+	case KATRA_KIND_WAIT_STATE:
+		on_wait_state(sched->timeline, event);
 		break;
 	case KATRA_KIND_TASK_FORK:
 		on_fork(sched->timeline, event);

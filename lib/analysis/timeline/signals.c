@@ -37,7 +37,7 @@ void signals_wait_ended(struct timeline *timeline, const struct ktr_event *event
 	     interval && interval->start >= start + asked && spend(&timeline->budget, 1);
 	     interval = timeline_interval(timeline, interval->prev)) {
 		interval->wait.overran |= asked && interval->call.kind == KATRA_KIND_SLEEP;
-		if (signalled && !interval->thread.watched && !interval->waker.tid) {
+		if (signalled && !timeline->wakers && !interval->waker.tid) {
 			interval->wait.signalled = true;
 			interval->waker.tid = thread->signaller;
 		}

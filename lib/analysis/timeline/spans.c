@@ -176,6 +176,7 @@ uint64_t spans_present(struct timeline *timeline, const struct ktr_event *event)
 	}
 	thread->now.thread.own_calls = true;
 	timeline->presented = event->time;
+	timeline->polled_frames |= thread->now.thread.polled;
 	update_scopes(thread);
 	return thread->now.prev;
 }

@@ -37,7 +37,7 @@ static bool was_recorded(const struct dictionary *dictionary, const char *group,
 	const char *groups = dictionary_property(dictionary, "groups");
 	const char *missing = dictionary_property(dictionary, "missing_sources");
 
-	return dictionary_has_kernel(dictionary) && (!groups || strstr(groups, group)) &&
+	return dictionary_source(dictionary) && (!groups || strstr(groups, group)) &&
 	       !(missing && strstr(missing, source));
 }
 
@@ -45,14 +45,17 @@ void timeline_init(struct timeline *timeline, struct dictionary *dictionary)
 {
 	*timeline = (struct timeline){
 		.dictionary = dictionary,
+		.source = dictionary_source(dictionary),
 		.scheduler = was_recorded(dictionary, "sched", "scheduler"),
-		.memory_stalls = was_recorded(dictionary, "fault", "page_faults") &&
+		.memory_stalls = dictionary_source(dictionary) == SOURCE_MODULE &&
+				 was_recorded(dictionary, "fault", "page_faults") &&
 				 was_recorded(dictionary, "reclaim", "reclaim"),
 		.ring = xcalloc(RING_MIN, sizeof(struct interval)),
 		.size = RING_MIN,
 		.first = 1,
 		.next = 1,
 	};
+	timeline->wakers = timeline->scheduler && timeline->source == SOURCE_MODULE;
 	syscall_index_init(&timeline->syscalls, dictionary_property(dictionary, "arch"));
 }
 
@@ -95,7 +98,7 @@ static void identify(struct timeline *timeline, struct thread *thread)
 	thread->takes_commands = known->takes_commands;
 	thread->kernel = task->flags & KATRA_TASK_KERNEL;
 	if (timeline->scheduler &&
-	    (task->flags & (KATRA_TASK_TARGET | KATRA_TASK_FOREIGN_NS)) == KATRA_TASK_TARGET)
+	    task->flags & (timeline->wakers ? KATRA_TASK_TARGET : KATRA_TASK_PERF))
 		traits->watched = true;
 	if (task->flags & KATRA_TASK_APP)
 		traits->own_calls = true;
@@ -259,6 +262,8 @@ struct thread *timeline_split(struct timeline *timeline, const struct ktr_event 
 
 	if (!now->thread.watched)
 		timeline_close(timeline, thread, event->time, THREAD_UNKNOWN);
+	else if (unlikely(now->thread.polled))
+		timeline_close(timeline, thread, event->time, now->state);
 	else if (now->state <= THREAD_RUNNING || now->start < timeline->states_since)
 		timeline_close(timeline, thread, event->time, THREAD_RUNNING);
 	/* Else the record was late, and has the time of a switch that followed it. */
@@ -295,6 +300,10 @@ static void note_loss(struct timeline *timeline, const struct ktr_event *event)
 	if (!loss || event->origin == KTR_FROM_USER)
 		return;
 	end = add_capped(event->time, loss->duration_ns);
+	if (event->kind == KATRA_KIND_STACKS_LOST) {
+		timeline->stack_loss_end = MAX(timeline->stack_loss_end, end);
+		return;
+	}
 	timeline->loss_end = MAX(timeline->loss_end, end);
 	if (loss->reason == KATRA_LOSS_UNTRACKED)
 		return;
@@ -306,7 +315,7 @@ static void note_loss(struct timeline *timeline, const struct ktr_event *event)
 
 void timeline_gap(struct timeline *timeline, const struct ktr_event *event)
 {
-	if (event->kind == KATRA_KIND_LOST) {
+	if (event->kind == KATRA_KIND_LOST || event->kind == KATRA_KIND_STACKS_LOST) {
 		note_loss(timeline, event);
 		return;
 	}

@@ -52,8 +52,11 @@ struct thread {
 
 struct timeline {
 	struct dictionary *dictionary;
-	bool scheduler; /* switches and wakeups are recorded */
+	enum source source;
+	bool scheduler; /* switches are recorded */
+	bool wakers; /* so is who ends each wait; else only the shims can tell */
 	bool memory_stalls; /* so are faults and reclaim */
+	bool polled_frames; /* a thread that presents is polled, whatever the source */
 	struct syscall_index syscalls;
 
 	struct interval *ring;
@@ -68,6 +71,7 @@ struct timeline {
 	uint64_t states_since;
 	uint64_t spans_since;
 	uint64_t loss_end;
+	uint64_t stack_loss_end;
 
 	/* How many steps are left for searches that input could make long. */
 	uint64_t budget;
@@ -80,6 +84,12 @@ struct timeline {
 
 void timeline_init(struct timeline *timeline, struct dictionary *dictionary);
 void timeline_free(struct timeline *timeline);
+
+/* A game that is no descendant of the recorder is polled, even if its launcher is not. */
+static inline enum source timeline_source(const struct timeline *timeline)
+{
+	return timeline->polled_frames ? SOURCE_PROC : timeline->source;
+}
 
 /* Doubles the ring, unless it is as large as it may get. */
 bool timeline_grow(struct timeline *timeline);
@@ -172,7 +182,7 @@ static inline void timeline_note_finish(struct timeline *timeline, const struct 
 		last->finishes = true;
 }
 
-/* Takes a lost, pause, resume or clock_epoch event. */
+/* Takes a lost, stacks_lost, pause, resume or clock_epoch event. */
 void timeline_gap(struct timeline *timeline, const struct ktr_event *event);
 
 #endif

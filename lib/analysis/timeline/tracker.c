@@ -52,11 +52,16 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 	case KATRA_KIND_RESUME:
 	case KATRA_KIND_CLOCK_EPOCH:
 	case KATRA_KIND_LOST:
+	case KATRA_KIND_STACKS_LOST:
 		timeline_gap(&tracker->timeline, event);
 		break;
 	case KATRA_KIND_STACK_SAMPLE:
-	case KATRA_KIND_WAIT_STACK:
 		samples_add(&tracker->timeline.samples, event);
+		break;
+	case KATRA_KIND_WAIT_STACK:
+		if (samples_add(&tracker->timeline.samples, event) && !tracker->timeline.wakers)
+			samples_note_wait(&tracker->timeline.samples,
+					  &timeline_thread(&tracker->timeline, event->tid)->now);
 		break;
 	case KATRA_KIND_SLOW_CALL:
 		slow_call(&tracker->timeline, event);
@@ -65,6 +70,9 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 	case KATRA_KIND_LIBRARY_LOAD:
 	case KATRA_KIND_DIRTY_WRITER:
 	case KATRA_KIND_CPU_THROTTLED:
+	case KATRA_KIND_PRESSURE:
+	case KATRA_KIND_CPU_USER:
+	case KATRA_KIND_DISK_USER:
 		notes_add(&tracker->timeline.notes, event);
 		break;
 	case KATRA_KIND_SIGNAL_SEND:
@@ -94,7 +102,7 @@ bool tracker_feed(struct tracker *tracker, const struct ktr_event *event, struct
 {
 	bool ends = false;
 
-	if (!tracker->timeline.scheduler)
+	if (!tracker->timeline.wakers)
 		locks_event(&tracker->locks, event);
 	if (event->phase == KATRA_PHASE_BEGIN)
 		spans_begin(&tracker->timeline, event);

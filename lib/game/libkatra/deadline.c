@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Tells the module when the frame under way will be overdue, so that it takes more stacks then. */
+/* Tells when the frame under way will be overdue, so that the module or the recorder looks closer.
+ */
 #include "process.h"
 #include "util/clock.h"
 
@@ -41,7 +42,7 @@ void frame_begins(bool by_mark)
 {
 	if (!by_mark)
 		__atomic_store_n(&process.has_swapchain, true, __ATOMIC_RELAXED);
-	if (katra_group_enabled(KATRA_GROUP_STACK) &&
+	if (katra_group_enabled(KATRA_GROUP_STACK | KATRA_GROUP_SCHED) &&
 	    (!by_mark || !__atomic_load_n(&process.has_swapchain, __ATOMIC_RELAXED)))
 		set_deadline();
 }

@@ -108,7 +108,7 @@ static void note_switch(struct past *past, const struct ktr_event *event,
 		return;
 	}
 	thread = thread_of(past, event);
-	thread->off_cpu = true;
+	thread->off_cpu = change->state != KATRA_STATE_UNSEEN;
 	thread->left = *change;
 	thread->left.next_tid = KATRA_TID_IDLE;
 	thread->left.minor_faults = 0;

@@ -144,7 +144,8 @@ bool cpus_add_switch(struct cpus *cpus, const struct ktr_event *event)
 	struct sched_switch change = { .time = event->time, .cpu = event->cpu };
 	struct task *prev, *next;
 
-	if (!from_scheduler(event, KATRA_PAYLOAD_SWITCH))
+	/* Estimates would put several threads on one CPU at once. */
+	if (!from_scheduler(event, KATRA_PAYLOAD_SWITCH) || payload->flags & KATRA_SWITCH_POLLED)
 		return false;
 	change.state = payload->state <= KATRA_STATE_IDLE ? payload->state : KATRA_STATE_SLEEPING;
 	change.preempted = payload->flags & KATRA_SWITCH_PREEMPTED;
