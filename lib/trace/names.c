@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "trace/names.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -91,6 +92,23 @@ uint64_t ktr_field_value(const struct ktr_field *field, const void *payload)
 	return field->format == KTR_FORMAT_SIGNED ? (value ^ sign) - sign : value;
 }
 
+/* As sigabbrev_np(), which glibc 2.31 lacks. x86 and arm64 number their signals alike. */
+static const char *signal_name(uint64_t number)
+{
+#define SIGNAL(name) [SIG##name] = #name
+	static const char *const names[] = {
+		SIGNAL(HUP),	SIGNAL(INT),  SIGNAL(QUIT),  SIGNAL(ILL),  SIGNAL(TRAP),
+		SIGNAL(ABRT),	SIGNAL(BUS),  SIGNAL(FPE),   SIGNAL(KILL), SIGNAL(USR1),
+		SIGNAL(SEGV),	SIGNAL(USR2), SIGNAL(PIPE),  SIGNAL(ALRM), SIGNAL(TERM),
+		SIGNAL(STKFLT), SIGNAL(CHLD), SIGNAL(CONT),  SIGNAL(STOP), SIGNAL(TSTP),
+		SIGNAL(TTIN),	SIGNAL(TTOU), SIGNAL(URG),   SIGNAL(XCPU), SIGNAL(XFSZ),
+		SIGNAL(VTALRM), SIGNAL(PROF), SIGNAL(WINCH), SIGNAL(POLL), SIGNAL(PWR),
+		SIGNAL(SYS),
+	};
+
+	return number < ARRAY_SIZE(names) ? names[number] : NULL;
+}
+
 struct ktr_gloss ktr_gloss(const struct ktr_event *event)
 {
 	static const char *const purposes[] = {
@@ -104,8 +122,7 @@ struct ktr_gloss ktr_gloss(const struct ktr_event *event)
 
 	if (calls && calls->purpose < ARRAY_SIZE(purposes))
 		return (struct ktr_gloss){ "purpose_name", purposes[calls->purpose] };
-	/* x86 and arm64 number their signals alike. */
 	if (sent && event->kind == KATRA_KIND_SIGNAL_SEND && sent->number <= UINT8_MAX)
-		return (struct ktr_gloss){ "signal_name", sigabbrev_np((int)sent->number) };
+		return (struct ktr_gloss){ "signal_name", signal_name(sent->number) };
 	return (struct ktr_gloss){ 0 };
 }

@@ -193,9 +193,16 @@ static bool read_unit(struct walk *walk, Dwarf_Die *unit, Dwarf_CU *skeleton)
 
 static size_t memory_in_use(void)
 {
+#if __GLIBC_PREREQ(2, 33)
 	struct mallinfo2 info = mallinfo2();
 
 	return info.uordblks + info.hblkhd;
+#else
+	/* These wrap at 4 GiB, which is all that a namer may have. */
+	struct mallinfo info = mallinfo();
+
+	return (size_t)(unsigned int)info.uordblks + (unsigned int)info.hblkhd;
+#endif
 }
 
 /* libdw frees nothing before dwarf_end(). Returns false if it stopped for that reason. */

@@ -32,13 +32,28 @@ uint64_t session_monotonic_ns(void)
 	return monotonic_ns() - process.time_offset_ns;
 }
 
+/* On x86, GCC has the builtin only from 11 on. */
+static char *thread_pointer(void)
+{
+	char *pointer;
+
+#if defined(__x86_64__)
+	__asm__("mov %%fs:0, %0" : "=r"(pointer));
+#elif defined(__i386__)
+	__asm__("mov %%gs:0, %0" : "=r"(pointer));
+#else
+	pointer = __builtin_thread_pointer();
+#endif
+	return pointer;
+}
+
 static void *rseq_area(void)
 {
 	char *area;
 
 	if (!&__rseq_size || !__rseq_size)
 		return NULL;
-	area = (char *)__builtin_thread_pointer() + __rseq_offset;
+	area = thread_pointer() + __rseq_offset;
 	return *(volatile int32_t *)(area + RSEQ_CPU_ID) >= 0 ? area : NULL;
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <pthread.h>
-#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
 #include "forks.h"
@@ -12,6 +11,9 @@
  */
 #define NAP_NS (100 * NS_PER_US)
 #define NAPS_MAX 10000
+
+/* It came with glibc 2.32. Without it, any program may have threads. */
+extern char __libc_single_threaded __attribute__((weak, visibility("default")));
 
 /* Each side raises its own count before it reads the other's. */
 static uint32_t walks, forks;
@@ -37,7 +39,7 @@ static void before_fork(void)
 	int saved = errno;
 
 	__atomic_add_fetch(&forks, 1, __ATOMIC_SEQ_CST);
-	if (__libc_single_threaded)
+	if (&__libc_single_threaded && __libc_single_threaded)
 		return;
 	store_release(&had_threads, true);
 	for (int i = 0; i < NAPS_MAX && __atomic_load_n(&walks, __ATOMIC_SEQ_CST); i++)

@@ -90,10 +90,17 @@ static void resolve(struct real *real)
 	__atomic_store_n(&real->function, function, __ATOMIC_RELAXED);
 }
 
-/* The hooked functions that came after glibc 2.34, the oldest that we run on. */
+/* True at least of the hooked functions that came after glibc 2.31, the oldest that we run on. */
 static bool may_be_missing(const struct real *real)
 {
-	return strstr(real->name, "epoll_pwait2") || !strcmp(real->name, "__ppoll64_chk");
+	static const char *const parts[] = { "epoll_pwait2", "close_range", "closefrom", "stat",
+					     "pthread_kill" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		if (strstr(real->name, parts[i]))
+			return true;
+	/* The names for a 64-bit time_t in a 32-bit program. */
+	return real->name[0] == '_' && strstr(real->name, "64");
 }
 
 /*

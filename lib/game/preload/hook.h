@@ -62,6 +62,11 @@ static inline void *real_function(struct real *real)
 #define HOOK_VERSIONED(type, name, ...) HOOK_AS("katra_hook_" #name, type, name, __VA_ARGS__)
 #define HOOK_VERSION(name, version) __asm__(".symver katra_hook_" #name ", " #name "@" version)
 
+/* For a function that glibc 2.31 lacks: a program that probes with dlsym() must not find ours. */
+#define HOOK_SINCE(version, type, name, ...) \
+	HOOK_VERSION(name, version);         \
+	HOOK_VERSIONED(type, name, __VA_ARGS__)
+
 /* Serves the oldest version of @name apart from the current one. It calls REAL(first_NAME). */
 #define HOOK_FIRST_VERSION(type, name, ...)                                            \
 	static struct real real_first_##name IN_REALS = { NULL, #name, FIRST_GLIBC };  \

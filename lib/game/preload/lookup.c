@@ -19,24 +19,24 @@
 		return result;                                       \
 	} while (0)
 
-#define STAT_HOOKS(stat, lstat, fstatat)                                         \
-	HOOK(int, stat, const char *path, void *status)                          \
-	{                                                                        \
-		LOOK_UP("stat", AT_FDCWD, REAL(stat)(path, status));             \
-	}                                                                        \
-	HOOK(int, lstat, const char *path, void *status)                         \
-	{                                                                        \
-		LOOK_UP("stat", AT_FDCWD, REAL(lstat)(path, status));            \
-	}                                                                        \
-	HOOK(int, fstatat, int base, const char *path, void *status, int flags)  \
-	{                                                                        \
-		LOOK_UP("stat", base, REAL(fstatat)(base, path, status, flags)); \
+#define STAT_HOOKS(version, stat, lstat, fstatat)                                              \
+	HOOK_SINCE(version, int, stat, const char *path, void *status)                         \
+	{                                                                                      \
+		LOOK_UP("stat", AT_FDCWD, REAL(stat)(path, status));                           \
+	}                                                                                      \
+	HOOK_SINCE(version, int, lstat, const char *path, void *status)                        \
+	{                                                                                      \
+		LOOK_UP("stat", AT_FDCWD, REAL(lstat)(path, status));                          \
+	}                                                                                      \
+	HOOK_SINCE(version, int, fstatat, int base, const char *path, void *status, int flags) \
+	{                                                                                      \
+		LOOK_UP("stat", base, REAL(fstatat)(base, path, status, flags));               \
 	}
 
-STAT_HOOKS(stat, lstat, fstatat)
-STAT_HOOKS(stat64, lstat64, fstatat64)
+STAT_HOOKS("GLIBC_2.33", stat, lstat, fstatat)
+STAT_HOOKS("GLIBC_2.33", stat64, lstat64, fstatat64)
 #ifdef __i386__
-STAT_HOOKS(__stat64_time64, __lstat64_time64, __fstatat64_time64)
+STAT_HOOKS("GLIBC_2.34", __stat64_time64, __lstat64_time64, __fstatat64_time64)
 #endif
 
 /* What programs call that were built for a glibc before 2.33, as Steam's runtimes have. */

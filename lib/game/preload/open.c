@@ -100,7 +100,7 @@ HOOK(int, close_range, unsigned int first, unsigned int last, int flags)
 	return result;
 }
 
-HOOK(void, closefrom, int first)
+HOOK_SINCE("GLIBC_2.34", void, closefrom, int first)
 {
 	REAL(closefrom)(first);
 	fd_forget_all();

@@ -54,7 +54,7 @@ static void note_syscall(long number, long a, long b, long c)
 		fd_forget(a);
 	else if (number == SYS_dup3)
 		fd_forget(b);
-	else if (number == SYS_close_range)
+	else if (number == __NR_close_range)
 		fd_forget_all();
 	else if (number == SYS_tgkill)
 		signal_sending(a, b, c);
