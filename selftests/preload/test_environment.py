@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """How the preload gets into a program, and what it leaves alone."""
 
+import os
 import re
 import shutil
 
@@ -45,6 +46,22 @@ class Environment(Workload):
                 calls = self.record("sh", "-ec", f"{script}; cat /proc/self/maps")
                 self.assertEqual(self.reads(calls, "result"), [(3,)] * len(BUILDS))
                 self.assertIn(f"{tree}/lib/libkatra.so.1", self.output)
+
+    def test_a_path_with_a_space_outlasts_a_scripts_library_path(self):
+        self.move_tree("with a space")
+        calls = self.record("env", "LD_LIBRARY_PATH=lib", FILES, "once")
+        self.assertEqual(self.reads(calls, "result"), [(3,)])
+
+    def test_no_link_is_put_where_others_could_replace_it(self):
+        tree, tmp = self.move_tree("with a space"), ktest.scratch()
+        links = tmp / f"katra-links-{os.geteuid()}"
+        links.mkdir()
+        links.chmod(0o777)
+        done = ktest.run("bwrap", "--dev-bind", "/", "/", "--bind", tmp, "/tmp", "--bind", tree,
+                         tree, self.katra, "record", "-q", "--no-kernel", "-o", "/tmp/t.ktr", "--",
+                         "cat", "/proc/self/maps", cwd="/")
+        self.assertEqual(list(links.iterdir()), [])
+        self.assertIn(f"{tree}/lib/katra/libkatra-preload.so", done.stdout)
 
     def test_a_path_that_cannot_be_preloaded_is_refused(self):
         self.move_tree("a:b")

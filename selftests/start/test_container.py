@@ -71,9 +71,10 @@ class Vulkan(Case):
         self.check_cube(vessel)
         self.assertGreater(self.count("file_open"), 0)
 
-    def test_from_a_path_with_a_space_the_layer_alone_gets_in(self):
+    def test_from_a_path_with_a_space(self):
         self.katra = [copy_tree(ktest.scratch() / "SD card") / "bin/katra"]
         self.assertNotIn("ld.so", self.check_cube(VESSEL).stderr)
+        self.assertGreater(self.count("file_open"), 0)
 
     def test_a_game_with_its_own_libkatra_shares_it_with_the_shims(self):
         for name, libdir in CLASSES:

@@ -8,6 +8,7 @@
 
 #include <katra/shared.h>
 
+#include "record/launch/alias.h"
 #include "record/session/groups.h"
 #include "util/alloc.h"
 #include "util/files.h"
@@ -65,13 +66,16 @@ static void appease_asan(void)
 
 /*
  * ld.so complains on stderr of a preload of the wrong class, so each program must be led to its
- * own: by $PLATFORM, for which the tree has links. LD_PRELOAD cannot hold a path with a space, but
- * the search path can, and there a wrong class is passed over in silence.
+ * own: by $PLATFORM, for which the tree has links. LD_PRELOAD cannot hold a path with a space, so
+ * such a tree gets an alias. Failing that it goes on the search path, where a wrong class is passed
+ * over in silence, but which Steam's container and many a game's script replace.
  */
-static void add_preload(const char *folder)
+static void add_preload(const char *prefix)
 {
-	bool searched = strchr(folder, ' ');
-	char *path = xasprintf("%s/$PLATFORM%s", folder, searched ? "" : "/" PRELOAD);
+	char *alias = strchr(prefix, ' ') ? folder_alias(prefix) : NULL;
+	bool searched = strchr(alias ?: prefix, ' ');
+	char *path =
+		xasprintf("%s/lib/katra/$PLATFORM%s", alias ?: prefix, searched ? "" : "/" PRELOAD);
 	const char *present = getenv("LD_PRELOAD");
 
 	appease_asan();
@@ -81,6 +85,7 @@ static void add_preload(const char *folder)
 	if (!present || !strstr(present, PRELOAD))
 		append_path("LD_PRELOAD", "", searched ? PRELOAD : path);
 	free(path);
+	free(alias);
 }
 
 /* Steam's container gets each preload and layer by itself, and all of /usr or a Flatpak's /app. */
@@ -114,7 +119,7 @@ static int enable_preload(const char *prefix, struct error *error)
 			      "cannot preload %s: %s; install katra again, or " WITHOUT_PRELOAD,
 			      library, strerror(errno));
 	else
-		add_preload(folder);
+		add_preload(prefix);
 	free(library);
 	free(folder);
 	return result;
