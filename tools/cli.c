@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "cli.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,18 +79,6 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	if (optopt && strncmp(argv[optind - 1], "--", 2) != 0)
 		usage_error("unknown option -%c; see katra %s --help", optopt, command->name);
 	usage_error("unknown option %s; see katra %s --help", argv[optind - 1], command->name);
-}
-
-const char *input_path(const char *operand)
-{
-	if (strcmp(operand, "-") != 0)
-		return operand;
-	/* That is how main() keeps the place of a closed stream. */
-	if (fcntl(STDIN_FILENO, F_GETFL) & O_PATH) {
-		notice("cannot read the standard input: it is closed");
-		exit(EXIT_FAILURE);
-	}
-	return STDIN_PATH;
 }
 
 const char *only_operand(int argc, char **argv, const char *what)

@@ -10,7 +10,6 @@
 #include "util/error.h"
 
 #define EXIT_USAGE 2
-#define STDIN_PATH "/dev/stdin"
 
 /* Each subcommand's file defines one, and main.c lists it. */
 struct command {
@@ -32,9 +31,6 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 
 /* The one operand that must be left after the options; else a usage error that names @what. */
 const char *only_operand(int argc, char **argv, const char *what);
-
-/* The path to open for an operand that may be "-". */
-const char *input_path(const char *operand);
 
 /* The argument of --from or --to, in ns; else a usage error. */
 uint64_t seconds_option(const char *option);

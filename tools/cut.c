@@ -19,7 +19,8 @@ struct request {
 	struct name_options names;
 	struct ktr_symbols symbols; /* looked up once, for every reading of the input */
 	bool by_time;
-	const char *input, *output;
+	const char *operand, *output;
+	struct input input;
 };
 
 static void parse_options(int argc, char **argv, struct request *request)
@@ -51,7 +52,7 @@ static void parse_options(int argc, char **argv, struct request *request)
 		else if (option == 'o')
 			request->output = optarg;
 	}
-	request->input = only_operand(argc, argv, "trace");
+	request->operand = only_operand(argc, argv, "trace");
 	if (cut->by_frame && request->by_time)
 		usage_error("--frame and a time range exclude each other");
 	if (!cut->by_frame && !request->by_time && !cut->anonymise &&
@@ -68,16 +69,16 @@ static int refuse_input(const struct request *request, struct error *error)
 {
 	struct stat input, output;
 
-	if (stat(request->input, &input) || stat(request->output, &output) ||
+	if (fstat(request->input.fd, &input) || stat(request->output, &output) ||
 	    input.st_dev != output.st_dev || input.st_ino != output.st_ino)
 		return 0;
 	return fail(error, "cannot write %s: it is the input %s; choose another name",
-		    request->output, request->input);
+		    request->output, request->input.path);
 }
 
 static int plan(struct request *request, struct cut_plan *planned, struct error *error)
 {
-	struct ktr_reader *reader = open_with_names(request->input, &request->names, error);
+	struct ktr_reader *reader = read_with_names(&request->input, &request->names, error);
 	struct cut_options options = request->cut;
 	struct ktr_summary summary;
 
@@ -88,16 +89,16 @@ static int plan(struct request *request, struct cut_plan *planned, struct error 
 	options.from_ns += summary.start_ns;
 	options.to_ns += summary.start_ns;
 	cut_plan(reader, &options, planned);
-	warn_if_partial(reader, request->input);
+	warn_if_partial(reader, request->input.path);
 	ktr_close(reader);
 	if (options.by_frame && !planned->frames)
 		return fail(error,
 			    "cannot cut around frame %" PRIu64
 			    ": %s has no such frame; katra report lists the late ones",
-			    options.frame, request->input);
+			    options.frame, request->input.path);
 	if (options.from_ns > summary.end_ns)
 		return fail(error, "cannot cut %s: it is only %s long; give an earlier --from",
-			    request->input,
+			    request->input.path,
 			    format_duration(summary.end_ns - summary.start_ns).text);
 	return 0;
 }
@@ -105,7 +106,7 @@ static int plan(struct request *request, struct cut_plan *planned, struct error 
 static int write_window(const struct request *request, struct cut_window window, int fd,
 			struct error *error)
 {
-	struct ktr_reader *reader = ktr_open(request->input, error);
+	struct ktr_reader *reader = ktr_open_fd(request->input.fd, request->input.path, error);
 	int result;
 
 	if (!reader)
@@ -136,7 +137,7 @@ static int write_cut(const struct request *request, const struct cut_plan *plann
 		}
 	}
 	notice("the report on %s differs from that on %s, though it holds every event",
-	       request->output, request->input);
+	       request->output, request->input.path);
 	return 0;
 }
 
@@ -178,10 +179,14 @@ static int make_cut(struct request *request)
 static int run(int argc, char **argv)
 {
 	struct request request = { .cut.to_ns = UINT64_MAX / 2 };
+	struct error error;
 	int status;
 
 	parse_options(argc, argv, &request);
+	if (input_open(&request.input, request.operand, INPUT_TRACE, &error))
+		return failure(&error);
 	status = make_cut(&request);
+	input_close(&request.input);
 	symbols_free(&request.symbols);
 	return status;
 }

@@ -69,8 +69,9 @@ static int run(int argc, char **argv)
 	}
 	if (argc - optind != 2)
 		usage_error("two traces are needed: the baseline, and the one to compare with it");
-	if (measure(argv[optind], &names, &diff.a, &error) ||
-	    measure(argv[optind + 1], &names, &diff.b, &error))
+	input_check_pair(argv[optind], argv[optind + 1]);
+	if (measure(input_path(argv[optind]), &names, &diff.a, &error) ||
+	    measure(input_path(argv[optind + 1]), &names, &diff.b, &error))
 		return failure(&error);
 	diff_compare(&diff);
 	(json ? diff_json : diff_text)(stdout, &diff);

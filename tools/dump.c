@@ -230,7 +230,7 @@ static int run(int argc, char **argv)
 	struct name_options names = { 0 };
 	struct json_writer json;
 	struct dump dump = { .json = json_and_name_options(argc, argv, &names) ? &json : NULL };
-	const char *path = only_operand(argc, argv, "trace");
+	const char *path = input_path(only_operand(argc, argv, "trace"));
 	const struct ktr_event *event;
 	struct error error;
 

@@ -6,18 +6,39 @@
 #include "names.h"
 #include "views/export/export.h"
 #include "output.h"
+#include "record/output/destination.h"
+#include "suffix.h"
 
-static bool is_format(const char *name)
+/* The format of that name, spelt as we spell it, or NULL. */
+static const char *format_named(const char *name)
 {
-	return !strcmp(name, "perfetto") || !strcmp(name, "json") || !strcmp(name, "csv") ||
-	       !strcmp(name, "folded");
+	static const char *const formats[] = { "perfetto", "json", "csv", "folded" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcasecmp(name, formats[i]))
+			return formats[i];
+	return NULL;
 }
 
 static const char *format_for(const char *output)
 {
-	const char *suffix = strrchr(output, '.');
+	const char *suffix = suffix_of(output), *hint = "";
 
-	return suffix && is_format(suffix + 1) ? suffix + 1 : "perfetto";
+	if (format_named(suffix))
+		return format_named(suffix);
+	/* output_open() will refuse it, and with a better reason. */
+	if (!strcasecmp(suffix, "ktr") && is_trace(output))
+		return "perfetto";
+	if (!strcasecmp(suffix, "pftrace") || !strcasecmp(suffix, "perfetto-trace") ||
+	    !(suffix_names_format(suffix) || !strcasecmp(suffix, "txt")))
+		return "perfetto";
+	if (!strncasecmp(suffix, "htm", strlen("htm")))
+		hint = "; katra report --html makes a page";
+	else if (!strcasecmp(suffix, "ktr"))
+		hint = "; katra cut makes a trace";
+	usage_error("katra export writes no .%s files%s; end the name in .pftrace, .json, .csv or "
+		    ".folded, or choose one of those formats with -f",
+		    suffix, hint);
 }
 
 static int write_export(struct ktr_reader *reader, const char *path, const char *format, bool waits,
@@ -66,12 +87,12 @@ static int run(int argc, char **argv)
 		else if (!take_name_option(&names, option))
 			*(option == 'f' ? &format : &output) = optarg;
 	}
-	path = only_operand(argc, argv, "trace");
-	if (format && !is_format(format))
+	path = input_path(only_operand(argc, argv, "trace"));
+	if (format && !format_named(format))
 		usage_error("'%s' is not a format; use perfetto, json, csv or folded", format);
 	if (!output)
 		usage_error("no output was given; name a file with -o, or - for stdout");
-	format = format ?: format_for(output);
+	format = format ? format_named(format) : format_for(output);
 	if (waits && strcmp(format, "folded") != 0)
 		usage_error("--waits is only for -f folded");
 	reader = open_with_names(path, &names, &error);
@@ -93,6 +114,7 @@ const struct command export_command = {
 		"                       csv: a row per frame, with PresentMon's column names\n"
 		"                       folded: stacks and their CPU time in us, for flame graphs\n"
 		"                       By default OUT's suffix decides, and else it is perfetto.\n"
+		"                       The suffix of another format, such as .xlsx, is refused.\n"
 		"  -o, --output OUT     the file to write; - is stdout\n"
 		"  --waits              fold the stacks of long waits instead, with their lengths\n" NAME_HELP,
 	.run = run,

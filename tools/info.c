@@ -225,7 +225,7 @@ static int run(int argc, char **argv)
 	struct ktr_reader *reader;
 	struct error error;
 
-	reader = open_with_names(input_path(only_operand(argc, argv, "trace")), &names, &error);
+	reader = open_with_names(only_operand(argc, argv, "trace"), &names, &error);
 	if (!reader)
 		return failure(&error);
 	count_events(reader, &tally);
@@ -242,7 +242,7 @@ const struct command info_command = {
 	.usage = "[--json] [OPTION]... FILE",
 	.help = "Prints what was recorded and where, whether anything is missing, and how many events\n"
 		"there are of each kind. It lists the programs and libraries that the stacks go\n"
-		"through. A FILE of - is standard input, which cannot be a pipe.\n"
+		"through. A FILE of - is the standard input.\n"
 		"\n"
 		"  --json  the same as one JSON object\n" NAME_HELP,
 	.run = run,

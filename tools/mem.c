@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <fnmatch.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -8,8 +8,9 @@
 #include "cli.h"
 #include "analysis/memory/sources.h"
 #include "views/memory/views.h"
+#include "input.h"
 #include "output.h"
-#include "trace/reader.h"
+#include "suffix.h"
 #include "util/text.h"
 
 enum view {
@@ -28,6 +29,7 @@ struct request {
 	size_t moment_count;
 	uint64_t pid;
 	uint64_t top;
+	bool two_files;
 	bool compare;
 };
 
@@ -73,9 +75,9 @@ static void take_option(struct request *request, int option)
 		set_output(request, optarg);
 		break;
 	case 'f':
-		if (strcmp(optarg, "perfetto") != 0 && strcmp(optarg, "json") != 0)
+		if (strcasecmp(optarg, "perfetto") != 0 && strcasecmp(optarg, "json") != 0)
 			usage_error("'%s' is not a format; use perfetto or json", optarg);
-		set_view(request, *optarg == 'p' ? VIEW_PERFETTO : VIEW_CATAPULT);
+		set_view(request, strcasecmp(optarg, "json") ? VIEW_PERFETTO : VIEW_CATAPULT);
 		break;
 	case 'o':
 		set_output(request, optarg);
@@ -113,7 +115,10 @@ static void parse(struct request *request, int argc, char **argv)
 		usage_error("no dump or trace was given");
 	if (argc - optind > 2)
 		usage_error("at most two files can be compared");
-	request->compare = argc - optind == 2 || request->moment_count == 2;
+	request->two_files = argc - optind == 2;
+	if (request->two_files)
+		input_check_pair(argv[optind], argv[optind + 1]);
+	request->compare = request->two_files || request->moment_count == 2;
 	request->paths[0] = input_path(argv[optind]);
 	request->paths[1] = input_path(argv[argc - 1]);
 	if (request->moment_count == 1)
@@ -123,35 +128,44 @@ static void parse(struct request *request, int argc, char **argv)
 		usage_error("a map shows one moment; compare two as text or with --json");
 	if (request->view > VIEW_JSON && !request->output)
 		usage_error("no output was given; name a file with -o, or - for stdout");
+	if (request->view == VIEW_TEXT && request->output &&
+	    suffix_names_format(suffix_of(request->output)))
+		notice("%s gets plain text; choose a format with --json, --html or -f",
+		       request->output);
 }
 
-static struct mem_map *read_file(const struct request *request, size_t index, FILE *file,
+static struct mem_map *read_dump(const struct request *request, const struct input *input,
 				 struct error *error)
 {
-	const char *path = request->paths[index];
-	char start[16];
-	ssize_t length = pread(fileno(file), start, sizeof(start), 0);
-
-	if (length > 0 && ktr_has_magic(start, length))
-		return mem_read_trace(path, &request->moments[index], error);
-	if (request->moment_count || request->pid)
-		usage_error("--frame and --pid are for traces, and %s is none", path);
-	return mem_read_dump(file, path, error);
-}
-
-static struct mem_map *load(const struct request *request, size_t index, struct error *error)
-{
-	const char *path = request->paths[index];
-	FILE *file = strcmp(path, STDIN_PATH) != 0 ? fopen(path, "re") : stdin;
 	struct mem_map *map;
+	FILE *file;
 
+	if (request->moment_count || request->pid)
+		usage_error("--frame and --pid are for traces, and %s is none", input->path);
+	file = fdopen(fcntl(input->fd, F_DUPFD_CLOEXEC, 0), "r");
 	if (!file) {
-		error_format(error, "cannot open %s: %s", path, strerror(errno));
+		error_format(error, "cannot open %s: %s", input->path, strerror(errno));
 		return NULL;
 	}
-	map = read_file(request, index, file, error);
-	if (file != stdin)
-		fclose(file);
+	rewind(file);
+	map = mem_read_dump(file, input->path, error);
+	fclose(file);
+	return map;
+}
+
+/* Two moments of one file share @input, as a pipe can be opened only once. */
+static struct mem_map *load(const struct request *request, size_t index, struct input *input,
+			    struct error *error)
+{
+	struct mem_map *map;
+
+	if (request->two_files)
+		input_close(input);
+	if (input->fd < 0 && input_open(input, request->paths[index], INPUT_TRACE_OR_DUMP, error))
+		return NULL;
+	map = input->is_trace ?
+		      mem_read_trace(input->fd, input->path, &request->moments[index], error) :
+		      read_dump(request, input, error);
 	for (size_t i = 0; map && i < map->warnings.count; i++)
 		notice("warning: %s", map->warnings.items[i]);
 	return map;
@@ -165,7 +179,7 @@ static int show(const struct request *request, const struct mem_map *map,
 	if (!out)
 		return -1;
 	/* With OUT left out of `--html OUT a.json b.json`, the page would replace a dump. */
-	if (request->view == VIEW_HTML && !fnmatch("*.json", request->output, FNM_CASEFOLD)) {
+	if (request->view == VIEW_HTML && !strcasecmp(suffix_of(request->output), "json")) {
 		output_discard(out);
 		return fail(
 			error,
@@ -193,14 +207,16 @@ static int run(int argc, char **argv)
 {
 	struct request request = { .top = 10 };
 	struct mem_map *before = NULL, *map = NULL;
+	struct input input = { .fd = -1 };
 	struct error error;
 	bool failed;
 
 	parse(&request, argc, argv);
 	if (request.compare)
-		before = load(&request, 0, &error);
+		before = load(&request, 0, &input, &error);
 	if (before || !request.compare)
-		map = load(&request, 1, &error);
+		map = load(&request, 1, &input, &error);
+	input_close(&input);
 	failed = !map || show(&request, map, before, &error);
 	mem_free(before);
 	mem_free(map);

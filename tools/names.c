@@ -76,15 +76,28 @@ static bool lacks_names(const struct ktr_reader *reader)
 	return !ktr_summary(reader)->complete || ktr_property(reader, NAMES_UNFINISHED_PROPERTY);
 }
 
-struct ktr_reader *open_with_names(const char *path, const struct name_options *options,
+struct ktr_reader *read_with_names(const struct input *input, const struct name_options *options,
 				   struct error *error)
 {
-	struct ktr_reader *reader = ktr_open(path, error);
+	struct ktr_reader *reader = ktr_open_fd(input->fd, input->path, error);
 
 	if (!reader ||
 	    !(asks_for_names(options) || (lacks_names(reader) && !options->only_if_asked)) ||
-	    !add_names(reader, path, options, error))
+	    !add_names(reader, input->path, options, error))
 		return reader;
 	ktr_close(reader);
 	return NULL;
+}
+
+struct ktr_reader *open_with_names(const char *operand, const struct name_options *options,
+				   struct error *error)
+{
+	struct ktr_reader *reader;
+	struct input input;
+
+	if (input_open(&input, operand, INPUT_TRACE, error))
+		return NULL;
+	reader = read_with_names(&input, options, error);
+	input_close(&input);
+	return reader;
 }

@@ -4,6 +4,7 @@
 #define KATRA_TOOLS_NAMES_H
 
 #include "cli.h"
+#include "input.h"
 #include "trace/reader.h"
 
 #define SYMBOL_FOLDERS_MAX 64
@@ -43,9 +44,12 @@ static inline bool asks_for_names(const struct name_options *options)
 	return options->folder_count || options->debuginfod;
 }
 
-/* ktr_open(), and then it adds the names that were asked for or that the recorder did not get to.
- */
-struct ktr_reader *open_with_names(const char *path, const struct name_options *options,
+/* Starts reading, and adds the names that were asked for or that the recorder did not get to. */
+struct ktr_reader *read_with_names(const struct input *input, const struct name_options *options,
+				   struct error *error);
+
+/* The same with input_open(), for a trace that is read once. */
+struct ktr_reader *open_with_names(const char *operand, const struct name_options *options,
 				   struct error *error);
 
 #endif

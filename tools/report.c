@@ -137,7 +137,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	parse_options(argc, argv, &options);
-	path = only_operand(argc, argv, "trace");
+	path = input_path(only_operand(argc, argv, "trace"));
 	reader = open_with_names(path, &options.names, &error);
 	if (!reader)
 		return failure(&error);

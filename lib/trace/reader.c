@@ -52,7 +52,7 @@ static int read_file_header(struct ktr_reader *reader, const char *path, struct 
 	struct stat status;
 	ssize_t length;
 
-	if (reader->fd < 0 || fstat(reader->fd, &status))
+	if (fstat(reader->fd, &status))
 		return fail(error, "cannot open %s: %s", path, strerror(errno));
 	if (!S_ISREG(status.st_mode))
 		return fail(error, "cannot read %s: it is %s; give a .ktr file", path,
@@ -216,18 +216,23 @@ static bool load_next_chunk(struct ktr_reader *reader)
 	return true;
 }
 
-struct ktr_reader *ktr_open(const char *path, struct error *error)
+/* Takes @fd, which is negative if errno says why there is none. */
+static struct ktr_reader *start_reading(int fd, const char *path, struct error *error)
 {
-	struct ktr_reader *reader = xcalloc(1, sizeof(*reader));
+	struct ktr_reader *reader;
 	struct ktr_header header;
 
+	if (fd < 0) {
+		error_format(error, "cannot open %s: %s", path, strerror(errno));
+		return NULL;
+	}
+	reader = xcalloc(1, sizeof(*reader));
 	reader->dictionary.strings.budget = STRING_BUDGET;
 	reader->dictionary.stacks.budget = STRING_BUDGET;
 	reader->zstd = ZSTD_createDCtx();
 	if (!reader->zstd)
 		out_of_memory();
-	/* Opening a FIFO must not wait for a writer. */
-	reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	reader->fd = fd;
 	if (read_file_header(reader, path, &header, error))
 		goto close;
 	if (!ktr_index_load(&reader->index, reader->zstd, reader->fd, header.size,
@@ -245,12 +250,22 @@ close:
 	return NULL;
 }
 
+struct ktr_reader *ktr_open(const char *path, struct error *error)
+{
+	/* Opening a FIFO must not wait for a writer. */
+	return start_reading(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), path, error);
+}
+
+struct ktr_reader *ktr_open_fd(int fd, const char *path, struct error *error)
+{
+	return start_reading(fcntl(fd, F_DUPFD_CLOEXEC, 0), path, error);
+}
+
 void ktr_close(struct ktr_reader *reader)
 {
 	if (!reader)
 		return;
-	if (reader->fd >= 0)
-		close(reader->fd);
+	close(reader->fd);
 	free(reader->index.entries.items);
 	free(reader->open_spans.items);
 	free(reader->contents);

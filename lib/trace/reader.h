@@ -36,6 +36,8 @@ struct ktr_summary {
 bool ktr_has_magic(const void *start, size_t length);
 
 struct ktr_reader *ktr_open(const char *path, struct error *error);
+/* The same for a regular file that is open. @fd stays the caller's, and @path is for messages. */
+struct ktr_reader *ktr_open_fd(int fd, const char *path, struct error *error);
 void ktr_close(struct ktr_reader *reader);
 
 const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/macros.h"
+#include "util/alloc.h"
 
 int utf8_decode(const char *text, uint32_t *code)
 {
@@ -144,4 +144,17 @@ bool parse_duration(const char *text, uint64_t unit_ns, uint64_t *ns)
 		return false;
 	*ns = (uint64_t)value;
 	return true;
+}
+
+char *shell_word(const char *text)
+{
+	byte_vector word = {};
+
+	if (!strpbrk(text, " \t\n\"#$&'()*;<>?[\\]`{|}!~"))
+		return xstrdup(text);
+	bytes_append(&word, "'", 1);
+	for (; *text; text++)
+		bytes_append(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
+	bytes_append(&word, "'", sizeof("'"));
+	return (char *)word.items;
 }

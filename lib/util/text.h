@@ -35,4 +35,7 @@ bool parse_size(const char *text, uint64_t *bytes);
 /* A decimal number such as 1.5, of @unit_ns each, which comes to less than a century. */
 bool parse_duration(const char *text, uint64_t unit_ns, uint64_t *ns);
 
+/* @text as one word of a shell command. The caller frees it. */
+char *shell_word(const char *text);
+
 #endif

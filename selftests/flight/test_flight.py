@@ -160,7 +160,7 @@ class Flight(live.Case):
                 ("--duration -1", 2, "seconds"), ("-p 1", 2, "takes no command"),
                 ("-p x", 2, "id of a process"), ("-a --no-kernel", 2, "needs the module"),
                 ("--flight 1 -o missing/fly.ktr", 1, "missing/fly-001.ktr"),
-                ("--flight 1 -o ./", 1, "no file name")):
+                ("--flight 1 -o missing/", 1, "missing/touch-")):
             with self.subTest(flags):
                 done = katra("record", *flags.split(), "--", "touch", "ran", cwd=self.folder,
                              check=False)

@@ -12,7 +12,7 @@ FUZZED_SOURCES := selftests/fuzz/fuzz.c \
 	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
 	$(patsubst %,lib/record/%.c,output/destination drain/drain drain/lane drain/timebase) \
 	$(wildcard lib/record/stacks/*.c) \
-	$(patsubst %,tools/%.c,cli names output report export mem info dump cut diff)
+	$(patsubst %,tools/%.c,cli foreign input names output suffix report export mem info dump cut diff)
 
 $(call objects,fuzz,$(FUZZED_SOURCES)): | $(filter $(B)/gen/%,$(TOOL_SOURCES))
 

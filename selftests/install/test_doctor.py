@@ -60,7 +60,8 @@ class Doctor(Case):
 
     def test_the_commands_suit_the_distribution(self):
         for ids, fix in (("ID=linuxmint\\nID_LIKE=ubuntu", "apt install dkms linux-headers-"),
-                         ("ID=fedora", "dnf install"), ("ID=arch", "pacman -S")):
+                         ("ID=fedora", "dnf install"), ("ID=arch", "pacman -S"),
+                         ('ID=opensuse-tumbleweed\\nID_LIKE=opensuse suse', "zypper install")):
             checks = doctor(f"{NOT_INSTALLED} fake /etc/os-release '{ids}'")
             self.expect(checks["module"], "problem", "not installed", "make install")
             self.expect(checks["headers"], "problem", "no headers", fix)

@@ -231,10 +231,10 @@ class BadInput(unittest.TestCase):
 
     def test_foreign_files(self):
         for data, expected in [(b"", "empty"), (b"\xef\xbb\xbf \n", "empty"),
-                               (b"\n<html>", "line 2, column 1: not valid JSON"),
+                               (b"\n<xml>", "line 2, column 1: not valid JSON"),
                                (b"\x89PNG\r\n\x1a\n", "line 1, column 1: not valid JSON"),
                                (gzip.compress(b"{}"), "compressed"),
-                               (b'\n {"traceEvents": []}', "line 2, column 2: this JSON is no"),
+                               (b'\n {"events": []}', "line 2, column 2: this JSON is no"),
                                (b"[1]", "no dump"), (b'{"Total": 5}', "no dump"),
                                (json.dumps(scene()) * 2, "trailing garbage")]:
             with self.subTest(expected):

@@ -32,7 +32,7 @@ class Formats(unittest.TestCase):
         trace = STORED.read_bytes()
         for contents, complaint in [
             (b"", "it is empty"),
-            (b"fps,frametime\n" * 9, "not a katra trace"),
+            (b"some notes\n" * 9, "not a katra trace"),
             (trace[:11], "cut short"),
             (b"KATRATRC" + bytes(100), "Katra3D's own"),
             (trace[:8] + struct.pack("<I", 2) + trace[12:], "format version 2"),

@@ -4,6 +4,7 @@
 
 #include "../cli.h"
 #include "doctor.h"
+#include "launchers.h"
 #include "util/json.h"
 #include "util/text.h"
 
@@ -44,6 +45,7 @@ static void print_json(const finding_vector *findings, size_t problems)
 	}
 	json_break_line(&json);
 	json_end_array(&json);
+	launchers_put_json(&json);
 	json_end_document(&json);
 }
 
@@ -63,6 +65,8 @@ static int run(int argc, char **argv)
 	}
 	if (json)
 		print_json(&findings, problems);
+	else
+		launchers_print();
 	findings_free(&findings);
 	return problems ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -74,6 +78,7 @@ const struct command doctor_command = {
 	.help = "Checks the module and its version, the kernel's headers, Secure Boot, permissions, the\n"
 		"clocksource, rseq, the Vulkan layer, the preload and the 32-bit shims, and gives the\n"
 		"command that mends each. It changes nothing, and exits with 1 if it finds a problem.\n"
+		"It ends with the lines to paste into Steam, Lutris and Heroic.\n"
 		"\n"
 		"  --json  the same as one JSON object\n",
 	.run = run,

@@ -11,6 +11,7 @@
 
 #include "record/session/session.h"
 #include "doctor.h"
+#include "remedies.h"
 #include "system.h"
 #include "util/files.h"
 
@@ -38,22 +39,6 @@ static bool has_dkms(void)
 	return path_exists("/usr/sbin/dkms") || path_exists("/usr/bin/dkms");
 }
 
-static void mend_by_building(struct finding *finding)
-{
-	char *prefix = install_prefix();
-	char *word = shell_word(prefix);
-
-	if (path_exists("%s/libexec/katra/setup-module", prefix) &&
-	    path_exists("/usr/src/katra-" KATRA_VERSION))
-		mend_with(finding, "sudo %s/libexec/katra/setup-module add " KATRA_VERSION, word);
-	else if (path_exists("/var/lib/dpkg/info/katra.list"))
-		mend_with(finding, "sudo apt install ./katra-dkms_" KATRA_VERSION "_all.deb");
-	else
-		mend_with(finding, "sudo make install  # in katra's sources");
-	free(word);
-	free(prefix);
-}
-
 void check_module(struct finding *finding)
 {
 	if (is_loaded()) {
@@ -64,13 +49,13 @@ void check_module(struct finding *finding)
 	} else if (is_installed()) {
 		found(finding, VERDICT_PROBLEM, "installed but not loaded; " NO_KERNEL_DATA);
 		mend_with(finding, "sudo modprobe katra");
-	} else if (system_family() == FAMILY_STEAMOS) {
+	} else if (system_family() == FAMILY_READ_ONLY) {
 		found(finding, VERDICT_NOTE,
-		      "not installed, and each SteamOS update would remove it; " NO_KERNEL_DATA);
+		      "not installed, as this system is read-only, like SteamOS; " NO_KERNEL_DATA);
 	} else {
 		found(finding, VERDICT_PROBLEM, "not installed for Linux %s; " NO_KERNEL_DATA,
 		      kernel_release());
-		mend_by_building(finding);
+		mend_with_module(finding);
 	}
 }
 
@@ -79,7 +64,7 @@ static void mend_module_version(struct finding *finding)
 	if (path_exists("/var/lib/dkms/katra/" KATRA_VERSION) && is_installed())
 		mend_with(finding, RELOAD);
 	else
-		mend_by_building(finding);
+		mend_with_module(finding);
 }
 
 static void compare_releases(struct finding *finding, const char *release, enum verdict verdict)
@@ -127,9 +112,17 @@ void check_headers(struct finding *finding)
 {
 	const char *release = kernel_release();
 	bool headers = path_exists("/lib/modules/%s/build/Makefile", release);
-	enum family family = system_family();
-	bool needed = !is_loaded() && !is_installed() && family != FAMILY_STEAMOS;
+	bool needed = !is_loaded() && !is_installed() && system_family() != FAMILY_READ_ONLY;
 
+	/* A Flatpak sees neither. */
+	if (getenv("FLATPAK_ID"))
+		return;
+	if (headers && has_dkms() && kernel_needs_clang() && !path_exists("/usr/bin/clang")) {
+		found(finding, needed ? VERDICT_PROBLEM : VERDICT_NOTE,
+		      "this kernel's modules are built with clang, which is missing");
+		mend_with_headers(finding);
+		return;
+	}
 	if (headers && has_dkms()) {
 		found(finding, VERDICT_OK, "DKMS and the headers of Linux %s are there", release);
 		return;
@@ -139,13 +132,7 @@ void check_headers(struct finding *finding)
 	      has_dkms() || headers ? "" : " and ",
 	      headers ? "" : "no headers for the running kernel",
 	      is_loaded() || is_installed() ? "rebuilt" : "built");
-	if (family == FAMILY_DEBIAN)
-		mend_with(finding, "sudo apt install dkms linux-headers-%s", release);
-	else if (family == FAMILY_FEDORA)
-		mend_with(finding, "sudo dnf install dkms kernel-devel-%s", release);
-	else if (family == FAMILY_ARCH)
-		mend_with(finding, "sudo pacman -S dkms \"$(cat /lib/modules/%s/pkgbase)-headers\"",
-			  release);
+	mend_with_headers(finding);
 }
 
 /* An EFI variable starts with four bytes of attributes. */
@@ -175,6 +162,8 @@ void check_secure_boot(struct finding *finding)
 		found(finding, VERDICT_OK, "off");
 	} else if (is_loaded()) {
 		found(finding, VERDICT_OK, "%s; the module was accepted", state);
+	} else if (system_family() == FAMILY_READ_ONLY) {
+		found(finding, VERDICT_OK, "%s; only the module would mind", state);
 	} else {
 		found(finding, VERDICT_PROBLEM,
 		      "%s; unless DKMS's key is enrolled, the module will be refused", state);
@@ -201,7 +190,7 @@ static void explain_refusal(struct finding *finding)
 	if (!group) {
 		found(finding, VERDICT_PROBLEM,
 		      KATRA_DEVICE " is closed to you: no group katra exists");
-		mend_by_building(finding);
+		mend_with_module(finding);
 	} else if (stat(KATRA_DEVICE, &device) || device.st_gid != group->gr_gid ||
 		   (device.st_mode & 060) != 060) {
 		found(finding, VERDICT_PROBLEM,

@@ -9,17 +9,16 @@
 
 #include "doctor.h"
 #include "record/launch/environment.h"
+#include "remedies.h"
 #include "system.h"
 #include "util/files.h"
-
-#define REINSTALL "make && sudo make install  # in katra's sources"
 
 static bool is_there(struct finding *finding, const char *prefix, const char *file)
 {
 	if (path_exists("%s/%s", prefix, file))
 		return true;
 	found(finding, VERDICT_PROBLEM, "%s/%s is missing", prefix, file);
-	mend_with(finding, REINSTALL);
+	mend_by_reinstalling(finding, NULL);
 	return false;
 }
 
@@ -32,7 +31,7 @@ static bool can_load(struct finding *finding, const char *prefix, const char *fi
 	free(path);
 	if (!loaded) {
 		found(finding, VERDICT_PROBLEM, "%s", dlerror());
-		mend_with(finding, REINSTALL);
+		mend_by_reinstalling(finding, NULL);
 	}
 	return loaded;
 }
@@ -64,8 +63,7 @@ static void ask_the_loader(struct finding *finding, const char *prefix)
 	setenv("XDG_DATA_DIRS", data, 1);
 	if (!loader) {
 		found(finding, VERDICT_NOTE, "in place, but this machine has no Vulkan loader");
-		if (system_family() == FAMILY_DEBIAN)
-			mend_with(finding, "sudo apt install libvulkan1");
+		mend_with_package(finding, PACKAGE_VULKAN_LOADER);
 	} else if (getenv("KATRA_VULKAN_DISABLE")) {
 		found(finding, VERDICT_PROBLEM, "turned off by KATRA_VULKAN_DISABLE");
 		mend_with(finding, "unset KATRA_VULKAN_DISABLE");
@@ -76,7 +74,7 @@ static void ask_the_loader(struct finding *finding, const char *prefix)
 		mend_with(finding, "unset VK_IMPLICIT_LAYER_PATH VK_LOADER_LAYERS_DISABLE");
 	} else {
 		found(finding, VERDICT_PROBLEM, "the Vulkan loader finds no manifest in %s", data);
-		mend_with(finding, REINSTALL);
+		mend_by_reinstalling(finding, NULL);
 	}
 	free(data);
 }
@@ -118,7 +116,7 @@ static bool is_a_shim(struct finding *finding, const char *prefix, const char *f
 	if (!real) {
 		found(finding, VERDICT_PROBLEM, "%s is %s", path,
 		      library ? "an empty library" : "missing");
-		mend_with(finding, "make clean && " REINSTALL);
+		mend_by_reinstalling(finding, "make clean");
 	}
 	if (library)
 		fclose(library);
@@ -135,7 +133,7 @@ void check_32_bit(struct finding *finding)
 
 	if (!environment_has_32_bit_shims()) {
 		found(finding, VERDICT_NOTE, "not built, so a 32-bit game gives no frames");
-		mend_with(finding, "make build-deps && " REINSTALL);
+		mend_by_reinstalling(finding, "make build-deps");
 	} else if (is_a_shim(finding, prefix, "lib32/katra/libkatra-vulkan.so") &&
 		   is_a_shim(finding, prefix, "lib/katra/i686/libkatra-preload.so") &&
 		   is_there(finding, prefix,

@@ -4,11 +4,10 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
-
-#include "util/alloc.h"
 
 bool has_line(const char *path, const char *start, const char *text)
 {
@@ -33,13 +32,17 @@ enum family system_family(void)
 		const char *id;
 		enum family family;
 	} families[] = {
-		{ "steamos", FAMILY_STEAMOS }, { "debian", FAMILY_DEBIAN },
-		{ "ubuntu", FAMILY_DEBIAN },   { "fedora", FAMILY_FEDORA },
-		{ "arch", FAMILY_ARCH },
+		{ "steamos", FAMILY_READ_ONLY }, { "bazzite", FAMILY_READ_ONLY },
+		{ "debian", FAMILY_DEBIAN },	 { "ubuntu", FAMILY_DEBIAN },
+		{ "fedora", FAMILY_FEDORA },	 { "arch", FAMILY_ARCH },
+		{ "suse", FAMILY_SUSE },
 	};
+	const char *path = getenv("FLATPAK_ID") ? "/run/host/os-release" : "/etc/os-release";
 
+	if (path_exists("/run/ostree-booted"))
+		return FAMILY_READ_ONLY;
 	for (size_t i = 0; i < ARRAY_SIZE(families); i++)
-		if (has_line("/etc/os-release", "ID", families[i].id))
+		if (has_line(path, "ID", families[i].id))
 			return families[i].family;
 	return FAMILY_OTHER;
 }
@@ -52,6 +55,11 @@ const char *kernel_release(void)
 	return names.release;
 }
 
+bool kernel_needs_clang(void)
+{
+	return has_line("/proc/version", "", "clang version");
+}
+
 bool path_exists(const char *format, ...)
 {
 	char path[PATH_MAX];
@@ -61,17 +69,4 @@ bool path_exists(const char *format, ...)
 	vsnprintf(path, sizeof(path), format, args);
 	va_end(args);
 	return !access(path, F_OK);
-}
-
-char *shell_word(const char *text)
-{
-	byte_vector word = {};
-
-	if (!strpbrk(text, " \t\n\"#$&'()*;<>?[\\]`{|}!~"))
-		return xstrdup(text);
-	bytes_append(&word, "'", 1);
-	for (; *text; text++)
-		bytes_append(&word, *text == '\'' ? "'\\''" : text, *text == '\'' ? 4 : 1);
-	bytes_append(&word, "'", sizeof("'"));
-	return (char *)word.items;
 }

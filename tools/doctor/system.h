@@ -11,22 +11,23 @@ enum family {
 	FAMILY_DEBIAN,
 	FAMILY_FEDORA,
 	FAMILY_ARCH,
-	FAMILY_STEAMOS,
+	FAMILY_SUSE,
+	FAMILY_READ_ONLY, /* SteamOS, Bazzite and others whose updates replace the whole system */
 	FAMILY_OTHER,
 };
 
-/* Of the distribution, by /etc/os-release. */
+/* Of the distribution, by os-release. In a Flatpak it is the host's. */
 enum family system_family(void);
 
 /* What `uname -r` prints. */
 const char *kernel_release(void);
 
+/* Whether the running kernel was built with it, as its modules must be too. */
+bool kernel_needs_clang(void);
+
 bool path_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Whether a line of the file starts with @start and holds @text. */
 bool has_line(const char *path, const char *start, const char *text);
-
-/* @text as one word of a shell command. The caller frees it. */
-char *shell_word(const char *text);
 
 #endif

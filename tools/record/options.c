@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "record/session/groups.h"
@@ -207,7 +208,16 @@ static char *name_subject(const struct record_options *options)
 	return xstrdup(program.name[0] ? program.name : "system");
 }
 
-static char *default_path(const char *subject)
+/* One that ends in a slash is meant as a folder even if it is missing. */
+static bool is_folder(const char *path)
+{
+	struct stat status;
+
+	return !*basename(path) || (!stat(path, &status) && S_ISDIR(status.st_mode));
+}
+
+/* @folder is NULL for the current one. */
+static char *default_path(const char *folder, const char *subject)
 {
 	time_t now = time(NULL);
 	char date[32] = "";
@@ -215,7 +225,8 @@ static char *default_path(const char *subject)
 
 	if (localtime_r(&now, &local))
 		strftime(date, sizeof(date), "%Y%m%d-%H%M%S", &local);
-	return xasprintf("%s-%s.ktr", subject, date);
+	return xasprintf("%s%s%s-%s.ktr", folder ?: "", folder && *basename(folder) ? "/" : "",
+			 subject, date);
 }
 
 static int run(int argc, char **argv)
@@ -234,8 +245,8 @@ static int run(int argc, char **argv)
 	settle_subject(&options);
 	settle_flight(&options);
 	options.subject = name_subject(&options);
-	if (!options.path)
-		options.path = path = default_path(options.subject);
+	if (!options.path || is_folder(options.path))
+		options.path = path = default_path(options.path, options.subject);
 	status = record(&options);
 	free(options.subject);
 	free(path);
@@ -249,8 +260,8 @@ const struct command record_command = {
 	.help = "Runs COMMAND, records it and its descendants, and exits with its status. If COMMAND is\n"
 		"a launcher, the recording goes on for as long as a descendant presents frames.\n"
 		"\n"
-		"  -o, --output FILE   the trace; by default COMMAND-DATE-TIME.ktr. An earlier trace of\n"
-		"                      that name is kept, as NAME.1.ktr\n"
+		"  -o, --output FILE   the trace; by default COMMAND-DATE-TIME.ktr, which is also its name\n"
+		"                      if FILE is a folder. An earlier trace is kept, as NAME.1.ktr\n"
 		"  -f, --force         replace the earlier trace instead\n"
 		"  -e, --events LIST   add (+) and remove (-) groups of events, or name all that you want\n"
 		"                        on:  app sched fault block reclaim io_uring vulkan opengl gpu file\n"

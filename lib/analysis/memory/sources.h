@@ -20,7 +20,7 @@ struct mem_moment {
 	uint32_t pid; /* 0 for the process with the highest peak */
 };
 
-struct mem_map *mem_read_trace(const char *path, const struct mem_moment *moment,
+struct mem_map *mem_read_trace(int fd, const char *path, const struct mem_moment *moment,
 			       struct error *error);
 
 #endif

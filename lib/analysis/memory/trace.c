@@ -237,10 +237,10 @@ static int read_trace(struct ktr_reader *reader, struct map *processes,
 	return mem_finish(map, error);
 }
 
-struct mem_map *mem_read_trace(const char *path, const struct mem_moment *moment,
+struct mem_map *mem_read_trace(int fd, const char *path, const struct mem_moment *moment,
 			       struct error *error)
 {
-	struct ktr_reader *reader = ktr_open(path, error);
+	struct ktr_reader *reader = ktr_open_fd(fd, path, error);
 	struct map processes = {};
 	struct mem_map *map;
 

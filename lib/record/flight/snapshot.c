@@ -32,12 +32,7 @@ int snapshot_check(const char *base, struct error *error)
 	char *folder = folder_of(base), *first = numbered(base, 1);
 	int result = 0;
 
-	if (!*basename(base))
-		result = fail(error,
-			      "cannot number snapshots after %s: it has no file name; "
-			      "give one, as in -o %sfly.ktr",
-			      base, base);
-	else if (access(folder, W_OK | X_OK) || (access(first, F_OK) && errno != ENOENT))
+	if (access(folder, W_OK | X_OK) || (access(first, F_OK) && errno != ENOENT))
 		result = fail(error, "cannot write %s: %s; choose another file with -o", first,
 			      strerror(errno));
 	free(first);

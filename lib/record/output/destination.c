@@ -17,7 +17,7 @@ char *path_with_infix(const char *path, const char *infix)
 {
 	size_t stem = strlen(path);
 
-	if (stem > 4 && !strcmp(path + stem - 4, ".ktr"))
+	if (stem > 4 && !strcasecmp(path + stem - 4, ".ktr"))
 		stem -= 4;
 	return xasprintf("%.*s%s%s", (int)stem, path, infix, path + stem);
 }
