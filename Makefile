@@ -4,7 +4,7 @@
 
 VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
 B ?= build
-ARCH_NATIVE := $(shell $(CC) -dumpmachine | cut -d- -f1)
+ARCH_NATIVE := $(shell { $(CC) -dumpmachine || uname -m; } 2>/dev/null | cut -d- -f1)
 
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
@@ -15,14 +15,16 @@ KATRA_CFLAGS := -std=gnu11 -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-
 
 # Code that runs inside a game is built for each of FLAVOURS, into $(LIBDIR_<flavour>).
 CC_native := $(CC)
-CC_i386 := i686-linux-gnu-gcc
+# Only Debian has a cross compiler for i386. Elsewhere it is the native one, with a 32-bit libc.
+CC_i386 := $(if $(shell command -v i686-linux-gnu-gcc),i686-linux-gnu-gcc,$(CC) -m32)
 CC_arm64 := aarch64-linux-gnu-gcc
 CC_x86_64 := x86_64-linux-gnu-gcc
 LIBDIR_native := $(B)/lib
 LIBDIR_i386 := $(B)/lib32
 FLAVOURS := native
 ifeq ($(ARCH_NATIVE),x86_64)
-FLAVOURS += $(if $(shell command -v $(CC_i386)),i386)
+FLAVOURS += $(shell $(CC_i386) -include errno.h -shared -o /dev/null -xc /dev/null 2>/dev/null && \
+	echo i386)
 CROSS := arm64
 else
 CROSS := x86_64
@@ -48,7 +50,7 @@ $(foreach f,native i386 $(CROSS),$(eval $(call flavour_rules,$(f))))
 # $(call link,FLAVOUR,FLAGS): a recipe that links the target from its prerequisites.
 define link
 $(call say,LD)
-$(Q)$(CC_$(1)) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a %.so,$^) $(2)
+$(Q)$(CC_$(1)) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a %.so,$^) $(2) $(LDLIBS)
 endef
 
 # A build.mk adds to these.
@@ -77,10 +79,16 @@ $(TOOL_LIB): $(call objects,native,$(TOOL_SOURCES))
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MODULE_OUT ?= $(B)/kmod/$(shell uname -r)
 
+# A module must be built with the compiler and the linker that built its kernel.
+kernel_has = $(shell grep -qsx CONFIG_$(1)=y $(KDIR)/.config && echo $(1))
+KERNEL_TOOLS = $(if $(filter command line,$(origin CC) $(origin LLVM)),,$(if \
+	$(call kernel_has,CC_IS_CLANG),$(if $(call kernel_has,LD_IS_LLD),LLVM=1,CC=clang),$(if \
+	$(call kernel_has,LD_IS_LLD),LD=ld.lld)))
+
 module:
 	$(Q)mkdir -p $(MODULE_OUT) && find $(MODULE_OUT) -xtype l -delete
 	$(Q)cp -rsf $(abspath Kbuild dkms.conf kmod include) $(MODULE_OUT)
-	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_OUT)) modules
+	$(Q)$(MAKE) -C $(KDIR) M=$(abspath $(MODULE_OUT)) $(KERNEL_TOOLS) modules
 
 all: $(ALL) $(if $(wildcard $(KDIR)/Makefile),module)
 

@@ -144,7 +144,7 @@ class Viewers(unittest.TestCase):
         self.check_tangle(viewers.decode)
 
     def test_json_in_catapult(self):
-        self.assertTrue(viewers.CATAPULT.is_dir(), "golang-1.19-src is missing; run make deps")
+        self.assertTrue(viewers.CATAPULT.is_dir(), "golang-src is missing; run make deps")
         with Browser() as browser:
             viewers.open_catapult(browser)
             self.check_trace(viewers.catapult(browser, export("export", "json", self.trace), MS))

@@ -13,7 +13,9 @@ import ktest
 from browser import Browser
 
 # Debian has Catapult's viewer in Go's sources.
-CATAPULT = Path("/usr/share/go-1.19/src/cmd/trace/static")
+CATAPULT = next((page.parent for folder in ("cmd/trace", "internal/trace/traceviewer")
+                 for page in Path("/usr/share").glob(f"go-*/src/{folder}/static/*.html")),
+                Path("/usr/share/go/missing"))
 TRACE_PROCESSOR = os.environ.get("TRACE_PROCESSOR", "")
 
 

@@ -169,7 +169,7 @@ class FromSource(Installation):
 
     def test_install_and_uninstall_without_the_sources(self):
         (MODULES / "build").rename(MODULES / "later")
-        self.assertIn(f"apt install linux-headers-{RELEASE}", self.install())
+        self.assertIn(f"the headers of Linux {RELEASE} are missing", self.install())
         as_player("katra", "record", "-fo", "plain.ktr", "--", "true")
         checks = doctor()
         self.assertEqual(checks["headers"]["status"], "problem")

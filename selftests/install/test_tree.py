@@ -98,8 +98,10 @@ class Tree(unittest.TestCase):
                                  run("dpkg-deb", "-c", deb).stdout, re.MULTILINE)
         expected = {name for name in files(tree)
                     if (tree / name).is_symlink() or not (tree / name).is_dir()}
-        expected -= {"share/katra/installed", "libexec/katra/uninstall"}
-        expected |= {f"share/doc/{package}/copyright" for package in PACKAGES}
+        expected -= {"share/katra/installed", "libexec/katra/uninstall",
+                     "libexec/katra/install-module"}
+        expected |= {f"share/doc/{package}/{name}" for package in PACKAGES
+                     for name in ("copyright", "changelog")}
         self.assertEqual(sorted(packed), sorted(expected))
 
 

@@ -3,6 +3,8 @@
 # Downloads and unpacks Debian packages of any suite and architecture, without root.
 # Nothing is installed: a kernel package would rewrite /boot.
 
+# shellcheck disable=SC2034
+OLDEST=bullseye
 STABLE=bookworm
 NEWEST=trixie
 
@@ -19,7 +21,11 @@ apt_sources() {
 
 	main=$(mirror '')
 	security=$(mirror -security)
-	[[ $main ]] || die "cannot download packages: apt has no Debian mirror; use Debian 12"
+	# Debian moves a release to its archive some time after the last update.
+	if [[ $suite == "$OLDEST" && ${KATRA_OLD_MIRROR-} ]]; then
+		main=$KATRA_OLD_MIRROR security=
+	fi
+	[[ $main ]] || die "cannot download packages: apt has no Debian mirror; use Debian 12 or 13"
 	echo "deb $key $main $suite main"
 	if [[ $suite == "$NEWEST" ]]; then
 		echo "deb $key $main $suite-backports main"
@@ -78,14 +84,16 @@ unpack_debs() {
 	rm -rf "$2"
 }
 
+# download DIR PACKAGE...
+download() {
+	empty_dir "$1"
+	(cd "$1" && apt_do get download "${@:2}") || die "cannot download ${*:2}; check the network"
+}
+
 # unpack DIR PACKAGE...
 unpack() {
-	local dir=$1
-	shift
-
-	empty_dir "$dir/.debs"
-	(cd "$dir/.debs" && apt_do get download "$@") || die "cannot download $*; check the network"
-	unpack_debs "$dir" "$dir/.debs"
+	download "$1/.debs" "${@:2}"
+	unpack_debs "$1" "$1/.debs"
 }
 
 # unpack_with_depends DIR PACKAGE...

@@ -2,10 +2,12 @@
 # SPDX-License-Identifier: MIT
 """selftests/deps picks the right packages. These tests install nothing."""
 
+import platform
 import unittest
 
 import ktest
 
+RELEASE = platform.freedesktop_os_release()["VERSION_ID"]
 NATIVE = ktest.run("dpkg", "--print-architecture").stdout.strip()
 PACKAGES = f"""# a comment
 section: build
@@ -15,6 +17,8 @@ for-build
 section: demo
 for-demo [{NATIVE}]
 for-others [s390x]
+for-release ({RELEASE})
+for-older [{NATIVE}] (9)
 section: test
 dpkg:s390x
 for-both [s390x {NATIVE}]
@@ -30,11 +34,12 @@ def missing(*args):
 
 class Deps(unittest.TestCase):
     def test_all(self):
-        self.assertEqual(missing(), {"for-build", "for-demo", "dpkg:s390x", "for-both"})
+        self.assertEqual(missing(), {"for-build", "for-demo", "for-release", "dpkg:s390x",
+                                     "for-both"})
 
     def test_sections(self):
         self.assertEqual(missing("build"), {"for-build"})
-        self.assertEqual(missing("demo"), {"for-build", "for-demo"})
+        self.assertEqual(missing("demo"), {"for-build", "for-demo", "for-release"})
 
 
 ktest.main()

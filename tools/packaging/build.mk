@@ -25,7 +25,17 @@ DEB_OUT ?= $(B)/deb
 deb: $(ALL)
 	$(Q)$(PACKAGING)/debian/build $(B) $(VERSION) $(DEB_OUT)
 
+DIST_OUT ?= $(B)/dist
+
+# A second make sees the compilers that the first has installed.
+dist:
+	@selftests/deps dist
+	$(Q)$(MAKE) -s dlls
+	$(Q)$(PACKAGING)/dist/build $(B) $(VERSION) $(DIST_OUT)
+
+dlls: $(filter %.dll,$(ALL))
+
 build-deps:
 	@selftests/deps install
 
-.PHONY: install uninstall deb build-deps
+.PHONY: install uninstall deb dist dlls build-deps
