@@ -123,7 +123,8 @@ static void print_json(const struct ktr_reader *reader, const struct tally *tall
 	JSON_PUT_MEMBER(&json, tally, lost);
 	JSON_PUT_MEMBER(&json, tally, stacks_lost);
 	json_put_bool(&json, "complete", summary->complete);
-	json_put_bool(&json, "kernel", ktr_has_kernel(reader));
+	json_put_bool(&json, "kernel", ktr_source(reader) == SOURCE_MODULE);
+	json_put_text(&json, "source", source_name(ktr_source(reader)));
 	JSON_PUT_MEMBER(&json, summary, version);
 	JSON_PUT_MEMBER(&json, summary, bytes);
 	JSON_PUT_MEMBER(&json, summary, start_ns);
@@ -202,7 +203,7 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	print_property(reader, "trigger", "trigger");
 	print_property(reader, "machine", "machine");
 	printf("kernel    %s\n",
-	       ktr_has_kernel(reader) ? "recorded" : "no kernel data: the module was not used");
+	       ktr_source(reader) == SOURCE_MODULE ? "recorded" : source_words(ktr_source(reader)));
 	print_property(reader, "groups", "groups");
 	print_property(reader, "missing", "missing_sources");
 	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,

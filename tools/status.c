@@ -114,7 +114,7 @@ static void print_heading(const struct live_session *session)
 	       (unsigned int)(seconds % 60));
 	if (session->uid != geteuid())
 		printf(", user %u", session->uid);
-	puts(session->vitals.kernel ? "" : ", no kernel data");
+	puts(session->vitals.kernel ? "" : ", without the module");
 }
 
 static void print_output(const struct posting *posting)

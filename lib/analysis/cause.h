@@ -118,6 +118,10 @@ struct advice {
 	X(NO_SOURCE, "no_source", "page faults or reclaim were not recorded") \
 	X(MINOR_FAULTS, "minor_faults", \
 	  "the time may have gone into touching new memory; reuse it, or touch it while loading") \
+	X(POLLED, "polled", "the threads' states come from looks at /proc, and are estimates") \
+	X(UNSEEN_WAIT, "unseen_wait", "the recorder did not get to look at this wait") \
+	X(GUESSED_RIVAL, "guessed_rival", "that task is only the one that was busiest meanwhile") \
+	X(PRESSURE, "pressure", "inferred from the pressure on memory") \
 	X(SIGNALLER, "relayed", "wineserver may have ended the wait for another reason") \
 	X(UNFINISHED, "unfinished", \
 	  "the frame never ended, so the chain goes to whoever held a mutex when the wait for it began")

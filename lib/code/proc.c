@@ -63,21 +63,32 @@ static bool parse_mapping(char *line, struct code_mapping *mapping)
 	return true;
 }
 
+/* No process has this id. It keeps the files open that the new list will have too. */
+#define FORMER UINT32_MAX
+
 bool code_read_maps(struct code *code, uint32_t pid)
 {
 	struct code_mapping mapping;
 	char name[32], *line = NULL;
 	size_t room = 0;
+	bool any = false;
 	FILE *maps;
 
 	snprintf(name, sizeof(name), "/proc/%u/maps", pid);
 	maps = fopen(name, "re");
 	if (!maps)
 		return false;
-	code_forget(code, pid);
-	while (getline(&line, &room, maps) > 0)
+	/* A process that has exited shows none, and its last stacks are still to be unwound. */
+	while (getline(&line, &room, maps) > 0) {
+		if (!any) {
+			code_fork(code, pid, FORMER);
+			code_forget(code, pid);
+		}
+		any = true;
 		if (parse_mapping(line, &mapping))
 			code_map(code, pid, &mapping);
+	}
+	code_forget(code, FORMER);
 	free(line);
 	fclose(maps);
 	return true;

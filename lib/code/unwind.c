@@ -3,6 +3,9 @@
 
 #include "code/wine.h"
 
+#define PUSHED_MAX 64
+#define STACK_ALIGNMENT 16
+
 struct walk {
 	struct code *code;
 	uint32_t pid;
@@ -229,6 +232,38 @@ static bool confirm(struct walk *walk, const struct module *callee)
 	return call == CALL_INDIRECT || (call == CALL_DIRECT && callee->public.type != CODE_JIT);
 }
 
+static bool is_return_address(struct walk *walk, uint64_t address)
+{
+	const struct region *region = space_find(walk->space, address - 1);
+
+	return region && region->module &&
+	       call_find(
+		       &(struct site){ region->module, walk->cursor.abi, address - region->bias });
+}
+
+/*
+ * Until a frame has saved it, the frame pointer is unknown. It lies above the function's own
+ * variables, and above any arguments that were pushed for the call under way.
+ */
+static NOINLINE void recover_frame_pointer(struct walk *walk, const struct rule *rule)
+{
+	struct cursor *cursor = &walk->cursor;
+	uint64_t depth, above;
+
+	if (cursor->abi != UNWIND_X86_64 || rule->cfa.base != X64_BP ||
+	    cursor_knows(cursor, X64_BP) || !x86_frame_depth(&walk->site, rule, &depth))
+		return;
+	for (uint64_t pushed = 0; pushed <= PUSHED_MAX; pushed += sizeof(uint64_t)) {
+		uint64_t fp = cursor->values[X64_SP] + depth + pushed;
+
+		if (fp % STACK_ALIGNMENT == 0 && read_word(walk, fp + sizeof(fp), &above) &&
+		    is_return_address(walk, above)) {
+			cursor_set(cursor, X64_BP, fp);
+			return;
+		}
+	}
+}
+
 static bool is_on_first_stack(const struct walk *walk)
 {
 	const struct unwind_memory *stack = &walk->sample->stack;
@@ -253,6 +288,8 @@ static enum end add_frames(struct walk *walk, bool linked)
 			return END_START;
 		if (stack->count == 1 && wine_is_in_passage(walk->sample, module))
 			return END_UNSURE;
+		if (unlikely(walk->sample->only_sp_and_pc))
+			recover_frame_pointer(walk, rule);
 		stepped = step_usually(walk, rule) || (rule->kind != RULE_NONE && step(walk, rule));
 		if (linked &&
 		    (!stepped || !is_on_first_stack(walk) || module->public.type == CODE_PE)) {
@@ -284,6 +321,9 @@ void unwind(struct code *code, uint32_t pid, const struct unwind_sample *sample,
 		cursor_set(&walk.cursor, i,
 			   sample->abi == UNWIND_I386 ? (uint32_t)sample->registers[i] :
 							sample->registers[i]);
+
+	if (sample->only_sp_and_pc)
+		walk.cursor.known = 1ULL << abis[sample->abi].sp | 1ULL << abis[sample->abi].pc;
 
 	linked = wine_follow_link(sample, &outer);
 	if (walk.space && locate(&walk))

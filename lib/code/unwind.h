@@ -62,6 +62,7 @@ enum unwind_link {
 struct unwind_sample {
 	enum unwind_abi abi;
 	uint64_t registers[UNWIND_REGISTERS];
+	bool only_sp_and_pc; /* /proc shows no others of a blocked thread */
 	struct unwind_memory stack;
 	enum unwind_link link_type;
 	struct unwind_memory link;
@@ -84,6 +85,9 @@ struct unwind_stack {
 	bool whole; /* it reaches the thread's start, with nothing left out */
 	struct unwind_frame frames[UNWIND_MAX_FRAMES]; /* innermost first */
 };
+
+/* Whether a first frame is just before or after an instruction that is made for spin loops. */
+bool is_at_spin_hint(const struct unwind_frame *frame);
 
 /* Nothing in @sample is trusted but its pointers and sizes. */
 void unwind(struct code *code, uint32_t pid, const struct unwind_sample *sample,

@@ -292,9 +292,9 @@ const char *ktr_property(const struct ktr_reader *reader, const char *name)
 	return dictionary_property(&reader->dictionary, name);
 }
 
-bool ktr_has_kernel(const struct ktr_reader *reader)
+enum source ktr_source(const struct ktr_reader *reader)
 {
-	return dictionary_source(&reader->dictionary) == SOURCE_MODULE;
+	return dictionary_source(&reader->dictionary);
 }
 
 struct ktr_symbols *ktr_addresses(struct ktr_reader *reader)

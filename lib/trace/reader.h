@@ -47,7 +47,7 @@ const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);
  * "command", "kernel" ("yes" with the module's events), "kernel_release", "cpus" and "groups".
  */
 const char *ktr_property(const struct ktr_reader *reader, const char *name);
-bool ktr_has_kernel(const struct ktr_reader *reader);
+enum source ktr_source(const struct ktr_reader *reader);
 
 /* All properties: name and value in turn, then NULL. */
 const char *const *ktr_properties(const struct ktr_reader *reader);

@@ -13,18 +13,25 @@
 
 #include "util/alloc.h"
 
-bool read_line(const char *path, char *line, size_t size)
+bool read_text(const char *path, char *text, size_t size)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	ssize_t length = -1;
 
 	if (fd >= 0) {
-		length = read(fd, line, size - 1);
+		length = read(fd, text, size - 1);
 		close(fd);
 	}
-	line[MAX(length, 0)] = 0;
-	line[strcspn(line, "\n")] = 0;
+	text[MAX(length, 0)] = 0;
 	return length > 0;
+}
+
+bool read_line(const char *path, char *line, size_t size)
+{
+	bool found = read_text(path, line, size);
+
+	line[strcspn(line, "\n")] = 0;
+	return found;
 }
 
 bool read_field(const char *path, const char *start, char *rest, size_t size)
@@ -44,6 +51,22 @@ bool read_field(const char *path, const char *start, char *rest, size_t size)
 	free(line);
 	fclose(file);
 	return found;
+}
+
+bool has_line(const char *path, const char *start, const char *text)
+{
+	FILE *file = fopen(path, "re");
+	bool present = false;
+	char *line = NULL;
+	size_t room = 0;
+
+	if (!file)
+		return false;
+	while (!present && getline(&line, &room, file) > 0)
+		present = !strncmp(line, start, strlen(start)) && strstr(line, text);
+	free(line);
+	fclose(file);
+	return present;
 }
 
 bool is_device_path(const char *path)

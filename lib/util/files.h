@@ -6,11 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Reads the first line of a small file, as in /proc and /sys, without its newline. */
+/* Reads a small file, as in /proc and /sys. False if that leaves @text empty. */
+bool read_text(const char *path, char *text, size_t size);
+
+/* The same for its first line, without the newline. */
 bool read_line(const char *path, char *line, size_t size);
 
 /* The same for the rest of the first line that begins with @start. */
 bool read_field(const char *path, const char *start, char *rest, size_t size);
+
+/* Whether a line of the file starts with @start and holds @text. */
+bool has_line(const char *path, const char *start, const char *text);
 
 /* Whether a path lies in /dev, and not among the ordinary files of /dev/shm. */
 bool is_device_path(const char *path);

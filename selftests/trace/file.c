@@ -116,7 +116,7 @@ TEST_F(trace, gives_back_every_bit)
 	EXPECT_EQ(EVENTS, count);
 	EXPECT_EQ(EVENTS, ktr_summary(self->reader)->events);
 	EXPECT_TRUE(ktr_summary(self->reader)->complete);
-	EXPECT_TRUE(ktr_has_kernel(self->reader));
+	EXPECT_EQ(SOURCE_MODULE, ktr_source(self->reader));
 }
 
 TEST_F(trace, cut_anywhere_gives_every_whole_chunk)

@@ -9,22 +9,6 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-bool has_line(const char *path, const char *start, const char *text)
-{
-	FILE *file = fopen(path, "re");
-	bool present = false;
-	char *line = NULL;
-	size_t room = 0;
-
-	if (!file)
-		return false;
-	while (!present && getline(&line, &room, file) > 0)
-		present = !strncmp(line, start, strlen(start)) && strstr(line, text);
-	free(line);
-	fclose(file);
-	return present;
-}
-
 enum family system_family(void)
 {
 	/* SteamOS is like Arch, and so comes first. */

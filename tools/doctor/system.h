@@ -27,7 +27,4 @@ bool kernel_needs_clang(void);
 
 bool path_exists(const char *format, ...) PRINTF_LIKE(1, 2);
 
-/* Whether a line of the file starts with @start and holds @text. */
-bool has_line(const char *path, const char *start, const char *text);
-
 #endif

@@ -26,9 +26,27 @@ void child_take_signals(struct child *child)
 	blocked = child->signals;
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
+	sigaddset(&blocked, SIGTSTP);
 	sigprocmask(SIG_BLOCK, &blocked, &child->inheritance.mask);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
 		  &child->inheritance.on_child);
+}
+
+/* It is left pending, and not taken: a SIGCONT that comes before it is obeyed then cancels it. */
+bool child_stop_is_pending(void)
+{
+	sigset_t pending;
+
+	return !sigpending(&pending) && sigismember(&pending, SIGTSTP);
+}
+
+void child_allow_stop(bool allow)
+{
+	sigset_t stop;
+
+	sigemptyset(&stop);
+	sigaddset(&stop, SIGTSTP);
+	sigprocmask(allow ? SIG_UNBLOCK : SIG_BLOCK, &stop, NULL);
 }
 
 static int exit_status(int status)
@@ -82,8 +100,7 @@ static void told_to_end(struct child *child, const siginfo_t *info)
 
 void child_wait(struct child *child, uint64_t timeout_ns)
 {
-	struct timespec timeout = { (time_t)(timeout_ns / NS_PER_S),
-				    (long)(timeout_ns % NS_PER_S) };
+	struct timespec timeout = timespec_of(timeout_ns);
 	siginfo_t info;
 
 	if (sigtimedwait(&child->signals, &info, &timeout) < 0)

@@ -17,6 +17,7 @@
 enum {
 	REQUIRE_KERNEL = 256,
 	NO_KERNEL,
+	SOURCE,
 	LANE_SIZE,
 	CLOCK,
 	FLIGHT,
@@ -34,6 +35,7 @@ static const struct option long_options[] = {
 	{ "quiet", no_argument, NULL, 'q' },
 	{ "require-kernel", no_argument, NULL, REQUIRE_KERNEL },
 	{ "no-kernel", no_argument, NULL, NO_KERNEL },
+	{ "source", required_argument, NULL, SOURCE },
 	{ "lane-size", required_argument, NULL, LANE_SIZE },
 	{ "clock", required_argument, NULL, CLOCK },
 	{ "pid", required_argument, NULL, 'p' },
@@ -97,7 +99,8 @@ static pid_t parse_pid(const char *text)
 static void use_kernel(struct record_options *options, enum kernel_use use)
 {
 	if (options->kernel != KERNEL_IF_THERE && options->kernel != use)
-		usage_error("--require-kernel and --no-kernel contradict each other");
+		usage_error("--require-kernel and %s contradict each other",
+			    options->source == SOURCE_MODULE ? "--no-kernel" : "--source");
 	options->kernel = use;
 }
 
@@ -130,6 +133,12 @@ static void take_option(struct record_options *options, int option)
 		break;
 	case NO_KERNEL:
 		use_kernel(options, KERNEL_UNUSED);
+		break;
+	case SOURCE:
+		if (!source_parse(optarg, &options->source))
+			usage_error("--source takes module, perf, proc or none, not '%s'", optarg);
+		if (options->source != SOURCE_MODULE)
+			use_kernel(options, KERNEL_UNUSED);
 		break;
 	case LANE_SIZE:
 		options->session.lane_size = parse_lane_size(optarg);
@@ -176,8 +185,8 @@ static void settle_subject(struct record_options *options)
 		return;
 	}
 	if (options->kernel == KERNEL_UNUSED)
-		usage_error("%s needs the module, which --no-kernel rules out",
-			    options->pid ? "-p" : "-a");
+		usage_error("%s needs the module, which %s rules out", options->pid ? "-p" : "-a",
+			    options->source == SOURCE_MODULE ? "--no-kernel" : "--source");
 	options->kernel = KERNEL_REQUIRED;
 }
 
@@ -233,6 +242,7 @@ static int run(int argc, char **argv)
 {
 	struct record_options options = {
 		.session = { .groups = GROUPS_DEFAULT, .clock = best_clock() },
+		.source = SOURCE_MODULE,
 	};
 	char *path = NULL;
 	int option, status;
@@ -271,7 +281,9 @@ const struct command record_command = {
 		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"
 		"  --require-kernel    fail if the module cannot be used. Under Steam, also do not run\n"
 		"                      the game when it cannot be recorded\n"
-		"  --no-kernel         do not use the module: the program's own events only\n"
+		"  --no-kernel         do not use the module, but what the kernel tells an ordinary user\n"
+		"  --source SOURCE     use no better source of kernel data than this: module, perf, proc,\n"
+		"                      or none for the program's own events only\n"
 		"  --lane-size SIZE    buffer for each CPU, a power of two from 4K to 64M\n"
 		"  --clock CLOCK       counter or monotonic; by default the counter where the kernel trusts it\n"
 		"\n"

@@ -109,12 +109,14 @@ void print_summary(const struct recording *recording, const char *written, const
 {
 	const struct recorder *recorder = &recording->recorder;
 	const struct recorder_totals *totals = &recorder->totals;
+	const struct session *session = &recording->session;
 
-	notice("wrote %s: %s, %s frames, %s events, %s lost%s", written,
+	notice("wrote %s: %s, %s frames, %s events, %s lost%s%s", written,
 	       format_duration(recorder->sealed_ns - recorder->started_ns).text,
 	       format_count(watch_frames(&recording->watch)).text,
 	       format_count(totals->events).text, format_count(totals->lost).text,
-	       recording->session.has_kernel_data ? "" : ", no kernel data");
+	       session->has_module ? "" : ", ",
+	       session->has_module ? "" : source_words(session->source));
 	explain_losses(recorder->drain.loss_reasons);
 	if (recorder->drain.stacks_lost)
 		notice("%s stacks were dropped, because they came faster than they could be unwound",

@@ -20,6 +20,7 @@ enum kernel_use {
 struct record_options {
 	struct session_options session;
 	enum kernel_use kernel;
+	enum source source; /* the best that may be used */
 	const char *path;
 	bool replace;
 	bool quiet;
@@ -115,6 +116,8 @@ int record(const struct record_options *options);
 
 /* child.c */
 void child_take_signals(struct child *child);
+bool child_stop_is_pending(void); /* the recorder's own, which waits for the next function */
+void child_allow_stop(bool allow);
 void child_wait(struct child *child, uint64_t timeout_ns); /* or less, if a signal comes */
 bool child_time_is_up(const struct child *child);
 

@@ -2,14 +2,19 @@
 /* A recording from its start to its end. */
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "record/launch/environment.h"
 #include "record/drain/properties.h"
 #include "record/launch/sudo.h"
+#include "record/observe/observer.h"
 #include "../steam.h"
 #include "code/symbols/held.h"
 #include "record.h"
 #include "util/clock.h"
+
+/* For the game's threads to get a CPU, which they need in order to stop. */
+#define STOPPING_US 10000
 
 /* Leaves the session unopened if it is to do without the module; @why_not then says why. */
 static int open_kernel_session(struct recording *recording, struct error *why_not,
@@ -30,19 +35,47 @@ static int open_kernel_session(struct recording *recording, struct error *why_no
 	return options->kernel == KERNEL_REQUIRED ? fail(error, "%s", why_not->text) : 0;
 }
 
-static int open_shared_session(struct recording *recording, const struct error *why_not,
+static int open_shared_session(struct recording *recording, const struct error *no_module,
 			       struct error *error)
 {
 	struct session *session = &recording->session;
+	struct error no_better = { 0 };
 
-	if (why_not->text[0])
-		notice("recording with no kernel data (scheduling, faults, disk): %s",
-		       why_not->text);
 	if (session_open_shared(session, &recording->options->session, error))
 		return -1;
+	observer_open(session, recording->options->source, &no_better);
+	if (no_module->text[0])
+		notice("recording without the module, with %s: %s", source_words(session->source),
+		       no_module->text);
+	if (no_better.text[0])
+		notice("%s, so katra will explain less; see `katra doctor`", no_better.text);
 	if (session->warning)
 		notice("%s", session->warning);
 	return 0;
+}
+
+static void tell_observers_news(struct recording *recording)
+{
+	struct observer *observer = recording->session.observer;
+	const char *news = observer ? observer_take_news(observer) : NULL;
+
+	if (!news)
+		return;
+	progress_clear(&recording->progress);
+	notice("%s", news);
+}
+
+/* Ctrl-Z stops the recorder together with the game, so it must see the game stopped first. */
+static void obey_stop(struct recording *recording)
+{
+	if (!child_stop_is_pending())
+		return;
+	if (recording->session.observer) {
+		usleep(STOPPING_US);
+		observer_catch_up(recording->session.observer, true);
+	}
+	child_allow_stop(true);
+	child_allow_stop(false);
 }
 
 static int start_subject(struct recording *recording, struct error *error)
@@ -173,13 +206,16 @@ static void drain_to_the_end(struct recording *recording)
 		watch_silence(recording, false);
 		if (take_requests(recording, true) || !recording->keeper->step(recording))
 			break;
+		tell_observers_news(recording);
 		follow_update(recording);
 		post_update(recording);
 		progress_update(recording);
 		child_wait(&recording->child, period_ns);
+		obey_stop(recording);
 		take_orphans_crash(recording);
 	} while (!subject_has_ended(recording) && !time_is_up(recording));
 
+	child_allow_stop(true);
 	recorder_step(&recording->recorder);
 	watch_silence(recording, true);
 	recorder_finish(&recording->recorder);

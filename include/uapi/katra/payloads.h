@@ -233,6 +233,8 @@ enum katra_task_state {
 /* In the place of a syscall's number. The state is then only "runnable or not". */
 #define KATRA_SYSCALL_UNKNOWN 0x7fff
 
+#define KATRA_PRIO_DEFAULT 120
+
 /* The record's thread leaves the CPU. The syscall and the faults are given for a target only. */
 struct katra_switch_payload {
 	__u32 next_tid;
@@ -249,6 +251,7 @@ enum katra_wakeup_context {
 	KATRA_CONTEXT_TASK,
 	KATRA_CONTEXT_SOFTIRQ,
 	KATRA_CONTEXT_HARDIRQ,
+	KATRA_CONTEXT_UNKNOWN, /* without the module */
 };
 
 /*

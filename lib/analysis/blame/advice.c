@@ -14,8 +14,8 @@
 
 #define ANY_CAUSE CAUSE_COUNT
 #define OFF_THE_PATH "a thread that no frame waits for."
-#define LOAD_MODULE \
-	"Record with the kernel module to see where the time went. katra doctor says what is missing."
+#define SEE_MORE \
+	"katra needs more from the kernel to see where the time went. katra doctor says what is missing."
 
 enum fact {
 	LOST,
@@ -43,6 +43,7 @@ enum fact {
 	WRITES,
 	OWN_WRITES,
 	NO_RIVAL,
+	UNSEEN_RIVAL,
 	OWN_RIVAL,
 	KERNEL_RIVAL,
 	RECORDER_RIVAL,
@@ -72,7 +73,7 @@ static const struct rule {
 	    "The sleep itself is short enough. Only a deadline with some margin would hide this." } },
 	{ CAUSE_UNKNOWN,
 	  NO_KERNEL,
-	  { LOAD_MODULE,
+	  { SEE_MORE,
 	    "The time went outside the calls that katra records. KATRA_ZONE can mark the suspects." } },
 
 	{ ANY_CAUSE,
@@ -111,6 +112,9 @@ static const struct rule {
 	  NO_RIVAL,
 	  { "No other task had the CPU. Look for a CPU limit on the game, or on the virtual machine that it runs in.",
 	    NOTHING_FOR_DEVELOPER } },
+	{ CAUSE_PREEMPTED,
+	  UNSEEN_RIVAL,
+	  { "Look for other busy programs, as with top, and for a CPU limit on the game." } },
 	{ CAUSE_PREEMPTED,
 	  OWN_RIVAL,
 	  { "If the game is limited to a few CPUs, as by taskset, give it more.",
@@ -163,7 +167,7 @@ static const struct rule {
 	  { "Put the game on a faster disk, and pause downloads and backups." } },
 	{ CAUSE_FILE_IO,
 	  NO_KERNEL,
-	  { "Record with the kernel module to see whether a disk was involved." } },
+	  { "katra needs more from the kernel to see whether a disk was involved. katra doctor says what is missing." } },
 	{ CAUSE_DIRTY_PAGES,
 	  OWN_WRITES,
 	  { "If the game records replays or long logs, turn that off.",
@@ -208,7 +212,7 @@ static const struct rule {
 	  OUTSIDE_WAKER,
 	  { "See whether the program that ended the wait is busy, or can be closed.",
 	    "Do not wait for another program in a frame. To see what that did, start it under katra record too." } },
-	{ CAUSE_BLOCKED, NO_KERNEL, { LOAD_MODULE } },
+	{ CAUSE_BLOCKED, NO_KERNEL, { SEE_MORE } },
 };
 
 static uint64_t fact_if(bool condition, enum fact fact)
@@ -266,7 +270,7 @@ static uint64_t facts_of_rival(const struct timeline *timeline, const struct evi
 	uint32_t tid = evidence->shares[0].key;
 	const struct ktr_thread *rival = dictionary_thread(timeline->dictionary, tid);
 
-	return fact_if(!tid, NO_RIVAL) |
+	return fact_if(!tid, timeline->source == SOURCE_MODULE ? NO_RIVAL : UNSEEN_RIVAL) |
 	       fact_if(rival && begins(rival->name, "katra") && !(rival->flags & KATRA_TASK_TARGET),
 		       RECORDER_RIVAL) |
 	       fact_if(rival && rival->flags & KATRA_TASK_KERNEL, KERNEL_RIVAL) |
@@ -316,7 +320,8 @@ static void fill_in(struct advice *advice, struct advice more)
 struct advice advise(const struct timeline *timeline, const struct evidence *evidence,
 		     const struct finding *finding, const struct hitch *hitch)
 {
-	uint64_t facts = facts_of_code(finding, hitch) | fact_if(!timeline->scheduler, NO_KERNEL) |
+	uint64_t facts = facts_of_code(finding, hitch) |
+			 fact_if(hitch->doubts & 1U << DOUBT_NO_KERNEL, NO_KERNEL) |
 			 fact_if(hitch->doubts & 1U << DOUBT_LOST, LOST) |
 			 fact_if(hitch->doubts & 1U << DOUBT_POLLING, POLLS);
 	struct advice advice = { 0 };

@@ -137,6 +137,10 @@ static void say_gpu_or_display(struct sentence *sentence, const struct evidence 
 
 static void say_kernel_time(struct sentence *sentence, const struct finding *finding)
 {
+	if (sentence->timeline->source != SOURCE_MODULE) {
+		say(sentence, ", probably mostly in the kernel, where perf events take no samples");
+		return;
+	}
 	if (!finding->syscall) {
 		say(sentence, ", mostly in the kernel's handling of page faults or interrupts");
 		return;
@@ -206,11 +210,13 @@ static void say_competitors(struct sentence *sentence, const struct evidence *ev
 	const struct share *shares = evidence->shares;
 
 	if (!shares[0].key) {
-		say(sentence, "was ready to run but got no CPU, as under a CPU quota");
+		say(sentence, "was ready to run but got no CPU%s",
+		    sentence->timeline->source == SOURCE_MODULE ? ", as under a CPU quota" : "");
 		return;
 	}
 	blame(sentence, task_name(sentence, shares[0].key).text);
-	say(sentence, "was kept off the CPU by %s", sentence->culprit);
+	say(sentence, "was kept off the CPU%s by %s", evidence->rival_guessed ? ", probably" : "",
+	    sentence->culprit);
 	for (size_t i = 1; i < MIN(evidence->count, COMPETITORS_NAMED); i++)
 		if (shares[i].key && shares[i].ns >= WORTH_NAMING(shares[0].ns))
 			say(sentence, " and %s", task_name(sentence, shares[i].key).text);
@@ -223,6 +229,7 @@ static uint32_t doubt_competitors(const struct evidence *evidence)
 	if (evidence->throttled)
 		return doubt_if(share->key, DOUBT_RIVAL_TOO);
 	return doubt_if(!share->key, DOUBT_NO_COMPETITOR) |
+	       doubt_if(evidence->rival_guessed, DOUBT_GUESSED_RIVAL) |
 	       doubt_if(evidence_blamed(evidence)->competitors.just_woken, DOUBT_JUST_WOKEN) |
 	       doubt_if(evidence->spin, DOUBT_SPINNING) |
 	       doubt_if(mostly(share->unsure_ns, share->ns), DOUBT_UNSEEN_COMPETITORS);
@@ -230,6 +237,12 @@ static uint32_t doubt_competitors(const struct evidence *evidence)
 
 static void say_reclaim(struct sentence *sentence, const struct evidence *evidence)
 {
+	if (evidence->pressed) {
+		say(sentence, "was held up");
+		say_call(sentence, evidence_blamed(evidence));
+		say(sentence, " while the kernel was short of memory");
+		return;
+	}
 	say(sentence, "had to %s memory before it could allocate",
 	    evidence_blamed(evidence)->owner.kind == KATRA_KIND_COMPACTION ? "compact" : "reclaim");
 }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "analysis/blame/causes.h"
+#include "analysis/blame/neighbours.h"
 #include "analysis/wine/runtime.h"
 
 /* Other objects that together took less than this against the main one go unmentioned. */
@@ -106,6 +107,8 @@ void describe(const struct timeline *timeline, const struct evidence *evidence,
 	if (evidence->minor_faults)
 		say(&sentence, ", and had about %s minor page faults",
 		    format_count((evidence->minor_faults + 50) / 100 * 100).text);
+	if (blamed)
+		say_disk_user(&sentence, evidence);
 	say_sampling(&sentence, &hitch->code, rule->names_code);
 	if (!rule->from_outside)
 		blame_zone(&sentence, step);

@@ -179,6 +179,8 @@ void gather_evidence(const struct inquiry *inquiry, const struct walked_frame *f
 	evidence->finisher = 0;
 	evidence->busier = 0;
 	evidence->throttled = NULL;
+	evidence->rival_guessed = false;
+	evidence->pressed = false;
 	count_up(inquiry, frame, &counting);
 	if (!evidence->count)
 		return;

@@ -30,6 +30,8 @@ struct evidence {
 	uint32_t finisher; /* a thread for which the culprit may have been spinning, or 0 */
 	uint32_t busier; /* another such, which did not finish just then */
 	const struct note *throttled; /* the CPU quota that accounts for the growth, or NULL */
+	bool rival_guessed; /* the first share's is only the task that was busiest meanwhile */
+	bool pressed; /* the pressure on memory accounts for the growth */
 	size_t count;
 	struct share shares[SHARES_MAX]; /* the culprit's objects, the one that grew most first */
 };

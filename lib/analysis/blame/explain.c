@@ -7,6 +7,7 @@
 #include "analysis/blame/causes.h"
 #include "analysis/blame/describe.h"
 #include "analysis/blame/kernel.h"
+#include "analysis/blame/neighbours.h"
 #include "analysis/blame/peers.h"
 #include "analysis/blame/segments.h"
 #include "analysis/blame/spin.h"
@@ -24,6 +25,9 @@
 #define CLOSE_SECOND(score) ((score) / 2)
 /* ... and one that could as well have been the first. */
 #define NEAR_TIE(score) ((score) / 5 * 4)
+
+/* Polling begins when a frame is overdue, so it sees little of one that loses less than this. */
+#define POLLED_MIN(normal_ns) (normal_ns)
 
 static bool passes_outside(const struct path_step *step)
 {
@@ -50,15 +54,32 @@ static uint32_t doubts_of(const struct timeline *timeline, const struct evidence
 	return doubts | (rule->doubts ? rule->doubts(evidence) : 0);
 }
 
-static void set_certainty(const struct inquiry *inquiry, const struct verdict *verdict,
-			  const struct evidence *evidence, struct hitch *hitch)
+/* What the trace's source could not see of the culprit. */
+static uint32_t doubts_of_source(const struct timeline *timeline, const struct evidence *evidence)
 {
-	bool scheduler = inquiry->timeline->scheduler, late = hitch->frame.late;
+	const struct interval *end = evidence ? step_end(&evidence->shares[0].longest) : NULL;
+
+	if (!timeline->scheduler)
+		return 1U << DOUBT_NO_KERNEL;
+	if (timeline->source == SOURCE_MODULE || !end)
+		return 0;
+	if (!end->thread.watched)
+		return 1U << DOUBT_NO_KERNEL;
+	return doubt_if(end->thread.polled, DOUBT_POLLED) |
+	       doubt_if(evidence->pressed, DOUBT_PRESSURE) |
+	       doubt_if(end->state == THREAD_BLOCKED && is_undescribed(end), DOUBT_UNSEEN_WAIT);
+}
+
+static void set_certainty(const struct inquiry *inquiry, const struct verdict *verdict,
+			  const struct evidence *evidence, const struct finding *finding,
+			  struct hitch *hitch)
+{
+	uint32_t unseen = doubts_of_source(inquiry->timeline, evidence);
+	bool scheduler = !(unseen & 1U << DOUBT_NO_KERNEL), late = hitch->frame.late;
 	bool gap = verdict->unknown > TELLING_GAP(verdict->score);
 
 	hitch->doubts |=
-		doubt_if(!scheduler, DOUBT_NO_KERNEL) |
-		doubt_if(inquiry->frame->lossy, DOUBT_LOST) |
+		unseen | doubt_if(inquiry->frame->lossy, DOUBT_LOST) |
 		doubt_if(inquiry->frame->route.spin, DOUBT_BUSY_WAIT) |
 		doubt_if(scheduler && (gap || hitch->cause == CAUSE_UNKNOWN), DOUBT_GAP) |
 		doubt_if(late && verdict->second >= CLOSE_SECOND(verdict->score), DOUBT_MIXED) |
@@ -66,12 +87,15 @@ static void set_certainty(const struct inquiry *inquiry, const struct verdict *v
 		doubt_if(hitch->frame.unfinished && hitch->chain.count > 1, DOUBT_UNFINISHED);
 	/* A fault or a reclaim that went unrecorded looks like one of these. */
 	if (hitch->cause == CAUSE_CPU_WORK || hitch->cause == CAUSE_BLOCKED)
-		hitch->doubts |=
-			doubt_if(scheduler && !inquiry->timeline->memory_stalls, DOUBT_NO_SOURCE);
+		hitch->doubts |= doubt_if(scheduler && !inquiry->timeline->memory_stalls &&
+						  !finding->in_user,
+					  DOUBT_NO_SOURCE);
 	hitch->certainty = hitch->doubts ? CERTAINTY_PROBABLE : CERTAINTY_CERTAIN;
 	if (hitch->cause == CAUSE_UNKNOWN || (gap && inquiry->frame->lossy) ||
 	    (late && verdict->second > NEAR_TIE(verdict->score)) ||
 	    (!scheduler && hitch->cause == CAUSE_BLOCKED && !(evidence && evidence->known_peer)) ||
+	    (unseen & 1U << DOUBT_POLLED && late &&
+	     hitch->lost_ns < POLLED_MIN(hitch->frame.normal_ns)) ||
 	    (evidence && evidence->spin && hitch->cause == CAUSE_CPU_WORK))
 		hitch->certainty = CERTAINTY_UNCERTAIN;
 }
@@ -87,12 +111,28 @@ static void add_circumstances(const struct inquiry *inquiry, const struct interv
 	if (!blamed || !inquiry->frame->frame.late)
 		return;
 	evidence->known_peer = peer && !peer->vague;
-	if (cause == CAUSE_PREEMPTED || (cause == CAUSE_UNKNOWN && !inquiry->timeline->scheduler))
+	if (cause == CAUSE_PREEMPTED ||
+	    (cause == CAUSE_UNKNOWN && !blamed->thread.watched && !inquiry->timeline->wakers))
 		evidence->throttled =
 			find_throttling(inquiry->timeline, &evidence->frame->route, growth_ns);
+	if (cause == CAUSE_PREEMPTED && !evidence->throttled)
+		guess_rival(inquiry->timeline, evidence);
 	if (spin && spin->tid == blamed->tid && spin->wait.spin != SPIN_POLL &&
 	    evidence->frame == inquiry->frame)
 		evidence->spin = spin;
+}
+
+/* Reclaim is work that the kernel does in the thread that wants memory, or a wait in there. */
+static bool may_hide_reclaim(const struct evidence *evidence, const struct finding *finding)
+{
+	const struct interval *blamed = evidence_blamed(evidence);
+
+	if (!blamed || !blamed->thread.watched || finding->in_user || finding->kind)
+		return false;
+	if (evidence->cause == CAUSE_CPU_WORK)
+		return !evidence->spin;
+	return blamed->wait.uninterruptible && !blamed->wait.io &&
+	       (evidence->cause == CAUSE_BLOCKED || evidence->cause == CAUSE_UNKNOWN);
 }
 
 /* Some causes are known only once the culprit is. */
@@ -104,6 +144,8 @@ static enum cause true_cause(const struct evidence *evidence, const struct findi
 		return CAUSE_PIPELINE_COMPILE;
 	if (evidence->throttled)
 		return CAUSE_CPU_QUOTA;
+	if (evidence->pressed)
+		return CAUSE_RECLAIM;
 	if (finding->kind == CODE_LOADER && cause != CAUSE_PIPELINE_COMPILE &&
 	    cause != CAUSE_RECLAIM)
 		return CAUSE_LIBRARY_LOAD;
@@ -117,8 +159,11 @@ static void find_culprit(const struct inquiry *inquiry, const struct interval *s
 		add_circumstances(inquiry, spin, hitch->growth_ns, evidence);
 	if (!cause_rule(hitch->cause)->from_outside && !evidence->throttled)
 		find_code(inquiry, evidence, finding, hitch);
-	if (!finding->kind && !evidence->spin)
+	if (!evidence->spin && (!finding->kind || !inquiry->timeline->wakers))
 		find_kernel_time(inquiry, evidence, hitch->growth_ns, finding);
+	evidence->pressed =
+		may_hide_reclaim(evidence, finding) &&
+		under_memory_pressure(inquiry->timeline, &evidence->frame->route, hitch->growth_ns);
 	if (!finding->kind && !evidence->spin && may_be_bare_loop(inquiry, evidence, finding)) {
 		evidence->finisher = find_finisher(inquiry, evidence, finding, hitch->growth_ns);
 		if (!evidence->finisher)
@@ -193,7 +238,7 @@ static void explain_path(const struct inquiry *inquiry, const struct interval *s
 	gather_segments(inquiry, hitch);
 	if (hitch->cause != verdict.cause)
 		recast(hitch, verdict.cause);
-	set_certainty(inquiry, &verdict, evidence, hitch);
+	set_certainty(inquiry, &verdict, evidence, &finding, hitch);
 	hitch->advice = advise(inquiry->timeline, evidence, &finding, hitch);
 }
 

@@ -12,6 +12,7 @@ struct finding {
 	enum code_kind kind; /* of most of the growth; CODE_GAME unless it is known code */
 	const struct ktr_module *module; /* where that known code lies, or NULL */
 	bool recast; /* the cause that the path gave was really a compile */
+	bool in_user; /* perf's samples show that most of the growth was the program's own work */
 	bool in_kernel; /* most of the growth was the kernel's own work, ... */
 	const char *syscall; /* ... in this call, if in any */
 	bool unsampled; /* the trace has stacks, but none fell into this cause's time */
@@ -28,7 +29,7 @@ bool find_compiler(const struct inquiry *inquiry, struct evidence *evidence, uin
 void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	       struct finding *finding, struct hitch *hitch);
 
-/* Sets the finding's in_kernel and syscall. */
+/* Sets the finding's in_user, in_kernel and syscall. */
 void find_kernel_time(const struct inquiry *inquiry, const struct evidence *evidence,
 		      uint64_t growth_ns, struct finding *finding);
 

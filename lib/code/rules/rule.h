@@ -84,6 +84,9 @@ bool x86_rule(const struct site *site, struct rule *rule);
 bool arm64_signal_rule(const struct site *site, struct rule *rule);
 bool arm64_rule(const struct site *site, struct rule *rule);
 
+/* How far above the stack pointer an x86-64 function's prologue leaves its frame pointer. */
+bool x86_frame_depth(const struct site *site, const struct rule *rule, uint64_t *depth);
+
 enum call_kind x86_call_before(struct module *module, uint64_t address);
 enum call_kind arm64_call_before(struct module *module, uint64_t address);
 

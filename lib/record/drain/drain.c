@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "record/observe/observer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -23,6 +24,7 @@
 #define HOLD_NS (5 * NS_PER_S)
 #define URGENT_FILL 16
 #define HOLD_FILL 128
+#define OVERTAKE_FILL 512 /* the observer's events are worth more than a stack */
 #define LAST_HOLD_NS (10 * NS_PER_S)
 #define HOLD_POLL_US 500
 
@@ -69,6 +71,9 @@ void drain_init(struct drain *drain, struct session *session, struct ktr_writer 
 		.stacks = stacks_new(session, writer),
 		.suspended_ns = MAX((int64_t)first, (int64_t)second),
 	};
+	drain->observed[KATRA_KIND_TASK_NAME] = session->observer;
+	drain->observed[KATRA_KIND_PAUSE] = session->observer;
+	drain->observed[KATRA_KIND_RESUME] = session->observer;
 	add_lanes(drain, &session->kernel_ring, KTR_FROM_KERNEL);
 	add_lanes(drain, &session->user, KTR_FROM_USER);
 	session->ops->read_clock(session, &pair);
@@ -95,8 +100,8 @@ static struct ktr_event own_event(const struct drain *drain, enum katra_kind kin
 static void write_own(struct drain *drain, const struct ktr_event *event)
 {
 	ktr_write_event(drain->writer, event);
-	if (drain->observer)
-		drain->observer(drain->observer_context, event);
+	if (drain->listener)
+		drain->listener(drain->listener_context, event);
 }
 
 void drain_note(struct drain *drain, enum katra_kind kind)
@@ -239,16 +244,39 @@ static size_t build_heap(struct drain *drain, uint64_t latest)
 	return count;
 }
 
-static void observe(const struct drain *drain, const struct ktr_entry *entry)
+/* Without the module, only the programs' own events tell who takes part, and when they pause. */
+static void inform_observer(struct drain *drain, const struct ktr_event *event)
+{
+	const struct katra_task_payload *task = KTR_PAYLOAD(event, TASK, task);
+
+	if (event->kind == KATRA_KIND_PAUSE || event->kind == KATRA_KIND_RESUME)
+		drain->paused = event->kind == KATRA_KIND_PAUSE;
+	else if (event->kind == KATRA_KIND_TASK_NAME && task)
+		observer_meet(drain->session->observer, task->pid,
+			      task->flags & KATRA_TASK_FOREIGN_NS);
+}
+
+static void observe(struct drain *drain, const struct ktr_entry *entry)
 {
 	struct ktr_event event = ktr_entry_event(entry);
 
-	drain->observer(drain->observer_context, &event);
+	if (drain->session->observer && event.origin == KTR_FROM_USER)
+		inform_observer(drain, &event);
+	if (drain->listener)
+		drain->listener(drain->listener_context, &event);
+}
+
+/* The observer does not know exactly when a pause begins. What names things is still needed. */
+static bool is_muted(const struct drain *drain, const struct lane *lane)
+{
+	return unlikely(drain->paused) && lane->source >> 16 == KTR_FROM_KERNEL &&
+	       KATRA_WORD_PAYLOAD(lane->word) != KATRA_PAYLOAD_TASK &&
+	       KATRA_WORD_PAYLOAD(lane->word) != KATRA_PAYLOAD_STRING;
 }
 
 /*
  * Takes the record that lane_peek() found, and those after it up to @until, while the batch has
- * room. Returns false after one that the observer must see.
+ * room. Returns false after one that the listener must see.
  */
 static inline bool take_run(struct drain *drain, struct lane *lane, struct batch *batch,
 			    uint64_t until, uint64_t limit_ns)
@@ -299,7 +327,10 @@ static uint64_t take_stacks(struct drain *drain, struct batch *batch, uint64_t t
 	uint64_t next;
 
 	while ((next = stacks_next(drain->stacks)) < time)
-		*late += !take_stack(drain, batch, limit_ns);
+		if (unlikely(drain->paused))
+			stacks_skip(drain->stacks);
+		else
+			*late += !take_stack(drain, batch, limit_ns);
 	return next;
 }
 
@@ -315,14 +346,18 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 	while (count && heap[0]->time <= watermark) {
 		uint64_t until = MIN(watermark, latest);
 		struct lane *lane = heap[0];
-		bool quiet;
+		bool quiet = true;
 
 		if (next_stack < lane->time)
 			next_stack = take_stacks(drain, &batch, lane->time, limit_ns, &late);
 		until = MIN(until, next_stack);
 		for (size_t child = 1; child < MIN(count, 3); child++)
 			until = MIN(until, heap[child]->time);
-		quiet = take_run(drain, lane, &batch, until, limit_ns);
+		if (is_muted(drain, lane))
+			lane->tail += KATRA_WORD_SIZE(lane->word);
+		else
+			quiet = take_run(drain, lane, &batch, unlikely(drain->paused) ? 0 : until,
+					 limit_ns);
 		if (!lane_peek(lane, latest))
 			heap[0] = heap[--count];
 		if (count > 1)
@@ -372,6 +407,32 @@ static uint64_t held_back(const struct drain *drain, uint64_t watermark)
 	return MAX(pending, timebase_watermark(&drain->timebase, HOLD_NS));
 }
 
+/* The observer writes some milliseconds late. Once it is overtaken, the threads' states are stale.
+ */
+static uint64_t held_for_observer(struct drain *drain, uint64_t watermark, uint64_t complete)
+{
+	union ktr_payload payload = { .as_loss = { .lane = KATRA_LANE_KERNEL,
+						   .reason = KATRA_LOSS_LATE } };
+	struct ktr_event gap = own_event(drain, KATRA_KIND_LOST);
+
+	if (complete != drain->complete) {
+		drain->complete = complete;
+		drain->moved_ns = drain->timebase.last.monotonic_ns;
+	}
+	if (complete >= watermark)
+		return watermark;
+	if (drain->fill >= URGENT_FILL)
+		observer_hurry(drain->session->observer);
+	if (drain->fill < OVERTAKE_FILL &&
+	    drain->timebase.last.monotonic_ns < drain->moved_ns + HOLD_NS)
+		return MAX(complete, drain->timebase.anchor);
+	payload.as_loss.duration_ns = timebase_ns(&drain->timebase, watermark) - gap.time;
+	gap.payload_type = KATRA_PAYLOAD_LOSS;
+	gap.payload = &payload;
+	write_own(drain, &gap);
+	return watermark;
+}
+
 static bool was_suspended(struct drain *drain)
 {
 	uint64_t suspended = time_suspended();
@@ -386,8 +447,12 @@ void drain_pass(struct drain *drain, bool all)
 {
 	struct timebase *timebase = &drain->timebase;
 	struct katra_clock_pair pair;
-	uint64_t watermark, latest;
+	struct observer *observer = drain->session->observer;
+	uint64_t watermark, latest, complete;
 
+	if (observer && all)
+		observer_catch_up(observer, false);
+	complete = observer ? observer_complete_until(observer) : UINT64_MAX;
 	/* The clock is read before the heads, so whatever is earlier than it has been committed. */
 	drain->session->ops->read_clock(drain->session, &pair);
 	counter_fence();
@@ -406,7 +471,7 @@ void drain_pass(struct drain *drain, bool all)
 	}
 	watermark = timebase_watermark(timebase, all ? 0 : MARGIN_NS);
 	if (!all)
-		watermark = held_back(drain, watermark);
+		watermark = held_for_observer(drain, held_back(drain, watermark), complete);
 	merge(drain, all ? latest : watermark, latest, UINT64_MAX);
 	timebase_advance(timebase, watermark);
 }

@@ -24,9 +24,14 @@ struct drain {
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
 	unsigned int stack_fill; /* the same for the stacks that came since the pass before */
 
+	/* Only with an observer. */
+	bool paused;
+	uint64_t complete; /* how far it has got, ... */
+	uint64_t moved_ns; /* ... and when that last changed */
+
 	/* Sees the recorder's own events, and those of the kinds marked. */
-	void (*observer)(void *context, const struct ktr_event *event);
-	void *observer_context;
+	void (*listener)(void *context, const struct ktr_event *event);
+	void *listener_context;
 	bool observed[KATRA_KIND_PAD];
 };
 

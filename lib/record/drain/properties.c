@@ -29,12 +29,19 @@ static struct utsname this_system(void)
 	return system;
 }
 
+static uint32_t groups_left_empty(enum source source)
+{
+	if (source == SOURCE_MODULE)
+		return 0;
+	return GROUPS_OF_MODULE & ~(source ? GROUPS_OF_OBSERVER : 0);
+}
+
 char **properties_describe(const struct session *session, char *const *argv)
 {
 	const struct utsname system = this_system();
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
 	bool counter = session->options.clock == KATRA_CLOCK_COUNTER;
-	uint32_t groups = session->options.groups & ~(session->has_module ? 0 : GROUPS_OF_MODULE);
+	uint32_t groups = session->options.groups & ~groups_left_empty(session->source);
 	const struct {
 		const char *name;
 		char *value;
@@ -46,7 +53,8 @@ char **properties_describe(const struct session *session, char *const *argv)
 		{ "kernel_release", xstrdup(system.release) },
 		{ "arch", xstrdup(system.machine) },
 		{ "cpus", xasprintf("%u", session->user.nr_cpus) },
-		{ "kernel", xstrdup(session->has_kernel_data ? "yes" : "no") },
+		{ "kernel", xstrdup(session->has_module ? "yes" : "no") },
+		{ "source", xstrdup(source_name(session->source)) },
 		{ "groups", groups_format(groups) },
 		{ "missing_sources", xstrdup(session->missing_sources) },
 		{ "clock", xstrdup(counter ? "counter" : "monotonic") },

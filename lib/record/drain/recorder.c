@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "record/observe/observer.h"
 #include "trace/reader.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -109,7 +110,11 @@ void recorder_flush(struct recorder *recorder)
 
 void recorder_finish(struct recorder *recorder)
 {
-	recorder->drain.session->ops->stop(recorder->drain.session);
+	struct session *session = recorder->drain.session;
+
+	if (session->observer)
+		observer_stop(session->observer);
+	session->ops->stop(session);
 	drain_await_stacks(&recorder->drain);
 	recorder_flush(recorder);
 	ktr_writer_free(recorder->drain.writer);

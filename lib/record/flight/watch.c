@@ -2,6 +2,7 @@
 #include "record/flight/watch.h"
 
 #include "analysis/frames/pace.h"
+#include "record/observe/observer.h"
 #include "trace/reader.h"
 
 /* A swapchain's frames, while hitches are looked for. */
@@ -108,6 +109,8 @@ static void see_frames(struct watch *watch, struct ktr_event event)
 		see_frame(watch, &event, &end);
 	if (!foreign)
 		watch->presenter = event.pid;
+	if (!foreign && watch->drain->session->observer)
+		observer_set_presenter(watch->drain->session->observer, event.pid);
 	overdue_present(&watch->overdue, foreign ? 0 : event.pid, event.time);
 	quota_present(&watch->quota, event.time);
 }
@@ -128,10 +131,10 @@ void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns)
 	*watch = (struct watch){ .hitch_ns = hitch_ns, .drain = drain };
 	watch->splitter.on_drop = drop_beat;
 	watch->splitter.context = watch;
-	drain->observer = see;
-	drain->observer_context = watch;
+	drain->listener = see;
+	drain->listener_context = watch;
 	for (unsigned int kind = 0; kind < ARRAY_SIZE(drain->observed); kind++)
-		drain->observed[kind] = frame_kind_matters(kind) || kind == KATRA_KIND_TASK_EXIT;
+		drain->observed[kind] |= frame_kind_matters(kind) || kind == KATRA_KIND_TASK_EXIT;
 }
 
 /* A process that still lives may be shutting down in order. */

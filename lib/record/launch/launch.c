@@ -4,8 +4,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "record/observe/observer.h"
 
 struct mishap {
 	bool in_exec;
@@ -24,7 +27,11 @@ static _Noreturn void become(const struct session *session, char *const *argv,
 			     const struct inheritance *inheritance, int report)
 {
 	struct mishap mishap = { .cause = session->ops->join(session) };
+	char go;
 
+	/* Perf events must be there before the exec. The recorder shuts its side when they are. */
+	if (session->observer && TEMP_FAILURE_RETRY(read(report, &go, sizeof(go))) < 0)
+		mishap.cause = errno;
 	if (!mishap.cause)
 		mishap = (struct mishap){ true, exec_command(argv, inheritance) };
 	_exit(write(report, &mishap, sizeof(mishap)) < 0 ? 126 : 127);
@@ -68,14 +75,19 @@ pid_t launch(const struct session *session, char *const *argv,
 	int report[2];
 	pid_t pid;
 
-	if (pipe2(report, O_CLOEXEC))
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, report))
 		return fail(error, "cannot run %s: %s", argv[0], strerror(errno));
 	pid = fork();
-	if (!pid)
+	if (!pid) {
+		close(report[0]);
 		become(session, argv, inheritance, report[1]);
+	}
 	if (pid < 0)
 		error_format(error, "cannot run %s: %s", argv[0], strerror(errno));
 	close(report[1]);
+	if (pid > 0 && session->observer)
+		observer_start(session->observer, pid);
+	shutdown(report[0], SHUT_WR);
 	if (pid > 0 && TEMP_FAILURE_RETRY(read(report[0], &mishap, sizeof(mishap))) > 0) {
 		waitpid(pid, NULL, 0);
 		explain(&mishap, argv[0], error);

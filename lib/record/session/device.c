@@ -226,7 +226,7 @@ int session_open_device(struct session *session, int fd, const struct session_op
 	struct katra_clock_pair pair;
 
 	*session = (struct session){ &device_ops, *options, .fd = fd, .has_module = true,
-				     .has_kernel_data = true };
+				     .source = SOURCE_MODULE };
 	create.groups = drop_unknown_groups(session);
 	if (ioctl(fd, KATRA_IOC_CREATE, &create))
 		return fail(error, "cannot create a session: %s", why_no_session(errno));

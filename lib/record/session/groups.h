@@ -16,10 +16,13 @@
 	 KATRA_GROUP_SYNC | KATRA_GROUP_IO_URING | KATRA_GROUP_WINE | KATRA_GROUP_OPENGL | \
 	 KATRA_GROUP_STACK)
 
-/* Those that only the module fills. */
+/* Those that the module fills. */
 #define GROUPS_OF_MODULE                                                                       \
 	(KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_MINOR_FAULT | KATRA_GROUP_BLOCK | \
 	 KATRA_GROUP_RECLAIM | KATRA_GROUP_SYSCALL | KATRA_GROUP_IO_URING | KATRA_GROUP_STACK)
+
+/* Those of them that perf events and /proc fill in part. */
+#define GROUPS_OF_OBSERVER (KATRA_GROUP_SCHED | KATRA_GROUP_FAULT | KATRA_GROUP_STACK)
 
 /* Those that the preload fills. */
 #define GROUPS_OF_PRELOAD                                                             \

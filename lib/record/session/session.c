@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
+#include "record/observe/observer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -47,6 +49,49 @@ uint32_t lane_size_within(uint32_t total, uint32_t most)
 	return most;
 }
 
+/* Whether @cpu is in a list such as "0-3,8". */
+static bool cpu_listed(const char *list, unsigned long cpu)
+{
+	for (char *end; *list; list = end + (*end != 0)) {
+		unsigned long first = strtoul(list, &end, 10);
+		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+
+		if (cpu >= first && cpu <= last)
+			return true;
+	}
+	return false;
+}
+
+struct katra_ring *ring_lay_out(uint32_t lane_size, uint32_t nr_spares, uint32_t spare_size)
+{
+	uint32_t nr_cpus = get_nprocs_conf(), nr_lanes = nr_cpus + nr_spares;
+	uint64_t page = sysconf(_SC_PAGESIZE);
+	uint64_t table_size = ALIGN_UP((1 + nr_lanes) * sizeof(struct katra_lane), page);
+	uint64_t end = table_size + ALIGN_UP(nr_lanes * sizeof(struct katra_lane_head), page);
+	struct katra_ring *table = xcalloc(1, table_size);
+	struct katra_lane *lanes = (struct katra_lane *)(table + 1);
+	char online[4096];
+	bool known = read_line("/sys/devices/system/cpu/online", online, sizeof(online));
+
+	for (uint32_t i = 0; i < nr_lanes; i++) {
+		if (i >= nr_cpus)
+			lanes[i].size = spare_size;
+		else if (!known || cpu_listed(online, i))
+			lanes[i].size = lane_size;
+		lanes[i].head_offset = table_size + i * sizeof(struct katra_lane_head);
+		lanes[i].data_offset = end;
+		end += lanes[i].size;
+	}
+	*table = (struct katra_ring){
+		.magic = KATRA_RING_MAGIC,
+		.nr_cpus = nr_cpus,
+		.nr_spares = nr_spares,
+		.table_size = table_size,
+		.body_size = end <= INT32_MAX ? ALIGN_UP(end, page) - table_size : 0,
+	};
+	return table;
+}
+
 void ring_adopt(struct ring *ring, char *base, size_t size)
 {
 	const struct katra_ring *table = (const struct katra_ring *)base;
@@ -70,6 +115,11 @@ void session_close(struct session *session)
 {
 	if (!session->ops)
 		return;
+	if (session->observer && !observer_free(session->observer)) {
+		session->ops->stop(session);
+		unlink(session_path(session));
+		return;
+	}
 	if (session->ops->release)
 		session->ops->release(session);
 	ring_release(&session->user);

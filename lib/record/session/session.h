@@ -9,6 +9,7 @@
 #include <katra/ioctl.h>
 #include <katra/shared.h>
 
+#include "trace/source.h"
 #include "util/error.h"
 
 /* How the name of the file starts that holds the lanes without the module. */
@@ -36,7 +37,8 @@ struct session {
 	int fd;
 	uint32_t id;
 	bool has_module; /* it is the module's: netlink lists it, and programs open the device */
-	bool has_kernel_data; /* it records scheduling, faults and disk requests */
+	enum source source; /* of its kernel data */
+	struct observer *observer; /* which gets that data without the module; or NULL */
 	struct ring user;
 	struct ring kernel_ring;
 	struct ring stack_ring;
@@ -83,6 +85,12 @@ uint64_t session_now(const struct session *session);
 
 /* For the two kinds of session. */
 uint32_t lane_size_within(uint32_t total, uint32_t most);
+
+/*
+ * A table with a lane for each CPU that is online, and spare ones. The caller frees it. Its
+ * body_size is 0 if the lanes are too large.
+ */
+struct katra_ring *ring_lay_out(uint32_t lane_size, uint32_t nr_spares, uint32_t spare_size);
 void ring_adopt(struct ring *ring, char *base, size_t size);
 
 #define USER_RING_TOTAL (32U << 20) /* 32-bit games have to map it */

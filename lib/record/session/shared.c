@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "record/session/folders.h"
@@ -105,50 +104,14 @@ static const struct session_ops shared_ops = {
 	.release = shared_release,
 };
 
-/* Whether @cpu is in a list such as "0-3,8". */
-static bool cpu_listed(const char *list, unsigned long cpu)
-{
-	for (char *end; *list; list = end + (*end != 0)) {
-		unsigned long first = strtoul(list, &end, 10);
-		unsigned long last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-
-		if (cpu >= first && cpu <= last)
-			return true;
-	}
-	return false;
-}
-
-/* Returns the table, which the caller frees. Its body_size is 0 if the lanes are too large. */
 static struct katra_ring *lay_out(const struct session_options *options)
 {
 	uint32_t lane_size =
 		options->lane_size ?: lane_size_within(USER_RING_TOTAL * 3 / 4, USER_LANE_MOST);
-	uint32_t nr_cpus = get_nprocs_conf(), nr_lanes = nr_cpus + SPARE_LANES;
-	uint64_t page = sysconf(_SC_PAGESIZE);
-	uint64_t table_size = ALIGN_UP((1 + nr_lanes) * sizeof(struct katra_lane), page);
-	uint64_t end = table_size + ALIGN_UP(nr_lanes * sizeof(struct katra_lane_head), page);
-	struct katra_ring *table = xcalloc(1, table_size);
-	struct katra_lane *lanes = (struct katra_lane *)(table + 1);
-	char online[4096];
-	bool known = read_line("/sys/devices/system/cpu/online", online, sizeof(online));
+	struct katra_ring *table =
+		ring_lay_out(lane_size, SPARE_LANES, MIN(lane_size, SPARE_LANE_MOST));
 
-	for (uint32_t i = 0; i < nr_lanes; i++) {
-		if (i >= nr_cpus)
-			lanes[i].size = MIN(lane_size, SPARE_LANE_MOST);
-		else if (!known || cpu_listed(online, i))
-			lanes[i].size = lane_size;
-		lanes[i].head_offset = table_size + i * sizeof(struct katra_lane_head);
-		lanes[i].data_offset = end;
-		end += lanes[i].size;
-	}
-	*table = (struct katra_ring){
-		.magic = KATRA_RING_MAGIC,
-		.nr_cpus = nr_cpus,
-		.nr_spares = SPARE_LANES,
-		.clock = options->clock,
-		.table_size = table_size,
-		.body_size = end <= INT32_MAX ? ALIGN_UP(end, page) - table_size : 0,
-	};
+	table->clock = options->clock;
 	return table;
 }
 

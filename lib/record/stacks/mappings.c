@@ -23,12 +23,20 @@
 /* A process is forgotten at the look after the one that finds it gone: its stacks are done then. */
 #define REAP_NS (2 * NS_PER_S)
 
+/* A compiler at run time changes the code all the time. Reading /proc gets this share of a CPU. */
+#define READ_SHARE 50
+#define READ_BURST_NS (30 * NS_PER_S) /* it can be saved up, for a game's start */
+
 #define DELETED " (deleted)"
 
 struct process {
 	struct katra_mapping *known; /* in order of address */
 	size_t count;
 	bool gone;
+
+	/* Without the module. */
+	uint32_t serial;
+	uint64_t rested_ns;
 };
 
 struct mappings {
@@ -169,8 +177,26 @@ static int take_list(struct mappings *mappings)
 	return 0;
 }
 
-struct code *mappings_as_of(struct mappings *mappings, uint32_t serial)
+static void read_from_proc(struct mappings *mappings, uint32_t pid, uint32_t serial)
 {
+	struct process *process = map_get_or_add(&mappings->processes, pid, sizeof(*process));
+	uint64_t cost_ns;
+
+	if (process->serial == serial || monotonic_ns() + READ_BURST_NS < process->rested_ns)
+		return;
+	process->serial = serial;
+	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	code_read_maps(mappings->code, pid);
+	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
+	process->rested_ns = MAX(process->rested_ns, monotonic_ns()) + cost_ns * READ_SHARE;
+}
+
+struct code *mappings_as_of(struct mappings *mappings, uint32_t pid, uint32_t serial)
+{
+	if (mappings->fd < 0) {
+		read_from_proc(mappings, pid, serial);
+		return mappings->code;
+	}
 	while ((int32_t)(serial - mappings->serial) > 0) {
 		int cause = take_list(mappings);
 

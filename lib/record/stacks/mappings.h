@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Keeps lib/code's picture of each process up to date, from the module's lists of mappings. */
+/* Keeps lib/code's picture of each process up to date, from the module's lists or from /proc. */
 #ifndef KATRA_RECORD_STACKS_MAPPINGS_H
 #define KATRA_RECORD_STACKS_MAPPINGS_H
 
@@ -7,12 +7,12 @@
 
 struct mappings;
 
-/* @fd is the session's. */
+/* @fd is the module's session, or -1. */
 struct mappings *mappings_new(int fd);
 void mappings_free(struct mappings *mappings);
 
-/* The code of all processes, with every list up to @serial applied. May wait for a disk. */
-struct code *mappings_as_of(struct mappings *mappings, uint32_t serial);
+/* The code of all processes, with that of @pid as of @serial. May wait for a disk. */
+struct code *mappings_as_of(struct mappings *mappings, uint32_t pid, uint32_t serial);
 
 /* Lets go of the files of the last list, and now and then of processes that have exited. */
 void mappings_tidy(struct mappings *mappings);

@@ -40,7 +40,8 @@ struct stacks *stacks_new(struct session *session, struct ktr_writer *writer)
 		return NULL;
 	stacks = xcalloc(1, sizeof(*stacks));
 	*stacks = (struct stacks){ ring, xcalloc(ring->nr_lanes, sizeof(*stacks->lanes)), writer,
-				   unwinder_new(session->fd, session->held) };
+				   unwinder_new(session->has_module ? session->fd : -1,
+						session->held) };
 	for (uint32_t i = 0; i < ring->nr_lanes; i++)
 		stacks->lanes[i] = (struct stack_lane){ ring->base + ring->lanes[i].data_offset,
 							ring->lanes[i].size, ring_head(ring, i),
@@ -103,7 +104,7 @@ static void read_lane(struct stacks *stacks, uint32_t cpu, uint64_t latest,
 				.tid = record->tid,
 				.time = time,
 				.value_ns = record->value_ns,
-				.cpu = cpu,
+				.cpu = cpu < stacks->ring->nr_cpus ? cpu : KTR_NO_CPU,
 				.kind = record->kind,
 				.activity = record->activity,
 				.syscall = record->syscall,
@@ -176,7 +177,7 @@ static void make_entry(struct stacks *stacks, const struct job *job, struct ktr_
 		.time = job->time,
 		.tid = job->tid,
 		.kind = job->kind,
-		.call = job->activity,
+		.call = job->spins ? KATRA_ACTIVITY_SPIN : job->activity,
 		.payload_type = KATRA_PAYLOAD_NAMED,
 		.payload = &payload,
 	};
@@ -191,6 +192,11 @@ static void make_entry(struct stacks *stacks, const struct job *job, struct ktr_
 	}
 	ktr_event_pack(&event, &entry->record);
 	entry->source = KTR_SOURCE(job->cpu, KTR_FROM_RECORDER);
+}
+
+void stacks_skip(struct stacks *stacks)
+{
+	unwinder_pop(stacks->unwinder);
 }
 
 bool stacks_take(struct stacks *stacks, struct ktr_entry *entry)

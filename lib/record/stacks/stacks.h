@@ -29,5 +29,6 @@ struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool u
 
 /* Makes the next stack's event. False if it is not unwound yet: it is then given up. */
 bool stacks_take(struct stacks *stacks, struct ktr_entry *entry);
+void stacks_skip(struct stacks *stacks);
 
 #endif

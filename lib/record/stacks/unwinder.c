@@ -9,7 +9,7 @@
 
 #include "record/stacks/mappings.h"
 #include "util/alloc.h"
-#include "util/clock.h"
+#include "util/thread.h"
 
 /* A second's worth from a game that keeps 16 CPUs busy. */
 #define JOBS 8192
@@ -42,7 +42,7 @@ _Static_assert((int)KATRA_LINK_WINE64 == UNWIND_LINK_WINE64 &&
 		       (int)KATRA_LINK_WOW64 == UNWIND_LINK_WOW64,
 	       "and links too");
 
-static void do_job(struct code *code, struct held_files *held, struct job *job)
+static void do_job(struct unwinder *unwinder, struct code *code, struct job *job)
 {
 	const struct katra_stack_record *record = job->record;
 	struct unwind_sample sample = { .abi = record->abi, .link_type = record->link };
@@ -50,6 +50,7 @@ static void do_job(struct code *code, struct held_files *held, struct job *job)
 	const char *bytes = (const char *)(record + 1);
 	struct unwind_stack stack;
 
+	sample.only_sp_and_pc = unwinder->fd < 0 && record->kind == KATRA_KIND_WAIT_STACK;
 	memcpy(sample.registers, record->registers, sizeof(sample.registers));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		*parts[i] = (struct unwind_memory){ record->parts[i].address, record->parts[i].size,
@@ -59,7 +60,10 @@ static void do_job(struct code *code, struct held_files *held, struct job *job)
 	unwind(code, record->pid, &sample, &stack);
 	for (size_t i = 0; i < stack.count; i++)
 		if (!i || stack.frames[i].module != stack.frames[i - 1].module)
-			held_add(held, stack.frames[i].module);
+			held_add(unwinder->held, stack.frames[i].module);
+	if (unwinder->fd < 0 && record->kind == KATRA_KIND_STACK_SAMPLE && stack.count &&
+	    is_at_spin_hint(&stack.frames[0]))
+		job->spins = true;
 	job->frames = xmemdup(stack.frames, stack.count, sizeof(*stack.frames));
 	job->count = stack.count;
 	job->whole = stack.whole;
@@ -80,9 +84,9 @@ static void *work(void *context)
 			sem_wait(&unwinder->bell);
 			continue;
 		}
-		code = mappings_as_of(unwinder->mappings, job->record->mappings);
+		code = mappings_as_of(unwinder->mappings, job->record->pid, job->record->mappings);
 		if (number >= load_acquire(&unwinder->popped))
-			do_job(code, unwinder->held, job);
+			do_job(unwinder, code, job);
 		store_release(job->tail, job->next_tail);
 		store_release(&unwinder->done, number + 1);
 	}
@@ -94,7 +98,7 @@ struct unwinder *unwinder_new(int fd, struct held_files *held)
 	struct unwinder *unwinder = xcalloc(1, sizeof(*unwinder));
 
 	/* Its own, in case it outlasts the session's. */
-	unwinder->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+	unwinder->fd = fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	unwinder->mappings = mappings_new(unwinder->fd);
 	unwinder->held = held_share(held);
 	sem_init(&unwinder->bell, 0, 0);
@@ -103,12 +107,9 @@ struct unwinder *unwinder_new(int fd, struct held_files *held)
 
 static bool end_thread(struct unwinder *unwinder)
 {
-	uint64_t until = clock_ns(CLOCK_REALTIME) + JOIN_NS;
-	struct timespec deadline = { (time_t)(until / NS_PER_S), (long)(until % NS_PER_S) };
-
 	store_release(&unwinder->ending, true);
 	sem_post(&unwinder->bell);
-	return !pthread_timedjoin_np(unwinder->thread, NULL, &deadline);
+	return join_within(unwinder->thread, JOIN_NS);
 }
 
 bool unwinder_free(struct unwinder *unwinder)
@@ -120,7 +121,8 @@ bool unwinder_free(struct unwinder *unwinder)
 	mappings_free(unwinder->mappings);
 	held_free(unwinder->held);
 	sem_destroy(&unwinder->bell);
-	close(unwinder->fd);
+	if (unwinder->fd >= 0)
+		close(unwinder->fd);
 	free(unwinder);
 	return true;
 }

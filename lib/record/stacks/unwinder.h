@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * A thread that unwinds the module's copies of stacks. Opening a library can take long, and the
+ * A thread that unwinds copies of stacks. Opening a library can take long, and the
  * drain must go on meanwhile. Jobs are done in the order in which they were added.
  */
 #ifndef KATRA_RECORD_STACKS_UNWINDER_H
@@ -28,13 +28,15 @@ struct job {
 
 	/* The result. */
 	bool whole;
+	bool spins; /* for a record that does not say so itself */
 	uint32_t count;
 	struct unwind_frame *frames;
 };
 
 struct unwinder;
 
-/* @fd is the session's. The thread starts when first woken, after a command has been forked. */
+/* @fd is the module's session, or -1 for an observer's stacks. The thread starts when first woken,
+ * after a command has been forked. */
 struct unwinder *unwinder_new(int fd, struct held_files *held);
 
 /* False if the thread is stuck in a file. Then nothing is freed, and the lanes must stay mapped. */

@@ -53,7 +53,8 @@ static const char *text_for(struct mask *mask, const struct ktr_event *event, co
 
 	if (calls && (const void *)key == &calls->object)
 		return mask_object(mask, calls->purpose, *key, text);
-	if (event->kind == KATRA_KIND_DIRTY_WRITER && text)
+	if (text && (event->kind == KATRA_KIND_DIRTY_WRITER || event->kind == KATRA_KIND_CPU_USER ||
+		     event->kind == KATRA_KIND_DISK_USER))
 		return mask_program(mask, text);
 	if (is_path(event, key) || map_get(&mask->files, *key))
 		return stand_in(&mask->files, *key, "file");

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define MAX_CPUS 1024 /* Perfetto's limit */
-#define DEFAULT_PRIORITY 120
 
 /* Each CPU has its own stand-ins, as a task runs in one place at a time. */
 #define GAP_TID(cpu) (VIEWER_SPARE_IDS + (cpu))
@@ -52,7 +51,7 @@ static struct task *task_of(struct cpus *cpus, uint32_t tid)
 
 	if (!task) {
 		task = xcalloc(1, sizeof(*task));
-		task->priority = DEFAULT_PRIORITY;
+		task->priority = KATRA_PRIO_DEFAULT;
 		map_put(&cpus->tasks, tid, task);
 	}
 	return task;
@@ -108,7 +107,7 @@ static void open_gap(struct cpus *cpus, unsigned int number, uint64_t time)
 	const struct cpu *cpu = &cpus->cpus[number];
 
 	bridge(cpus, number, cpu->target ? MAX(time, cpu->since) : cpu->since,
-	       (struct sched_task){ GAP_TID(number), DEFAULT_PRIORITY, "not recorded" });
+	       (struct sched_task){ GAP_TID(number), KATRA_PRIO_DEFAULT, "not recorded" });
 }
 
 static void leave_other_cpu(struct cpus *cpus, uint32_t tid, unsigned int here)
@@ -184,7 +183,7 @@ bool cpus_add_wakeup(struct cpus *cpus, const struct ktr_event *event)
 		return true;
 	task = task_of(cpus, payload->woken_tid);
 	wakeup.target_cpu = MIN(payload->last_cpu, MAX_CPUS - 1);
-	wakeup.waker = identify(cpus, event->tid, event->cpu, DEFAULT_PRIORITY);
+	wakeup.waker = identify(cpus, event->tid, event->cpu, KATRA_PRIO_DEFAULT);
 	wakeup.woken = identify(cpus, payload->woken_tid, event->cpu, task->priority);
 	task->has_early_wakeup = is_running(cpus, payload->woken_tid);
 	if (task->has_early_wakeup)
@@ -208,7 +207,7 @@ void cpus_finish(struct cpus *cpus, uint64_t time)
 		if (cpus->cpus[number].running.tid != KATRA_TID_IDLE)
 			open_gap(cpus, number, time);
 		bridge(cpus, number, MAX(time, cpus->cpus[number].since),
-		       identify(cpus, KATRA_TID_IDLE, number, DEFAULT_PRIORITY));
+		       identify(cpus, KATRA_TID_IDLE, number, KATRA_PRIO_DEFAULT));
 	}
 	map_clear(&cpus->tasks, free);
 	free(cpus);

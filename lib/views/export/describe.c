@@ -11,7 +11,8 @@ static bool names_object(unsigned int kind)
 {
 	return kind == KATRA_KIND_VK_NAME || kind == KATRA_KIND_VK_DEVICE ||
 	       kind == KATRA_KIND_LIBRARY_LOAD || kind == KATRA_KIND_DIRTY_WRITER ||
-	       kind == KATRA_KIND_CPU_THROTTLED;
+	       kind == KATRA_KIND_CPU_THROTTLED || kind == KATRA_KIND_PRESSURE ||
+	       kind == KATRA_KIND_CPU_USER || kind == KATRA_KIND_DISK_USER;
 }
 
 const char *describe_name(struct ktr_reader *reader, const struct ktr_event *event)

@@ -11,4 +11,7 @@ char *headline_verdict(const struct analysis *analysis);
 /* How much of that was start-up and loading; NULL if none was. */
 char *headline_aside(const struct analysis *analysis);
 
+/* Names the trace's source and what that cannot see; NULL for the module. */
+const char *headline_limits(const struct analysis *analysis);
+
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The report for scripts. */
 #include "views/report/no_frames.h"
+#include "views/report/headline.h"
 #include "views/report/report.h"
 #include "trace/names.h"
 
@@ -304,6 +305,8 @@ void report_json_members(struct json_writer *json, const struct analysis *analys
 	PUT(&analysis->all, hitch_count);
 	PUT(&analysis->all, lost_ns);
 	json_put_bool(json, "scheduler", analysis->scheduler);
+	json_put_text(json, "source", source_name(analysis->source));
+	json_put_text(json, "source_limits", headline_limits(analysis));
 	json_put_bool(json, "complete", analysis->summary.complete);
 	PUT(&analysis->summary, events);
 	json_put_uint(json, "lost_events", analysis->summary.lost);

@@ -91,11 +91,11 @@ static void print_verdict(FILE *out, const struct analysis *analysis)
 
 static void print_limits(FILE *out, const struct analysis *analysis)
 {
-	if (!analysis->scheduler && analysis->frames) {
+	const char *limits = headline_limits(analysis);
+
+	if (limits && analysis->frames) {
 		fputc('\n', out);
-		print_wrapped(
-			out, 0,
-			"This trace has no kernel data, so only recorded calls can be blamed. With the kernel module, katra also tells running from waiting, follows every wait to its waker, and sees preemption, page faults, disks, reclaim and stops. katra doctor says what is missing.");
+		print_wrapped(out, 0, limits);
 	}
 	if (analysis->summary.lost)
 		fprintf(out, "\n%s events were lost. What happened meanwhile counts as unknown.\n",

@@ -209,7 +209,7 @@ function showVerdict() {
 	byId("source").textContent = [document.title, data.command.slice(0, 200), length, data.machine].filter(Boolean).join(" \u00b7 ");
 	byId("notes").append(...[
 		report.why_no_frames,
-		!report.scheduler && "This trace has no kernel data, so only recorded calls can be blamed. katra doctor says what is missing.",
+		report.source_limits,
 		report.lost_events && `${counted(report.lost_events, "event was", "events were")} lost. What happened meanwhile counts as unknown.`,
 		report.skipped_frames && `Not measured: ${counted(report.skipped_frames, "frame")} across a pause or a loss of events.`,
 		!report.complete && "The trace is incomplete: its end is missing.",

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#include "record/observe/schedule.h"
+
+#include "util/macros.h"
+
+/* Looks grow rarer as a frame goes on: their error stays a small share of its length. */
+#define LOOK_PERIOD(age_ns) MIN(MAX((age_ns) / 32, NS_PER_MS), 100 * NS_PER_MS)
+#define SURVEY_PERIOD(age_ns) MIN(MAX((age_ns) / 4, 10 * NS_PER_MS), NS_PER_S)
+
+/* The longest rests: until the first frame is noticed, and while perf's buffers fill. */
+#define ROUND_PERIOD_NS (100 * NS_PER_MS)
+#define BUFFER_PERIOD_NS (25 * NS_PER_MS)
+
+/*
+ * Looks may take a quarter of a CPU during a hitch, and 2% in the long run, as when every other
+ * frame is overdue. The allowance can be saved up.
+ */
+#define SHARE_IN_HITCH 4
+#define SHARE_IN_ALL 50
+#define SAVED_NS (30 * NS_PER_S)
+
+struct turn schedule_turn(struct schedule *schedule, uint64_t now, uint64_t due_ns, enum urge urge)
+{
+	bool overdue = urge == URGE_LOOK || (urge != URGE_END && now >= due_ns);
+	struct turn turn = { .last = schedule->looking && !overdue };
+
+	if (!schedule->looking && (!overdue || (urge != URGE_LOOK && now < schedule->rested_ns)))
+		return turn;
+	if (schedule->looking && overdue && !urge && now < schedule->next_ns)
+		return turn;
+	if (!schedule->looking) {
+		schedule->began_ns = now;
+		schedule->surveyed_ns = 0;
+	}
+	turn.looks = true;
+	/* Most overdue frames end before a second look, and are not worth a survey. */
+	if (turn.last)
+		turn.surveys = schedule->surveyed_ns;
+	else if (schedule->looking)
+		turn.surveys =
+			now >= schedule->surveyed_ns + SURVEY_PERIOD(now - schedule->began_ns);
+	if (turn.surveys)
+		schedule->surveyed_ns = now;
+	schedule->looking = !turn.last;
+	schedule->looked_ns = now;
+	schedule->next_ns = now + LOOK_PERIOD(now - schedule->began_ns);
+	return turn;
+}
+
+void schedule_charge(struct schedule *schedule, uint64_t now, uint64_t cost_ns)
+{
+	schedule->paid_until = MAX(schedule->paid_until, now) + cost_ns * SHARE_IN_ALL;
+	schedule->rested_ns =
+		MAX(now + cost_ns * (SHARE_IN_HITCH - 1), excess(schedule->paid_until, SAVED_NS));
+	schedule->next_ns = MAX(schedule->next_ns, schedule->rested_ns);
+}
+
+uint64_t schedule_next(const struct schedule *schedule, uint64_t now, uint64_t due_ns,
+		       bool has_buffers)
+{
+	uint64_t look_ns = schedule->looking ? schedule->next_ns : MAX(due_ns, schedule->rested_ns);
+
+	return MIN(look_ns, now + (has_buffers ? BUFFER_PERIOD_NS : ROUND_PERIOD_NS));
+}
