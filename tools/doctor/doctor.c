@@ -7,17 +7,12 @@ static const struct {
 	const char *name;
 	void (*run)(struct finding *finding); /* sets no text where it does not apply */
 } checks[] = {
-	{ "module", check_module },
-	{ "version", check_version },
-	{ "headers", check_headers },
-	{ "secure boot", check_secure_boot },
-	{ "permissions", check_permissions },
-	{ "clocksource", check_clock },
-	{ "rseq", check_rseq },
-	{ "vulkan layer", check_layer },
-	{ "preload", check_preload },
-	{ "32-bit shims", check_32_bit },
-	{ "symbols", check_symbols },
+	{ "module", check_module },	      { "version", check_version },
+	{ "headers", check_headers },	      { "secure boot", check_secure_boot },
+	{ "permissions", check_permissions }, { "kernel data", check_source },
+	{ "clocksource", check_clock },	      { "rseq", check_rseq },
+	{ "vulkan layer", check_layer },      { "preload", check_preload },
+	{ "32-bit shims", check_32_bit },     { "symbols", check_symbols },
 };
 
 void found(struct finding *finding, enum verdict verdict, const char *format, ...)

@@ -34,6 +34,7 @@ void check_version(struct finding *finding);
 void check_headers(struct finding *finding);
 void check_secure_boot(struct finding *finding);
 void check_permissions(struct finding *finding);
+void check_source(struct finding *finding);
 void check_clock(struct finding *finding);
 void check_rseq(struct finding *finding);
 void check_layer(struct finding *finding);

@@ -17,7 +17,7 @@
 
 #define SECURE_BOOT "/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 #define LOCKDOWN "/sys/kernel/security/lockdown"
-#define NO_KERNEL_DATA "recordings have no kernel data"
+#define TELLS_LESS "recordings tell less without it"
 #define RELOAD "sudo rmmod katra && sudo modprobe katra"
 
 static bool is_loaded(void)
@@ -44,16 +44,16 @@ void check_module(struct finding *finding)
 	if (is_loaded()) {
 		found(finding, VERDICT_OK, "loaded");
 	} else if (strverscmp(kernel_release(), "6.1") < 0) {
-		found(finding, VERDICT_PROBLEM, "needs Linux 6.1 or later, not %s; " NO_KERNEL_DATA,
+		found(finding, VERDICT_PROBLEM, "needs Linux 6.1 or later, not %s; " TELLS_LESS,
 		      kernel_release());
 	} else if (is_installed()) {
-		found(finding, VERDICT_PROBLEM, "installed but not loaded; " NO_KERNEL_DATA);
+		found(finding, VERDICT_PROBLEM, "installed but not loaded; " TELLS_LESS);
 		mend_with(finding, "sudo modprobe katra");
 	} else if (system_family() == FAMILY_READ_ONLY) {
 		found(finding, VERDICT_NOTE,
-		      "not installed, as this system is read-only, like SteamOS; " NO_KERNEL_DATA);
+		      "not installed, as this system is read-only, like SteamOS; " TELLS_LESS);
 	} else {
-		found(finding, VERDICT_PROBLEM, "not installed for Linux %s; " NO_KERNEL_DATA,
+		found(finding, VERDICT_PROBLEM, "not installed for Linux %s; " TELLS_LESS,
 		      kernel_release());
 		mend_with_module(finding);
 	}

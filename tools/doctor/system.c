@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "system.h"
 
+#include "util/files.h"
+
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -69,8 +69,7 @@ static void explain_refusal(int cause, struct error *why_not)
 {
 	char level[16];
 
-	if ((cause == EACCES || cause == EPERM) &&
-	    read_line("/proc/sys/kernel/perf_event_paranoid", level, sizeof(level)) &&
+	if ((cause == EACCES || cause == EPERM) && read_line(PARANOID_FILE, level, sizeof(level)) &&
 	    strtol(level, NULL, 10) > PARANOID_MOST)
 		error_format(why_not,
 			     "perf events are refused, as kernel.perf_event_paranoid is %s", level);

@@ -12,6 +12,7 @@
 
 /* The highest kernel.perf_event_paranoid that allows an ordinary user's perf events. */
 #define PARANOID_MOST 2
+#define PARANOID_FILE "/proc/sys/kernel/perf_event_paranoid"
 
 /* The best source that this user has without the module. @why_not says what bars a better one. */
 enum source observer_probe(struct error *why_not);
