@@ -6,7 +6,7 @@ PRELOAD_TESTS := $(B)/selftests/preload
 VARIANT_native := -U_FILE_OFFSET_BITS -D_FORTIFY_SOURCE=2
 VARIANT_i386 := $(VARIANT_native)
 VARIANT_i386_threads := -D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64
-$(foreach p,peers bursts processes,$(eval VARIANT_i386_$(p) := $(VARIANT_i386_threads)))
+$(foreach p,peers bursts processes wakers,$(eval VARIANT_i386_$(p) := $(VARIANT_i386_threads)))
 
 define preload_test_rules
 $(PRELOAD_TESTS)/$(2)-$(1): $(call objects,$(1),selftests/preload/$(2).c)
@@ -18,7 +18,7 @@ $(PRELOAD_TESTS)/$(2)-$(1)-variant: selftests/preload/$(2).c selftests/preload/w
 
 SELFTESTS += $(PRELOAD_TESTS)/$(2)-$(1) $(PRELOAD_TESTS)/$(2)-$(1)-variant
 endef
-$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes allocator,\
+$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes wakers allocator,\
 	$(eval $(call preload_test_rules,$(f),$(p)))))
 
 $(PRELOAD_TESTS)/mock_libc-%.so: $(B)/obj/%/selftests/preload/mock_libc.c.o

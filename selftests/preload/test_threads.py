@@ -19,6 +19,11 @@ class Threads(Workload):
         self.of_kind = lambda kind: [call for call in calls if call.kind == kind]
         return calls
 
+    def signals_but_for_joins(self):
+        """A thread's end is a signal only if its join has begun by then."""
+        return [call for call in self.of_kind("sync_signal")
+                if call.end["payload"]["kind"] != KINDS["join"]]
+
     def check_blocking(self, build):
         self.run_scenario("blocking", build)
         said = numbers(self.output)
@@ -27,7 +32,8 @@ class Threads(Workload):
                      for name in ("mutex", "rwlock", "semaphore", "condvar", "futex")]
         barrier, join = [(KINDS[name], said[name]) for name in ("barrier", "join")]
         waits = [call for call in self.of_kind("sync_wait") if call["tid"] == waiter]
-        signals, wakeups = self.of_kind("sync_signal"), self.of_kind("thread_wakeup")
+        signals = self.signals_but_for_joins()
+        wakeups = [call for call in self.of_kind("thread_wakeup") if call["tid"] == waiter]
 
         self.assertEqual(table(self.of_kind("thread_create"), "tid", "action", "extra"),
                          [(waiter, 0, main)])
@@ -60,7 +66,7 @@ class Threads(Workload):
         self.run_scenario("cancel")
         self.assertCountEqual([kind for kind, _ in objects(self.of_kind("sync_wait"))],
                               [KINDS["condvar"], KINDS["join"]])
-        self.assertEqual(self.of_kind("sync_signal"), [])
+        self.assertEqual(self.signals_but_for_joins(), [])
 
     def test_the_old_condvar_reaches_libc(self):
         for build in BUILDS:

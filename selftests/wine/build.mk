@@ -13,7 +13,7 @@ $(B)/selftests/wine/$(1)/mock_d3d12.dll: $(B)/obj/pe-$(1)/selftests/wine/mock_d3
 	$$(call say,LD)
 	$(Q)$(MINGW_$(1)) -shared -Wl,--kill-at -o $$@ $$^
 
-SELFTESTS += $(addprefix $(B)/selftests/wine/$(1)/,game.exe console.exe loader.exe mock_d3d12.dll)
+SELFTESTS += $(addprefix $(B)/selftests/wine/$(1)/,game.exe console.exe waits.exe loader.exe mock_d3d12.dll)
 endef
 $(foreach f,$(PE_FLAVOURS),$(eval $(call wine_test_rules,$(f))))
 

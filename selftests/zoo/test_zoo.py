@@ -107,7 +107,7 @@ class Fairness(unittest.TestCase):
 
 class Native(unittest.TestCase):
     def test_waits_are_followed_without_the_module(self):
-        hops = ("mutex", "condvar", "timed", "futex", "pool")
+        hops = (*HOPS, "process")
         trace = ktest.record([ZOO, "marks", "sleep", 1, 5, "game",
                               *(f"sleep:400 none:0 {hop}=by-{hop}" for hop in hops)])
         hitches = json.loads(ktest.katra("report", "--json", trace).stdout)["hitches"]

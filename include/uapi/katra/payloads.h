@@ -81,6 +81,9 @@ enum katra_sync_kind {
 	KATRA_SYNC_ALERT, /* Wine's futex for a thread, which stands for no particular lock */
 };
 
+/* The call of the end of a sync_wait, if it took so long because that is what was asked. */
+#define KATRA_SYNC_TIMED_OUT 1
+
 struct katra_sync_payload {
 	__u32 kind;
 	__u32 pad;

@@ -14,6 +14,7 @@
 #define KATRA_ENV_GROUPS	"KATRA_GROUPS"	/* the names of the groups that are on */
 
 #define KATRA_SHARED_MAGIC	0x6d68736bU	/* "kshm" */
+#define KATRA_SHARED_STAMPS	0x7000U		/* from here to the ring: for the preloads alone */
 #define KATRA_SHARED_RING	0x10000U
 
 /* Set in a spare lane's owner when that tid means nothing to the recorder. */

@@ -76,6 +76,21 @@ struct katra_raw_signal {
 	__aligned_u64 unused;
 };
 
+enum katra_waker_way {
+	KATRA_WAKER_DIRECT,
+	KATRA_WAKER_RELAYED, /* its signal was a request, which wineserver then passed on */
+	KATRA_WAKER_GUESSED, /* it ended just before the wait did, and nothing else signalled */
+	KATRA_WAKER_CREATOR,
+};
+
+/* waker. The times reach back from the event's. */
+struct katra_raw_waker {
+	__aligned_u64 tid;
+	__aligned_u64 signal_age_ns;
+	__aligned_u64 wait_age_ns;
+	__aligned_u64 way;
+};
+
 #define KATRA_RAW_VIEWS(X)  \
 	X(raw, syscall)     \
 	X(raw, reclaim)     \
@@ -84,6 +99,7 @@ struct katra_raw_signal {
 	X(raw, dma_fence)   \
 	X(raw, frequency)   \
 	X(raw, overdue)     \
+	X(raw, waker)       \
 	X(raw, signal)
 
 /* The vulkan payload. A result is a VkResult. See docs/reference/vulkan.md and <katra/vulkan.h>. */

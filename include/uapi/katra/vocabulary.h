@@ -136,7 +136,8 @@
 	X(196, WAIT_STATE, "wait_state", LINUX, "recorder")                         \
 	X(197, PRESSURE, "pressure", LINUX, "recorder")                             \
 	X(198, CPU_USER, "cpu_user", LINUX, "recorder")                             \
-	X(199, DISK_USER, "disk_user", LINUX, "recorder")
+	X(199, DISK_USER, "disk_user", LINUX, "recorder")                           \
+	X(200, WAKER, "waker", LINUX, "preload")
 
 /* The tables below are X(index, identifier, name). */
 

@@ -141,10 +141,14 @@ static enum cause classify_unseen(const struct interval *interval, const struct 
 		*for_caller = true;
 		return classify_help(interval, caller);
 	}
+	if ((interval->wait.timed_out || sleeps(interval)) &&
+	    (interval->call.kind == KATRA_KIND_SYNC_WAIT ||
+	     interval->call.kind == KATRA_KIND_SLOW_CALL))
+		return CAUSE_SLEEP;
 	if (interval->call.kind == KATRA_KIND_SYNC_WAIT && !interval->thread.watched)
 		return CAUSE_BLOCKED;
 	if (interval->call.kind == KATRA_KIND_SLOW_CALL && interval->purpose != KATRA_CALLS_DEVICE)
-		return interval->wait.timed_out ? CAUSE_SLEEP : CAUSE_BLOCKED;
+		return CAUSE_BLOCKED;
 	return CAUSE_UNKNOWN;
 }
 

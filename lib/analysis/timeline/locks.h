@@ -8,7 +8,7 @@
 /* Ready when zeroed and given its timeline. */
 struct locks {
 	struct timeline *timeline;
-	struct map barriers;
+	struct map objects; /* that have been signalled, by process and address */
 };
 
 /* Must see the end of a wait before spans_end() does. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/slow.h"
 
+#include <string.h>
+
 #include "util/files.h"
 
 /* These have made the call for ends of their own, which are known. */
@@ -57,16 +59,30 @@ static enum role role_of(const struct timeline *timeline, const struct katra_cal
 	return object[0] == '/' && !is_device_path(object) ? ROLE_FILE : ROLE_NONE;
 }
 
+/* The module has the timer's wait function instead. */
+static uint8_t site_of_timer(const struct timeline *timeline,
+			     const struct katra_calls_payload *calls)
+{
+	const char *object = dictionary_text(timeline->dictionary, calls->object) ?: "";
+
+	if (timeline->wakers || calls->purpose != KATRA_CALLS_PEER ||
+	    strcmp(object, "timerfd") != 0)
+		return 0;
+	return known_site_find(object);
+}
+
 void slow_call(struct timeline *timeline, const struct ktr_event *event)
 {
 	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
 	struct interval *interval;
 	enum role role;
 	uint64_t start;
+	uint8_t timer;
 
 	if (!calls)
 		return;
 	role = role_of(timeline, calls);
+	timer = site_of_timer(timeline, calls);
 	start = excess(event->time, calls->duration_ns);
 	for (interval = timeline_since(timeline, timeline_split(timeline, event), start);
 	     interval && interval->start >= start;
@@ -74,6 +90,9 @@ void slow_call(struct timeline *timeline, const struct ktr_event *event)
 		if (!spend(&timeline->budget, 1))
 			return;
 		mark(interval, calls, role);
+		if (timer &&
+		    (interval->state == THREAD_BLOCKED || interval->state == THREAD_UNKNOWN))
+			interval->wait.known_site = timer;
 	}
 	/* An idle worker of a job system yields for a while before it blocks. */
 	if (interval && calls->purpose == KATRA_CALLS_YIELD && !interval->wait.spin)

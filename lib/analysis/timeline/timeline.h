@@ -32,7 +32,7 @@ struct open_span {
 
 struct thread {
 	struct interval now; /* not yet in the ring */
-	uint64_t signal; /* its interval that ended with a sync_signal */
+	uint64_t signal; /* when it last wrote a sync_signal */
 	uint64_t switched; /* when it last got or left a CPU */
 	uint64_t born; /* its process, if the trace shows that */
 	uint64_t signalled; /* when it was last sent a signal, ... */

@@ -153,6 +153,23 @@ void wineserver_wakeup(struct wineserver *server, struct interval *wait, bool en
 		note_woken(server, wait, event->time);
 }
 
+uint64_t wineserver_passed_on(struct timeline *timeline, struct signal signal, uint64_t now)
+{
+	struct thread *client = map_get(&timeline->threads, signal.tid);
+	const struct interval *interval;
+	uint64_t answered = now;
+
+	if (!client)
+		return now;
+	timeline_cut(timeline, client, now);
+	for (interval = timeline_interval(timeline, client->now.prev);
+	     interval && interval->start > signal.time && spend(&timeline->budget, 1);
+	     interval = timeline_interval(timeline, interval->prev))
+		if (interval->call.kind != KATRA_KIND_SERVER_CALL)
+			answered = interval->start;
+	return interval && interval->call.kind == KATRA_KIND_SERVER_CALL ? answered : now;
+}
+
 static void begin_wait(struct wineserver *server, uint32_t tid)
 {
 	uintptr_t sequence = (uintptr_t)map_remove(&server->timeouts, tid);
@@ -162,7 +179,7 @@ static void begin_wait(struct wineserver *server, uint32_t tid)
 		last->wait.retried = true;
 }
 
-/* It was ended by wineserver, or was an ioctl of ntsync. */
+/* It was ended by wineserver, was an ioctl of ntsync, or is known only from the shim. */
 static uint64_t find_wait(struct timeline *timeline, uint32_t tid)
 {
 	uint64_t sequence = timeline_thread(timeline, tid)->now.prev;
@@ -172,8 +189,9 @@ static uint64_t find_wait(struct timeline *timeline, uint32_t tid)
 
 		if (!interval || interval->call.kind != KATRA_KIND_SYNC_WAIT)
 			break;
-		if (interval->waker.traits.server || (interval->state == THREAD_BLOCKED &&
-						      syscall_class_of(interval) == SYSCALL_DEVICE))
+		if (interval->waker.traits.server || interval->wait.timed_out ||
+		    (interval->state == THREAD_BLOCKED &&
+		     syscall_class_of(interval) == SYSCALL_DEVICE))
 			return sequence;
 		sequence = interval->prev;
 	}

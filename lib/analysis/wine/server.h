@@ -7,7 +7,7 @@
 #ifndef KATRA_ANALYSIS_WINE_SERVER_H
 #define KATRA_ANALYSIS_WINE_SERVER_H
 
-#include "analysis/timeline/timeline.h"
+#include "analysis/timeline/links.h"
 
 #define WINESERVER_CLIENTS 64
 
@@ -26,6 +26,9 @@ struct wineserver {
 void wineserver_span(struct wineserver *server, const struct ktr_event *event);
 void wineserver_present(struct wineserver *server, uint32_t tid);
 void wineserver_free(struct wineserver *server);
+
+/* Without wakeups: when wineserver had done the request that @signal was, at the latest by @now. */
+uint64_t wineserver_passed_on(struct timeline *timeline, struct signal signal, uint64_t now);
 
 /* Whether ntsync or fsync would do without this request, which may be NULL. */
 bool wineserver_synchronises(const char *request);

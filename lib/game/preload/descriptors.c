@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "channels.h"
 #include "descriptors.h"
 #include "hook.h"
 
@@ -195,11 +196,13 @@ void fd_forget(int fd)
 
 	if (load_acquire(&slot->fd_plus_one) == fd + 1U)
 		store_release(&slot->fd_plus_one, 0);
+	channel_forget(fd);
 }
 
 void fd_forget_all(void)
 {
 	__atomic_add_fetch(&generation, 1, __ATOMIC_RELEASE);
+	channel_forget_all();
 }
 
 int stream_fd(FILE *stream)

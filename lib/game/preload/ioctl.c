@@ -19,7 +19,7 @@ typedef int ioctl_function(int fd, unsigned long request, ...);
 
 static int control(ioctl_function *real, int fd, unsigned long request, void *argument)
 {
-	struct wait wait;
+	struct object_wait wait;
 	int status;
 
 	if (!ntsync_begin(&wait, fd, request, argument))

@@ -164,13 +164,28 @@ static bool never_blocks(int fd)
 	return !sandboxed() && (plain_syscall(SYS_fcntl, fd, F_GETFL, 0, 0) & O_NONBLOCK);
 }
 
-/* A driver may take its time whatever the flags say, as hidraw does. */
+/* A driver may take its time whatever the flags say, as hidraw does. Returns whether it waited. */
+static bool report_transfer(const struct slow_call *call, int fd, bool failed)
+{
+	if (is_device(fd)) {
+		slow_write(call, KATRA_CALLS_DEVICE, fd_lookup(fd).key, false);
+		return false;
+	}
+	if (fd < 0 || never_blocks(fd))
+		return false;
+	peer_waited(call, fd, failed && call->error == EAGAIN);
+	return true;
+}
+
 void peer_transferred(const struct slow_call *call, int fd, bool failed)
 {
-	if (is_device(fd))
-		slow_write(call, KATRA_CALLS_DEVICE, fd_lookup(fd).key, false);
-	else if (fd >= 0 && !never_blocks(fd))
-		peer_waited(call, fd, failed && call->error == EAGAIN);
+	report_transfer(call, fd, failed);
+}
+
+void peer_exchanged(const struct slow_call *call, int fd, enum direction direction, ssize_t done)
+{
+	if (report_transfer(call, fd, done < 0) && done > 0)
+		channel_waited(call, fd, direction);
 }
 
 /* By the address that was asked for, since a connect() that fails leaves no peer. */

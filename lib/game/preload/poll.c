@@ -4,32 +4,29 @@
 #include <poll.h>
 #include <sys/select.h>
 
+#include "channels.h"
 #include "game/wine/unix/objects.h"
 #include "game/wine/unix/wine.h"
 #include "peer.h"
 #include "sleep.h"
 
-/* After any other failure, the arguments may be bad. */
-static bool did_wait(const struct slow_call *call, int result)
-{
-	return result >= 0 || call->error == EINTR;
-}
-
 static void polled(const struct slow_call *call, const struct pollfd *fds, nfds_t count, int result)
 {
-	int fd = -1;
+	nfds_t i = 0;
 
-	for (nfds_t i = 0; i < count && fd < 0; i++)
-		if (result <= 0 || fds[i].revents)
-			fd = fds[i].fd;
-	peer_waited(call, fd, !result);
+	while (i < count && (fds[i].fd < 0 || (result > 0 && !fds[i].revents)))
+		i++;
+	peer_waited(call, i < count ? fds[i].fd : -1, !result);
+	if (result > 0 && i < count && fds[i].revents & (POLLIN | POLLOUT))
+		channel_waited(call, fds[i].fd,
+			       fds[i].revents & POLLIN ? DIRECTION_READ : DIRECTION_WRITE);
 }
 
 /* A hook's whole body. @waited reads the arguments: only Wine's, or once the kernel has taken them.
  */
 #define POLL(name, duration_ns, waited, real_call)                         \
 	do {                                                               \
-		struct wait wait;                                          \
+		struct object_wait wait;                                   \
 		int ready;                                                 \
                                                                            \
 		if (!count)                                                \
@@ -37,7 +34,7 @@ static void polled(const struct slow_call *call, const struct pollfd *fds, nfds_
 		if (!recording_sync())                                     \
 			return real_call;                                  \
 		if (!in_ntdll(__builtin_return_address(0)) || !(waited) || \
-		    !esync_begin(&wait, fds))                              \
+		    !esync_begin(&wait, fds, count))                       \
 			TIMED(name, true, real_call,                       \
 			      if (did_wait(&slow, result) && (waited))     \
 				      polled(&slow, fds, count, result));  \
@@ -59,8 +56,6 @@ HOOK(int, __poll_chk, struct pollfd *fds, nfds_t count, int ms, size_t room)
 		return REAL(__poll_chk)(fds, count, ms, room);
 	POLL("poll", MAX(ms, 0) * NS_PER_MS, true, REAL(__poll_chk)(fds, count, ms, room));
 }
-
-#define IS_ZERO(time) (time && !time->seconds && !time->fraction)
 
 #define PPOLL_HOOKS(time_type, ppoll, ppoll_chk)                                             \
 	HOOK(int, ppoll, struct pollfd *fds, nfds_t count, const struct time_type *time,     \
@@ -102,6 +97,18 @@ static int first_of(int count, const void *reads, const void *writes, const void
 	return fd < 0 ? first_in(errors, count) : fd;
 }
 
+static void selected(const struct slow_call *call, int count, const void *reads, const void *writes,
+		     const void *errors)
+{
+	int fd = first_of(count, reads, writes, errors);
+
+	peer_waited(call, fd, false);
+	if (fd == first_in(reads, count))
+		channel_waited(call, fd, DIRECTION_READ);
+	else if (fd == first_in(writes, count))
+		channel_waited(call, fd, DIRECTION_WRITE);
+}
+
 /* Wine makes a Windows program's Sleep() out of a select() on nothing. */
 static const char *name_of_sleep(const char *name, const void *caller)
 {
@@ -109,20 +116,19 @@ static const char *name_of_sleep(const char *name, const void *caller)
 }
 
 /* A timeout empties the sets and, in select(), the time. So both are looked at beforehand. */
-#define SELECT(name, unit_ns, real_call)                                                          \
-	do {                                                                                      \
-		int first;                                                                        \
-                                                                                                  \
-		if (!count)                                                                       \
-			SLEEP(name_of_sleep(name, __builtin_return_address(0)),                   \
-			      DURATION_NS(time, unit_ns), real_call);                             \
-		if (!recording_sync() || (time && !DURATION_NS(time, unit_ns)))                   \
-			return real_call;                                                         \
-		first = first_of(count, reads, writes, errors);                                   \
-		TIMED(name, true, real_call,                                                      \
-		      if (did_wait(&slow, result)) peer_waited(                                   \
-			      &slow, result > 0 ? first_of(count, reads, writes, errors) : first, \
-			      !result));                                                          \
+#define SELECT(name, unit_ns, real_call)                                                     \
+	do {                                                                                 \
+		int first;                                                                   \
+                                                                                             \
+		if (!count)                                                                  \
+			SLEEP(name_of_sleep(name, __builtin_return_address(0)),              \
+			      DURATION_NS(time, unit_ns), real_call);                        \
+		if (!recording_sync() || (time && !DURATION_NS(time, unit_ns)))              \
+			return real_call;                                                    \
+		first = first_of(count, reads, writes, errors);                              \
+		TIMED(name, true, real_call,                                                 \
+		      if (result > 0) selected(&slow, count, reads, writes, errors);         \
+		      else if (did_wait(&slow, result)) peer_waited(&slow, first, !result)); \
 	} while (0)
 
 #define SELECT_HOOKS(time_type, select, pselect)                                               \
@@ -140,37 +146,4 @@ static const char *name_of_sleep(const char *name, const void *caller)
 SELECT_HOOKS(span_of_time, select, pselect)
 #ifdef __i386__
 SELECT_HOOKS(span_of_time64, __select64, __pselect64)
-#endif
-
-/* An event holds a number of the program's choosing, so which fd was ready is unknown. */
-static void epolled(const struct slow_call *call, int fd, int result)
-{
-	if (did_wait(call, result))
-		peer_waited(call, fd, !result);
-}
-
-HOOK(int, epoll_wait, int fd, void *events, int count, int ms)
-{
-	TIMED("epoll_wait", recording_sync() && ms, REAL(epoll_wait)(fd, events, count, ms),
-	      epolled(&slow, fd, result));
-}
-
-HOOK(int, epoll_pwait, int fd, void *events, int count, int ms, const void *mask)
-{
-	TIMED("epoll_wait", recording_sync() && ms, REAL(epoll_pwait)(fd, events, count, ms, mask),
-	      epolled(&slow, fd, result));
-}
-
-#define EPOLL_HOOK(time_type, name)                                                              \
-	HOOK(int, name, int fd, void *events, int count, const struct time_type *time,           \
-	     const void *mask)                                                                   \
-	{                                                                                        \
-		TIMED("epoll_wait", recording_sync(), REAL(name)(fd, events, count, time, mask), \
-		      if (did_wait(&slow, result) && !IS_ZERO(time))                             \
-			      peer_waited(&slow, fd, !result));                                  \
-	}
-
-EPOLL_HOOK(span_of_time, epoll_pwait2)
-#ifdef __i386__
-EPOLL_HOOK(span_of_time64, __epoll_pwait2_time64)
 #endif

@@ -77,7 +77,7 @@ HOOK_FIRST_VERSION(int, pthread_kill, pthread_t thread, int number)
 	return REAL(first_pthread_kill)(thread, number);
 }
 
-#define AWAIT(signalled, real_call)                                                       \
+#define AWAIT(error, real_call)                                                           \
 	do {                                                                              \
 		struct wait wait;                                                         \
 		int result;                                                               \
@@ -86,34 +86,34 @@ HOOK_FIRST_VERSION(int, pthread_kill, pthread_t thread, int number)
 			return real_call;                                                 \
 		wait_begin(&wait, KATRA_SYNC_SIGNAL, object_for(tid_of(pthread_self()))); \
 		result = real_call;                                                       \
-		wait_end(&wait, signalled);                                               \
+		wait_end(&wait, error);                                                   \
 		return result;                                                            \
 	} while (0)
 
 HOOK(int, sigsuspend, const void *mask)
 {
-	AWAIT(errno == EINTR, REAL(sigsuspend)(mask));
+	AWAIT(errno == EINTR ? 0 : errno, REAL(sigsuspend)(mask));
 }
 
 HOOK(int, pause, void)
 {
-	AWAIT(true, REAL(pause)());
+	AWAIT(0, REAL(pause)());
 }
 
 HOOK(int, sigwait, const void *set, int *number)
 {
-	AWAIT(!result, REAL(sigwait)(set, number));
+	AWAIT(result, REAL(sigwait)(set, number));
 }
 
 HOOK(int, sigwaitinfo, const void *set, void *info)
 {
-	AWAIT(result > 0, REAL(sigwaitinfo)(set, info));
+	AWAIT(result > 0 ? 0 : errno, REAL(sigwaitinfo)(set, info));
 }
 
-#define TIMED_HOOK(name)                                               \
-	HOOK(int, name, const void *set, void *info, const void *time) \
-	{                                                              \
-		AWAIT(result > 0, REAL(name)(set, info, time));        \
+#define TIMED_HOOK(name)                                                    \
+	HOOK(int, name, const void *set, void *info, const void *time)      \
+	{                                                                   \
+		AWAIT(result > 0 ? 0 : errno, REAL(name)(set, info, time)); \
 	}
 
 TIMED_HOOK(sigtimedwait)

@@ -20,6 +20,8 @@ struct span_of_time64 {
 #define DURATION_NS(time, unit_ns) \
 	(readable(time, sizeof(*time)) ? time->seconds * NS_PER_S + time->fraction * unit_ns : 0)
 
+#define IS_ZERO(time) (time && !time->seconds && !time->fraction)
+
 /* A hook's whole body. */
 #define SLEEP(name, duration_ns, real_call)                                           \
 	do {                                                                          \

@@ -25,6 +25,12 @@ static inline bool was_slow(const struct slow_call *call)
 	return call->started_ns && unlikely(monotonic_ns() - call->started_ns >= SLOW_CALL_NS);
 }
 
+/* After any other failure of a poll or its kin, the arguments may be bad. */
+static inline bool did_wait(const struct slow_call *call, int result)
+{
+	return result >= 0 || call->error == EINTR;
+}
+
 /* @report may change errno, but must reach no cancellation point: the call has had its effect. */
 #define IF_SLOW(call, report)                 \
 	do {                                  \

@@ -69,7 +69,7 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 	enum futex_action action = futex_action(number, b);
 	const void *object = (const void *)a;
 	enum katra_sync_kind kind;
-	struct wait wait;
+	struct object_wait wait;
 	long result;
 
 	note_syscall(number, a, b, c);
@@ -93,19 +93,23 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 
 	kind = wine_futex_kind(__builtin_return_address(0),
 			       number != FUTEX_WAITV_CALL && (b & FUTEX_PRIVATE_FLAG));
-	if (kind == KATRA_SYNC_EVENT && number == FUTEX_WAITV_CALL)
-		object = fsync_object(object);
 	if (action == FUTEX_WAKES)
 		signal_waiters(kind, object);
+	if (action == FUTEX_WAKES && kind == KATRA_SYNC_EVENT)
+		fsync_signal(object);
+	/* Wine tests for futex_waitv with no list. */
 	if (action == FUTEX_WAKES || !object)
 		return REAL(syscall)(number, a, b, c, d, e, f);
 
-	wait_begin(&wait, kind, object);
+	if (kind == KATRA_SYNC_EVENT)
+		fsync_begin(&wait, object, number == FUTEX_WAITV_CALL ? (unsigned int)b : 0);
+	else
+		wait_begin(&wait.wait, kind, object);
 	result = REAL(syscall)(number, a, b, c, d, e, f);
 	if (kind == KATRA_SYNC_EVENT)
 		fsync_end(&wait, result);
 	else
-		wait_end(&wait, result >= 0);
+		wait_end(&wait.wait, result < 0 ? errno : 0);
 	return result;
 }
 

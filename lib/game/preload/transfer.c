@@ -35,9 +35,11 @@
 			transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, AT_POSITION, length); \
 		else                                                                            \
 			call.stored = fd_type(fd) == FD_STORED;                                 \
+		if (!call.stored)                                                               \
+			channel_using(fd, DIRECTION_##kind);                                    \
 		slow = slow_begin(name, !call.stored && recording_sync());                      \
 		done = real_call;                                                               \
-		IF_SLOW(slow, peer_transferred(&slow, fd, done < 0));                           \
+		IF_SLOW(slow, peer_exchanged(&slow, fd, DIRECTION_##kind, done));               \
 		file_end(&call, done);                                                          \
 		return done;                                                                    \
 	} while (0)
@@ -118,6 +120,20 @@ HOOK(ssize_t, writev, int fd, const struct iovec *vector, int count)
 	if (in_wine() && wine_write(fd, vector, count))
 		return REAL(writev)(fd, vector, count);
 	STREAM("write", WRITE, vector_length(fd, vector, count), REAL(writev)(fd, vector, count));
+}
+
+/* libc's own read() and write() in these would pass by the hooks. */
+HOOK(int, eventfd_read, int fd, uint64_t *value)
+{
+	channel_using(fd, DIRECTION_READ);
+	TIMED("read", recording_sync(), REAL(eventfd_read)(fd, value),
+	      peer_exchanged(&slow, fd, DIRECTION_READ, result ?: (ssize_t)sizeof(*value)));
+}
+
+HOOK(int, eventfd_write, int fd, uint64_t value)
+{
+	channel_using(fd, DIRECTION_WRITE);
+	return REAL(eventfd_write)(fd, value);
 }
 
 HOOK(int, fsync, int fd)

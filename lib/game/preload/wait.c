@@ -76,6 +76,12 @@ static void write_mutex_wait(const struct wait *wait, const pthread_mutex_t *mut
 	});
 }
 
+void watch_exit(void)
+{
+	if (has_exit_key)
+		pthread_setspecific(exit_key, &open_wait);
+}
+
 void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object)
 {
 	uintptr_t address = (uintptr_t)object;
@@ -91,16 +97,15 @@ void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object
 	if (wait->object)
 		wait->signals = load_acquire(&wait->object->signals);
 	open_wait = *wait;
-	if (has_exit_key)
-		pthread_setspecific(exit_key, &open_wait);
+	watch_exit();
 }
 
-void wait_end(const struct wait *wait, bool woken)
+void wait_end(const struct wait *wait, int error)
 {
 	struct waited_object *object = wait->object;
 
 	open_wait.span = 0;
-	if (object && woken && load_acquire(&object->signals) != wait->signals) {
+	if (object && !error && load_acquire(&object->signals) != wait->signals) {
 		struct katra_thread_payload thread = { .action = KATRA_THREAD_WAKEUP,
 						       .extra = load_acquire(&object->signaller) };
 
@@ -109,7 +114,9 @@ void wait_end(const struct wait *wait, bool woken)
 	}
 	if (object)
 		leave(object);
-	katra_write_sync(KATRA_KIND_SYNC_WAIT, KATRA_PHASE_END, wait->span, &wait->sync);
+	katra_write_sync(
+		KATRA_CALL(KATRA_KIND_SYNC_WAIT, error == ETIMEDOUT ? KATRA_SYNC_TIMED_OUT : 0),
+		KATRA_PHASE_END, wait->span, &wait->sync);
 }
 
 void signal_waiters(enum katra_sync_kind kind, const void *address)
@@ -130,12 +137,18 @@ void signal_waiters(enum katra_sync_kind kind, const void *address)
 		katra_write_sync(KATRA_KIND_SYNC_SIGNAL, KATRA_PHASE_INSTANT, 0, &sync);
 }
 
-static void end_abandoned_wait(void *unused)
+/* The program's own destructors come after this one, so the signal waits for the next round. */
+static void thread_ends(void *unused)
 {
+	static THREAD_LOCAL unsigned int rounds;
 	struct wait wait = open_wait;
 
 	if (wait.span)
-		wait_end(&wait, false);
+		wait_end(&wait, ECANCELED);
+	if (!rounds++)
+		watch_exit();
+	else if (rounds == 2 && recording_sync())
+		signal_waiters(KATRA_SYNC_JOIN, (const void *)pthread_self());
 }
 
 static void forget_waiters(void)
@@ -146,6 +159,7 @@ static void forget_waiters(void)
 __attribute__((constructor)) static void watch_exits(void)
 {
 	/* For a later key, pthread_setspecific() allocates. */
-	has_exit_key = !pthread_key_create(&exit_key, end_abandoned_wait) && exit_key < 32;
+	has_exit_key = !pthread_key_create(&exit_key, thread_ends) && exit_key < 32;
+	watch_exit();
 	pthread_atfork(NULL, NULL, forget_waiters);
 }

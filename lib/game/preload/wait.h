@@ -18,9 +18,11 @@ static inline bool recording_sync(void)
 }
 
 void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object);
-/* @woken is false after a timeout or an error. */
-void wait_end(const struct wait *wait, bool woken);
+/* @error is 0 if the thread was woken, and ETIMEDOUT if the time ran out. */
+void wait_end(const struct wait *wait, int error);
 /* Comes before the real call, so that it precedes the waiter's end. */
 void signal_waiters(enum katra_sync_kind kind, const void *address);
+/* The calling thread's end is to be a signal to whoever joins it. */
+void watch_exit(void);
 
 #endif

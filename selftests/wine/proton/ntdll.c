@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Waits in the three ways of Proton's ntdll.so, none of which Debian's Wine has. Each scenario
- * polls an object, times out on it, is woken through it, and finds a second one signalled.
+ * polls an object, times out on it, is woken through it, and then through a second one.
  */
 #include <fcntl.h>
 #include <linux/futex.h>
@@ -24,7 +24,7 @@ struct method {
 	void (*signal)(int index);
 };
 
-static int device, objects[2];
+static int device, objects[2], turn;
 
 EXPORT void NtQueueApcThread(void);
 
@@ -34,9 +34,9 @@ void NtQueueApcThread(void)
 
 static void *signal_later(void *method)
 {
-	printf("signaller %d\n", gettid());
+	printf("signaller%d %d\n", turn, gettid());
 	usleep(100000);
-	((const struct method *)method)->signal(0);
+	((const struct method *)method)->signal(turn);
 	return NULL;
 }
 
@@ -45,10 +45,10 @@ static void play(struct method method)
 	pthread_t thread;
 
 	CHECK(method.wait(0) == TIMED_OUT && method.wait(20) == TIMED_OUT);
-	CHECK(!pthread_create(&thread, NULL, signal_later, &method));
-	CHECK(method.wait(FOREVER) == 0 && !pthread_join(thread, NULL));
-	method.signal(1);
-	CHECK(method.wait(FOREVER) == 1);
+	for (turn = 0; turn < 2; turn++) {
+		CHECK(!pthread_create(&thread, NULL, signal_later, &method));
+		CHECK(method.wait(FOREVER) == turn && !pthread_join(thread, NULL));
+	}
 }
 
 static int ntsync_wait(int ms)

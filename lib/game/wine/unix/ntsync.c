@@ -19,43 +19,49 @@ struct ntsync_wait {
 #define NTSYNC_EVENT_SET _IOR('N', 0x88, uint32_t)
 #define NTSYNC_EVENT_PULSE _IOR('N', 0x8a, uint32_t)
 
-static bool begin_wait(struct wait *wait, const struct ntsync_wait *arguments)
+static bool begin_wait(struct object_wait *wait, const struct ntsync_wait *arguments, bool all)
 {
-	const int *objects;
+	const int *fds;
+	uint32_t count;
 
 	if (!readable(arguments, sizeof(*arguments)))
 		return false;
 	/* Games poll objects with a timeout of 0, thousands of times a frame. */
 	if (!(arguments->flags & NTSYNC_REALTIME) && arguments->deadline_ns <= monotonic_ns())
 		return false;
-	objects = (const int *)(uintptr_t)arguments->objects;
-	wait_begin(wait, KATRA_SYNC_EVENT,
-		   arguments->count && readable(objects, sizeof(*objects)) ?
-			   object_of_fd(*objects) :
-			   NULL);
+	fds = (const int *)(uintptr_t)arguments->objects;
+	count = MIN(arguments->count, OBJECTS_MAX);
+	if (!readable(fds, count * sizeof(*fds)))
+		count = 0;
+	wait->objects = (struct objects){ .all = all, .count = count };
+	for (uint32_t i = 0; i < count; i++)
+		wait->objects.list[i] = object_of_fd(fds[i]);
+	object_wait_begin(wait, count ? address_of_fd(*fds) : NULL);
 	return true;
 }
 
-bool ntsync_begin(struct wait *wait, int fd, unsigned long request, const void *argument)
+bool ntsync_begin(struct object_wait *wait, int fd, unsigned long request, const void *argument)
 {
 	if (_IOC_TYPE(request) != 'N' || !recording_sync())
 		return false;
 	switch ((uint32_t)request) {
 	case NTSYNC_WAIT_ANY:
 	case NTSYNC_WAIT_ALL:
-		return begin_wait(wait, argument);
+		return begin_wait(wait, argument, (uint32_t)request == NTSYNC_WAIT_ALL);
 	case NTSYNC_SEMAPHORE_RELEASE:
 	case NTSYNC_MUTEX_UNLOCK:
 	case NTSYNC_EVENT_SET:
 	case NTSYNC_EVENT_PULSE:
-		signal_waiters(KATRA_SYNC_EVENT, object_of_fd(fd));
+		signal_waiters(KATRA_SYNC_EVENT, address_of_fd(fd));
+		/* A mutex may be held several times over. */
+		object_signalled(object_of_fd(fd), (uint32_t)request != NTSYNC_MUTEX_UNLOCK);
 		return false;
 	default:
 		return false;
 	}
 }
 
-void ntsync_end(struct wait *wait, const void *argument, int result)
+void ntsync_end(struct object_wait *wait, const void *argument, int result)
 {
 	const struct ntsync_wait *arguments = argument;
 	uint32_t status = STATUS_KERNEL_APC;

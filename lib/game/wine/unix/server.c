@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "game/preload/wait.h"
+#include "objects.h"
 #include "wine.h"
 
 #define MESSAGE_SIZE 64
@@ -33,6 +33,7 @@ static THREAD_LOCAL struct {
 	const void *message; /* that awaits its reply */
 	uint32_t request;
 	uint64_t span, name;
+	struct objects awaited; /* by the last request */
 } server;
 
 static uint64_t name_key(uint32_t number)
@@ -89,6 +90,8 @@ bool wine_write(int fd, const struct iovec *vector, int count)
 	}
 	ntdll_meet();
 	call_begin(vector->iov_base);
+	handles_request(stamping() ? request_name(server.request) : NULL, vector, count,
+			&server.awaited);
 	return true;
 }
 
@@ -118,23 +121,31 @@ static void learn_pipes(int fd, const void *buffer, size_t size)
 	}
 }
 
+static NOINLINE ssize_t await_objects(read_function *real, int fd, void *buffer, size_t size)
+{
+	struct object_wait wait = { .objects = server.awaited };
+	const struct wake_up *wake_up = buffer;
+	ssize_t result;
+
+	object_wait_begin(&wait, NULL);
+	result = real(fd, buffer, size);
+	object_wait_end(&wait, result == sizeof(*wake_up) ? wake_up->status : STATUS_KERNEL_APC);
+	return result;
+}
+
 bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *result)
 {
-	struct wait wait;
-
 	learn_pipes(fd, buffer, size);
 	if (server.known && fd == server.reply_fd) {
 		*result = real(fd, buffer, size);
+		if (buffer == server.message && *result == MESSAGE_SIZE && stamping())
+			handles_reply(request_name(server.request), buffer);
 		if (buffer == server.message && *result >= (ssize_t)sizeof(uint32_t))
 			call_end(first_word(buffer));
 		return true;
 	}
 	if (server.knows_wait_fd && fd == server.wait_fd && recording_sync()) {
-		wait_begin(&wait, KATRA_SYNC_EVENT, NULL);
-		*result = real(fd, buffer, size);
-		if (*result == sizeof(struct wake_up))
-			wait.sync.value = ((const struct wake_up *)buffer)->status;
-		wait_end(&wait, *result > 0);
+		*result = await_objects(real, fd, buffer, size);
 		return true;
 	}
 	*result = size;

@@ -23,6 +23,10 @@ bool wine_write(int fd, const struct iovec *vector, int count);
 /* If so, it has made the call. */
 bool wine_read(read_function *real, int fd, void *buffer, size_t size, ssize_t *result);
 
+/* handles.c. What the creator of a thread knows of it, and the thread is then given. */
+uint64_t wine_thread_expected(void);
+void wine_thread_begins(uint64_t thread);
+
 /* translation.c: whether the scan of @path, or without one of @fd, is for a name in another case.
  */
 bool translation_begin(const void *caller, int fd, const char *path);
