@@ -162,6 +162,14 @@ class WithoutTheModule(Case):
         info = ktest.info(self.trace)
         self.assertEqual((info["kernel"], info["kinds"]["katra_epoch"]), (False, 3))
 
+    def test_another_recording_does_not_take_its_file_for_abandoned(self):
+        """The unwinder opens and closes what the game has mapped, which ends a process's locks."""
+        zoo = ktest.BUILD / "selftests/zoo/zoo"
+        done = self.record("sh", "-c", f"{zoo} marks sleep 1 5 game 'sleep:100 none:0' >/dev/null;"
+                           f"env -u LD_PRELOAD katra record -q -o {self.folder}/other.ktr true;"
+                           'test -e "$KATRA_SHARED" && echo kept')
+        self.assertEqual(done.stdout, "kept\n")
+
     def test_require_kernel(self):
         done = self.record("--require-kernel", "touch", self.folder / "ran")
         self.assertEqual((done.returncode, self.files()), (1, []))

@@ -124,7 +124,9 @@ static int create_file(struct session *session, const struct katra_ring *table)
 	int result;
 
 	session->fd = mkostemp((char *)session_path(session), O_CLOEXEC);
-	if (session->fd < 0 || fcntl(session->fd, F_SETLK, &(struct flock){ F_WRLCK }))
+	/* A lock of the process would end when the unwinder closes the file, as a mapping of the
+	 * game. */
+	if (session->fd < 0 || fcntl(session->fd, F_OFD_SETLK, &(struct flock){ F_WRLCK }))
 		return errno;
 	/* A page that tmpfs could not supply later would kill the game with SIGBUS. */
 	result = posix_fallocate(session->fd, 0, (off_t)(KATRA_SHARED_RING + size));
