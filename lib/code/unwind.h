@@ -62,11 +62,11 @@ enum unwind_link {
 struct unwind_sample {
 	enum unwind_abi abi;
 	uint64_t registers[UNWIND_REGISTERS];
-	bool only_sp_and_pc; /* /proc shows no others of a blocked thread */
 	struct unwind_memory stack;
 	enum unwind_link link_type;
 	struct unwind_memory link;
 	struct unwind_memory outer; /* the stack that @link leads to, if the thread has left it */
+	bool only_sp_and_pc; /* /proc shows no other register of a blocked thread */
 };
 
 struct unwind_frame {

@@ -27,6 +27,9 @@ GUEST = os.environ.get("KATRA_GUEST") == "1"
 Word = str | int | Path
 Process = subprocess.CompletedProcess[Any]
 
+# It still owns root's files.
+UNPRIVILEGED = ("setpriv", "--securebits=+noroot", "--bounding-set=-all", "--inh-caps=-all")
+
 needs_guest = unittest.skipUnless(GUEST, "needs the module: run it with selftests/vm/run")
 needs_shared = unittest.skipUnless(SHARED.is_dir(), f"{SHARED} is missing")
 
@@ -63,6 +66,19 @@ def record(command: Sequence[Word], *flags: Word, output: Path | None = None,
     kernel = ["--require-kernel"] if GUEST else []
     katra("record", "-o", output, *kernel, *flags, "--", *command, **options)
     return output
+
+
+def recorder(source: str) -> list[Word]:
+    """The words that start a recording in a guest, with module, perf, proc or none as its source.
+
+    Without the module it has no capability, and so gets from the kernel what any user gets. It is
+    Debian's refusal of perf events that leaves it with /proc.
+    """
+    assert GUEST, "this changes a sysctl"
+    if source == "module":
+        return [KATRA, "record", "--require-kernel"]
+    Path("/proc/sys/kernel/perf_event_paranoid").write_text("2" if source == "perf" else "3")
+    return [*UNPRIVILEGED, KATRA, "record", "--source=none" if source == "none" else "--no-kernel"]
 
 
 def dump(trace: Word, *flags: Word) -> list[Any]:

@@ -70,6 +70,11 @@ class Outcome:
     decoy_blamed: bool = False
     no_stall: str = ""
 
+    @property
+    def is_placed(self) -> bool:
+        """Whether the cause and the thread are right."""
+        return bool(self.hitch) and not self.fault.startswith(WRONG)
+
 
 @dataclass
 class Result:
@@ -188,6 +193,7 @@ class Keeper:
     def __init__(self, disk: Path, env: dict[str, str], seed: int) -> None:
         self.disk, self.env, self.random = disk, env, random.Random(seed)
         self.outsider = self.name()
+        self.source = "module"
 
     def name(self) -> str:
         return "".join(self.random.choices("bcdfghjklmnpqrstvwxz", k=7))
@@ -212,8 +218,8 @@ class Keeper:
         return " ".join([stall, decoy, *hops])
 
     def record(self, game: Game, scenes: Sequence[Scene], trace: Path) -> str:
-        return str(ktest.katra(
-            "record", "--require-kernel", "-o", trace, "--", ZOO, game.frames, game.pacing,
+        return str(ktest.run(
+            *ktest.recorder(self.source), "-o", trace, "--", ZOO, game.frames, game.pacing,
             game.work_ms, game.period_ms, self.name(), *map(self.words, scenes),
             env=self.env).stdout)
 
@@ -227,6 +233,7 @@ class Keeper:
         presents = [int(line[1]) for line in lines if line[0] == "frame"]
         report = json.loads(ktest.katra("report", "--json", *game.report_flags, trace).stdout)
         hitches = report["hitches"]
+        assert report["source"] == self.source, report["source"]
         assert report["frames"] == len(presents) - 1, (report["frames"], len(presents))
         for hitch in hitches:
             assert sum(part["duration_ns"] for part in hitch["segments"]) == hitch["duration_ns"]

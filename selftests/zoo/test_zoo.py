@@ -13,7 +13,8 @@ from pathlib import Path
 from unittest import mock
 
 import ktest
-from keeper import ZOO, Game, Outcome, Result, Scene, grade, insist, open_zoo, why_no_stall
+from keeper import (ZOO, Game, Outcome, Result, Scene, grade, insist, misnaming, open_zoo,
+                    why_no_stall)
 
 HOPS = ("mutex", "condvar", "timed", "futex", "pipe", "eventfd", "join", "pool")
 PLAIN = ("work", "sleep", "poll", "timer", "mmap", "read", "hog", "crowd", "stop", "pressure")
@@ -129,8 +130,10 @@ def random_scene(dice, game):
 
 
 @ktest.needs_guest
-class Accuracy(Zoo):
-    def test_a_hundred_hitches(self):
+class Hundred(Zoo):
+    def play(self, source):
+        """Returns the outcomes of more than a hundred stalls, none of them certain but wrong."""
+        self.keeper.source = source
         dice = random.Random(self.seed)
         results = [self.keeper.play(VSYNC, [Scene("work", ms=70) for _ in range(3)])]
         for frames in ("marks", "vulkan", "threaded"):
@@ -151,10 +154,28 @@ class Accuracy(Zoo):
         grades = Counter(grade(o.fault, o.hitch) for o in outcomes if o.hitch)
         print("# certainty:", dict(grades))
         self.assertGreaterEqual(len(outcomes), 100)
-        self.assertLessEqual(len(missed), len(outcomes) * 0.05)
         self.assertEqual(grades["wrong certain"], 0)
         self.assertEqual(blamed, [])
         self.assertEqual(invented, [])
+        return outcomes
+
+    def assertShare(self, right, least):
+        print(f"# {sum(right)} of {len(right)} count as right")
+        self.assertGreaterEqual(sum(right), len(right) * least)
+
+
+class Accuracy(Hundred):
+    def test_a_hundred_hitches(self):
+        self.assertShare([not outcome.fault for outcome in self.play("module")], 0.95)
+
+
+class Unprivileged(Hundred):
+    def test_perf_events_give_cause_thread_and_function(self):
+        self.assertShare([outcome.is_placed and not misnaming(outcome.scene, outcome.hitch)
+                          for outcome in self.play("perf")], 0.85)
+
+    def test_proc_gives_cause_and_thread(self):
+        self.assertShare([outcome.is_placed for outcome in self.play("proc")], 0.70)
 
 
 ktest.main()

@@ -76,8 +76,9 @@ const struct command doctor_command = {
 	.summary = "check this machine, and say how to mend it",
 	.usage = "[--json]",
 	.help = "Checks the module and its version, the kernel's headers, Secure Boot, permissions, the\n"
-		"clocksource, rseq, the Vulkan layer, the preload and the 32-bit shims, and gives the\n"
-		"command that mends each. It changes nothing, and exits with 1 if it finds a problem.\n"
+		"source of kernel data, the clocksource, rseq, the Vulkan layer, the preload and the\n"
+		"32-bit shims, and gives the command that mends each. It changes nothing, and exits with\n"
+		"1 if it finds a problem.\n"
 		"It ends with the lines to paste into Steam, Lutris and Heroic.\n"
 		"\n"
 		"  --json  the same as one JSON object\n",

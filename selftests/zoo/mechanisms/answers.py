@@ -36,7 +36,7 @@ class Case:
     # The game's scene, if it has another name, and the functions of stage.py that it needs.
     scene: str = ""
     props: Sequence[str] = ()
-    kernel: bool = True
+    source: str = "module"
     # ci, more, or a name for scenes that are scored apart.
     group: str = "ci"
 
@@ -120,11 +120,11 @@ CASES = [
 ]
 
 # The shims see enough of these by themselves.
-CASES += [replace(case, name=f"{case.name}+nokernel", scene=case.name, kernel=False, group="more")
+CASES += [replace(case, name=f"{case.name}+none", scene=case.name, source="none", group="more")
           for case in CASES if case.name in ("signal_asleep", "case_scan", "x_server", "udp",
                                              "fork", "system")]
-CASES += [Case("constructor+nokernel", "library_load", culprit=r"libcodec\.so", props=["plugins"],
-               scene="constructor", kernel=False, group="more",
+CASES += [Case("constructor+none", "library_load", culprit=r"libcodec\.so", props=["plugins"],
+               scene="constructor", source="none", group="more",
                limit="only a stack shows when dlopen returns")]
 
 
@@ -149,6 +149,12 @@ CASES += [replace(case, group="unseen") for case in (
     Case("overlay", "cpu_work", says=["gameoverlayrenderer"], advises=["overlay"],
          props=["plugins"]),
 )]
+
+# Every scene again, as an ordinary user without the module. Each source is a group.
+UNPRIVILEGED = ("perf", "proc")
+CASES += [replace(case, name=f"{case.name}+{source}", scene=case.scene or case.name, source=source,
+                  certain=False, group=source)
+          for source in UNPRIVILEGED for case in CASES if case.source == "module"]
 
 
 def choose(names: Sequence[str]) -> list[Case]:

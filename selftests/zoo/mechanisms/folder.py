@@ -85,6 +85,8 @@ def total_lines(marks: Marks) -> Iterator[str]:
         counts = [tally[grade, verdict] for verdict in VERDICTS]
         accuracy = f"{counts[0] / sum(counts):.0%}" if sum(counts) else "-"
         yield f"{grade:10}" + "".join(f"{cell:>9}" for cell in (*counts, accuracy))
+    stalls = [one for scene in marks.values() for one in scene]
+    yield f"{sum(one.placed for one in stalls)} of {len(stalls)} have the right cause and thread"
     scenes = Counter(map(verdict_of, marks.values()))
     yield f"{len(marks)} scenes: " + ", ".join(
         f"{scenes[verdict]} {verdict}" for verdict in (*VERDICTS, "no stall"))

@@ -63,6 +63,7 @@ class Mark:
     verdict: str
     why: str = ""
     answer: Any = None
+    placed: bool = False
 
     @property
     def grade(self) -> str:
@@ -91,7 +92,7 @@ def falsehoods(case: Case, truth: Truth, answer: Any) -> Iterator[str]:
         yield f"the thread is {case.thread}"
     for words in found([*case.never_says, *NEVER_SAID], summary_of(answer)):
         yield f"it says /{words}/"
-    useless = NEVER_ADVISED_WITH_MODULE if case.kernel else ()
+    useless = NEVER_ADVISED_WITH_MODULE if case.source == "module" else ()
     for words in found([*case.never_advises, *useless], advice_of(answer)):
         yield f"it advises /{words}/"
 
@@ -106,6 +107,12 @@ def omissions(case: Case, answer: Any) -> Iterator[str]:
         yield from (f"it does not {verb} /{words}/" for words in needed if not found([words], text))
     if case.certain and answer["certainty"] != "certain":
         yield f"it has doubts: {' '.join(answer['doubts'])}"
+
+
+def is_placed(case: Case, truth: Truth, answer: Any) -> bool:
+    """Whether the cause and the thread are right, whatever is missing besides."""
+    return bool(answer) and answer["cause"] in case.cause.split("|") and \
+        (not case.thread or answer["chain"][-1]["tid"] == truth.threads[case.thread])
 
 
 def mark(case: Case, truth: Truth, frame: int, answer: Any) -> Mark:
@@ -126,8 +133,11 @@ def judge(case: Case, truth: Truth, report: Any) -> list[Mark]:
         answers, slack = (report["steps"], STEP_SLACK) if case.step else (report["hitches"], 0)
         return next((one for one in answers if abs(one["frame"] - stall.frame) <= slack), None)
 
-    return [mark(case, truth, stall.frame, answer(stall)) for stall in truth.stalls
-            if case.step or truth.counts(stall)]
+    marks = [mark(case, truth, stall.frame, answer(stall)) for stall in truth.stalls
+             if case.step or truth.counts(stall)]
+    for one in marks:
+        one.placed = one.verdict == "right" or is_placed(case, truth, one.answer)
+    return marks
 
 
 def verdict_of(marks: Sequence[Mark]) -> str:

@@ -195,9 +195,8 @@ def record(case: Case, stalls: str, folder: Path) -> None:
         undo.callback(outsider.kill)
         assert outsider.stdout
         outsider.stdout.read()
-        ktest.katra("record", "-q", "--require-kernel" if case.kernel else "--no-kernel", "-o",
-                    "trace", "--", BUILT / "game", "play", scene, stalls, "truth",
-                    stdout=outsider.stdin, timeout=PATIENCE_S)
+        ktest.run(*ktest.recorder(case.source), "-q", "-o", "trace", "--", BUILT / "game", "play",
+                  scene, stalls, "truth", stdout=outsider.stdin, timeout=PATIENCE_S)
         shutil.copyfile("trace", folder / f"{case.name}.ktr")
         shutil.copyfile("truth", folder / f"{case.name}.truth")
 

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import folder
 import ktest
-from answers import CASES, MAIN, Case, choose
+from answers import CASES, MAIN, UNPRIVILEGED, Case, choose
 from judge import Mark, Stall, Truth, judge, verdict_of
 
 STAGINGS = 3
 
 
 class Played(unittest.TestCase):
-    def play(self, cases):
+    def score(self, cases):
         """Only a scene in which no stall happened, as on a busy host, is recorded again."""
         place, marks = Path(os.environ.get("KATRA_ZOO_KEEP") or ktest.scratch()), {}
         for _ in range(STAGINGS):
@@ -28,6 +28,10 @@ class Played(unittest.TestCase):
             print(*(f"# {line}" for line in folder.scene_lines(name, scene)), sep="\n")
         print(*(f"# {line}" for line in folder.total_lines(marks)), sep="\n")
         self.assertEqual(folder.certain_but_wrong(marks), [], "certain, but wrong")
+        return marks
+
+    def play(self, cases):
+        marks = self.score(cases)
         self.assertEqual([case.name for case in cases if verdict_of(marks[case.name]) != "right"
                           and not case.limit], [], "not right in most of their stalls")
 
@@ -39,7 +43,19 @@ class Some(Played):
 
 class Others(Played):
     def test_the_rest(self):
-        self.play([case for case in CASES if case.group != "ci"])
+        self.play([case for case in CASES if case.group not in ("ci", *UNPRIVILEGED)])
+
+
+class Unprivileged(Played):
+    def check(self, source, least):
+        placed = [one.placed for scene in self.score(choose([source])).values() for one in scene]
+        self.assertGreaterEqual(sum(placed), least * len(placed))
+
+    def test_perf_events(self):
+        self.check("perf", 0.85)
+
+    def test_proc(self):
+        self.check("proc", 0.70)
 
 
 class Judge(unittest.TestCase):
