@@ -87,6 +87,10 @@ struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool u
 	abort();
 }
 
+void stacks_skip(struct stacks *stacks)
+{
+}
+
 bool stacks_take(struct stacks *stacks, struct ktr_entry *entry)
 {
 	abort();

@@ -72,7 +72,7 @@ static void obey_stop(struct recording *recording)
 		return;
 	if (recording->session.observer) {
 		usleep(STOPPING_US);
-		observer_catch_up(recording->session.observer, true);
+		recording->session.observer_ops->catch_up(recording->session.observer, true);
 	}
 	child_allow_stop(true);
 	child_allow_stop(false);

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "record/observe/observer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -252,8 +251,8 @@ static void inform_observer(struct drain *drain, const struct ktr_event *event)
 	if (event->kind == KATRA_KIND_PAUSE || event->kind == KATRA_KIND_RESUME)
 		drain->paused = event->kind == KATRA_KIND_PAUSE;
 	else if (event->kind == KATRA_KIND_TASK_NAME && task)
-		observer_meet(drain->session->observer, task->pid,
-			      task->flags & KATRA_TASK_FOREIGN_NS);
+		drain->session->observer_ops->meet(drain->session->observer, task->pid,
+						   task->flags & KATRA_TASK_FOREIGN_NS);
 }
 
 static void observe(struct drain *drain, const struct ktr_entry *entry)
@@ -422,7 +421,7 @@ static uint64_t held_for_observer(struct drain *drain, uint64_t watermark, uint6
 	if (complete >= watermark)
 		return watermark;
 	if (drain->fill >= URGENT_FILL)
-		observer_hurry(drain->session->observer);
+		drain->session->observer_ops->hurry(drain->session->observer);
 	if (drain->fill < OVERTAKE_FILL &&
 	    drain->timebase.last.monotonic_ns < drain->moved_ns + HOLD_NS)
 		return MAX(complete, drain->timebase.anchor);
@@ -451,8 +450,8 @@ void drain_pass(struct drain *drain, bool all)
 	uint64_t watermark, latest, complete;
 
 	if (observer && all)
-		observer_catch_up(observer, false);
-	complete = observer ? observer_complete_until(observer) : UINT64_MAX;
+		drain->session->observer_ops->catch_up(observer, false);
+	complete = observer ? drain->session->observer_ops->complete_until(observer) : UINT64_MAX;
 	/* The clock is read before the heads, so whatever is earlier than it has been committed. */
 	drain->session->ops->read_clock(drain->session, &pair);
 	counter_fence();

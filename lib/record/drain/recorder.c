@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "record/observe/observer.h"
 #include "trace/reader.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -113,7 +112,7 @@ void recorder_finish(struct recorder *recorder)
 	struct session *session = recorder->drain.session;
 
 	if (session->observer)
-		observer_stop(session->observer);
+		session->observer_ops->stop(session->observer);
 	session->ops->stop(session);
 	drain_await_stacks(&recorder->drain);
 	recorder_flush(recorder);

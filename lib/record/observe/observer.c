@@ -110,37 +110,6 @@ enum source observer_probe(struct error *why_not)
 	return probe(SOURCE_PERF, why_not);
 }
 
-void observer_open(struct session *session, enum source most, struct error *why_not)
-{
-	struct observer *observer;
-	int bell;
-
-	if (!most || !(session->options.groups & KATRA_GROUP_SCHED))
-		return;
-	bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (bell < 0) {
-		error_format(why_not, "cannot watch the threads: %s", strerror(errno));
-		return;
-	}
-	session->source = probe(MIN(most, SOURCE_PERF), why_not);
-	if (!session->source) {
-		close(bell);
-		return;
-	}
-	observer = session->observer = xcalloc(1, sizeof(*observer));
-	*observer = (struct observer){
-		.session = session,
-		.tasks.outbox = &observer->outbox,
-		.follower = { &observer->tasks, .time_offset_ns = session->time_offset_ns },
-		.poller.tasks = &observer->tasks,
-		.neighbours.tasks = &observer->tasks,
-		.bell = bell,
-		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.complete = UINT64_MAX,
-	};
-	outbox_init(&observer->outbox, session);
-}
-
 static bool is_followed(const struct tasks *tasks, uint32_t traced_pid)
 {
 	map_for_each(&tasks->processes, slot) {
@@ -334,31 +303,6 @@ void observer_start(struct observer *observer, pid_t pid)
 		     source_words(SOURCE_NONE), strerror(cause));
 }
 
-void observer_stop(struct observer *observer)
-{
-	if (!observer->running || observer->ending)
-		return;
-	store_release(&observer->ending, true);
-	observer_hurry(observer);
-	observer->running = !join_within(observer->thread, PATIENCE_NS);
-	if (!observer->running)
-		perf_close(&observer->follower.perf);
-}
-
-bool observer_free(struct observer *observer)
-{
-	observer_stop(observer);
-	if (observer->running)
-		return false;
-	outbox_free(&observer->outbox);
-	tasks_free(&observer->tasks);
-	poller_free(&observer->poller);
-	free(observer->met.items);
-	close(observer->bell);
-	free(observer);
-	return true;
-}
-
 const char *observer_take_news(struct observer *observer)
 {
 	static struct error news;
@@ -375,17 +319,22 @@ const char *observer_take_news(struct observer *observer)
 	return news.text[0] ? news.text : NULL;
 }
 
-uint64_t observer_complete_until(const struct observer *observer)
+void observer_set_presenter(struct observer *observer, uint32_t pid)
+{
+	store_release(&observer->presenter, pid);
+}
+
+static uint64_t observer_complete_until(const struct observer *observer)
 {
 	return load_acquire(&observer->complete);
 }
 
-void observer_hurry(struct observer *observer)
+static void observer_hurry(struct observer *observer)
 {
 	eventfd_write(observer->bell, 1);
 }
 
-void observer_catch_up(struct observer *observer, bool look)
+static void observer_catch_up(struct observer *observer, bool look)
 {
 	uint64_t deadline = monotonic_ns() + PATIENCE_NS, number = observer->asked + 1;
 
@@ -399,7 +348,7 @@ void observer_catch_up(struct observer *observer, bool look)
 		usleep(CATCH_UP_POLL_US);
 }
 
-void observer_meet(struct observer *observer, uint32_t pid, bool foreign)
+static void observer_meet(struct observer *observer, uint32_t pid, bool foreign)
 {
 	if (!pid || pid > INT32_MAX)
 		return;
@@ -409,7 +358,68 @@ void observer_meet(struct observer *observer, uint32_t pid, bool foreign)
 	pthread_mutex_unlock(&observer->lock);
 }
 
-void observer_set_presenter(struct observer *observer, uint32_t pid)
+static void observer_stop(struct observer *observer)
 {
-	store_release(&observer->presenter, pid);
+	if (!observer->running || observer->ending)
+		return;
+	store_release(&observer->ending, true);
+	observer_hurry(observer);
+	observer->running = !join_within(observer->thread, PATIENCE_NS);
+	if (!observer->running)
+		perf_close(&observer->follower.perf);
+}
+
+static bool observer_free(struct observer *observer)
+{
+	observer_stop(observer);
+	if (observer->running)
+		return false;
+	outbox_free(&observer->outbox);
+	tasks_free(&observer->tasks);
+	poller_free(&observer->poller);
+	free(observer->met.items);
+	close(observer->bell);
+	free(observer);
+	return true;
+}
+
+static const struct observer_ops ops = {
+	.complete_until = observer_complete_until,
+	.hurry = observer_hurry,
+	.catch_up = observer_catch_up,
+	.meet = observer_meet,
+	.stop = observer_stop,
+	.release = observer_free,
+};
+
+void observer_open(struct session *session, enum source most, struct error *why_not)
+{
+	struct observer *observer;
+	int bell;
+
+	if (!most || !(session->options.groups & KATRA_GROUP_SCHED))
+		return;
+	bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (bell < 0) {
+		error_format(why_not, "cannot watch the threads: %s", strerror(errno));
+		return;
+	}
+	session->source = probe(MIN(most, SOURCE_PERF), why_not);
+	if (!session->source) {
+		close(bell);
+		return;
+	}
+	observer = session->observer = xcalloc(1, sizeof(*observer));
+	*observer = (struct observer){
+		.session = session,
+		.tasks.outbox = &observer->outbox,
+		.follower = { &observer->tasks, .time_offset_ns = session->time_offset_ns },
+		.poller.tasks = &observer->tasks,
+		.neighbours.tasks = &observer->tasks,
+		.bell = bell,
+		.lock = PTHREAD_MUTEX_INITIALIZER,
+		.complete = UINT64_MAX,
+	};
+	session->observer_ops = &ops;
+	outbox_init(&observer->outbox, session);
 }

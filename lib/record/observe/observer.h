@@ -26,26 +26,8 @@ void observer_open(struct session *session, enum source most, struct error *why_
 /* Starts on the command, between its fork and its exec. This may lower the session's source. */
 void observer_start(struct observer *observer, pid_t pid);
 
-/* Its last events are in the lanes afterwards. */
-void observer_stop(struct observer *observer);
-
-/* False if its thread is stuck. Then nothing is freed, and the session's rings must stay. */
-bool observer_free(struct observer *observer);
-
 /* What a limit has cost the recording so far, or NULL. Each is told once. */
 const char *observer_take_news(struct observer *observer);
-
-/* Every event up to this time of the session's clock is in the lanes. */
-uint64_t observer_complete_until(const struct observer *observer);
-
-/* Makes that time move on soon. */
-void observer_hurry(struct observer *observer);
-
-/* Waits until it has. With @look, the threads are looked at even if no frame is overdue. */
-void observer_catch_up(struct observer *observer, bool look);
-
-/* A shim has made itself known, with its process's id in its own namespace. */
-void observer_meet(struct observer *observer, uint32_t pid, bool foreign);
 
 /* Which process presents, for the pressure in its cgroup. */
 void observer_set_presenter(struct observer *observer, uint32_t pid);

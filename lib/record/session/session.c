@@ -7,7 +7,6 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "record/observe/observer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/files.h"
@@ -115,7 +114,7 @@ void session_close(struct session *session)
 {
 	if (!session->ops)
 		return;
-	if (session->observer && !observer_free(session->observer)) {
+	if (session->observer && !session->observer_ops->release(session->observer)) {
 		session->ops->stop(session);
 		unlink(session_path(session));
 		return;

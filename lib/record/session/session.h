@@ -39,6 +39,7 @@ struct session {
 	bool has_module; /* it is the module's: netlink lists it, and programs open the device */
 	enum source source; /* of its kernel data */
 	struct observer *observer; /* which gets that data without the module; or NULL */
+	const struct observer_ops *observer_ops;
 	struct ring user;
 	struct ring kernel_ring;
 	struct ring stack_ring;
@@ -59,6 +60,22 @@ struct session_ops {
 	void (*read_stats)(struct session *session, struct katra_stats *stats);
 	void (*stop)(struct session *session);
 	void (*release)(struct session *session);
+};
+
+/* An observer fills the kernel's rings in the module's place, but some milliseconds late. */
+struct observer_ops {
+	/* Every event up to this time of the session's clock is in the lanes. */
+	uint64_t (*complete_until)(const struct observer *observer);
+	/* Makes that time move on soon. */
+	void (*hurry)(struct observer *observer);
+	/* Waits until it has. With @look, the threads are looked at even if no frame is overdue. */
+	void (*catch_up)(struct observer *observer, bool look);
+	/* A shim has made itself known, with its process's id in its own namespace. */
+	void (*meet)(struct observer *observer, uint32_t pid, bool foreign);
+	/* Its last events are in the lanes afterwards. */
+	void (*stop)(struct observer *observer);
+	/* False if its thread is stuck. Then nothing is freed, and the rings must stay. */
+	bool (*release)(struct observer *observer);
 };
 
 /* The counter where the kernel itself keeps time by it, and so vouches for it. */
