@@ -51,8 +51,8 @@ class Advice(Late):
                 s.switch(RENDER, rival, RENDER)
             self.advises(player)
 
-    def test_the_module_is_asked_for_only_where_it_is_missing(self):
-        for kernel, player in ((True, NOTHING), (False, "kernel module")):
+    def test_kernel_data_is_asked_for_only_where_it_is_missing(self):
+        for kernel, player in ((True, NOTHING), (False, "more from the kernel")):
             with self.late(kernel) as s, s.span("sync_wait", RENDER, "sync"):
                 with s.blocked(syscall=47):
                     s.wait(40)

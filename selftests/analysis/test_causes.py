@@ -648,11 +648,11 @@ class WithoutTheKernel(Case):
             self.barrier("end", RENDER, LOADER)
         self.expect("unknown", "uncertain", "render (10)")
 
-    def test_a_wait_that_is_not_followed_asks_for_the_module(self):
+    def test_a_wait_that_is_not_followed_asks_for_kernel_data(self):
         with self.story.one_frame(), self.story.span("sync_wait", RENDER, "sync", kind=7, value=8):
             self.story.wait(60)
         self.expect("blocked", "uncertain", "thread join")
-        self.assertIn("kernel module", self.story.report()["ranking"][0]["advice"])
+        self.assertIn("katra doctor", self.story.report()["ranking"][0]["advice"])
 
     def test_polling(self):
         with self.story.one_frame():

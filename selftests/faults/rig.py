@@ -105,7 +105,7 @@ class Case(unittest.TestCase):
                inside: Sequence[ktest.Word] = ()) -> Game:
         """The recorder runs under the command outside, and the game under the one inside."""
         return Game(self, *outside, ktest.KATRA, "record", "-fo", self.trace,
-                    "--require-kernel" if ktest.GUEST else "--no-kernel",
+                    "--require-kernel" if ktest.GUEST else "--source=none",
                     "--events", "app,sched,fault", "--lane-size", "1M", *flags, "--", *inside)
 
     def set(self, path: Path, value: ktest.Word) -> None:

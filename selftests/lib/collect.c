@@ -46,6 +46,11 @@ void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries,
 		collect((struct collector *)writer, &entries[i]);
 }
 
+void ktr_write_thread(struct ktr_writer *writer, const struct ktr_thread *thread)
+{
+	abort();
+}
+
 void ktr_write_string(struct ktr_writer *writer, uint64_t key, const char *text)
 {
 	abort();
@@ -89,6 +94,7 @@ struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool u
 
 void stacks_skip(struct stacks *stacks)
 {
+	abort();
 }
 
 bool stacks_take(struct stacks *stacks, struct ktr_entry *entry)

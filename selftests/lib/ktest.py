@@ -61,9 +61,13 @@ def scratch() -> Path:
 
 def record(command: Sequence[Word], *flags: Word, output: Path | None = None,
            **options: Any) -> Path:
-    """Records command, with flags for katra record, and returns the trace."""
+    """Records command, with flags for katra record, and returns the trace.
+
+    Outside a guest there is no kernel data unless the flags choose a --source: what this machine
+    allows, and what else runs on it, are not for a test to say.
+    """
     output = output or scratch() / "test.ktr"
-    kernel = ["--require-kernel"] if GUEST else []
+    kernel = ["--require-kernel"] if GUEST else ["--source=none"]
     katra("record", "-o", output, *kernel, *flags, "--", *command, **options)
     return output
 

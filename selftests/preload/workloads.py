@@ -32,7 +32,7 @@ class Workload(unittest.TestCase):
                **options: Any) -> list[spans.Call]:
         """Keeps what the command printed in self.output, and all events in self.events."""
         trace = ktest.scratch() / "test.ktr"
-        kernel = "--require-kernel" if ktest.GUEST else "--no-kernel"
+        kernel = "--require-kernel" if ktest.GUEST else "--source=none"
         done = ktest.run(self.katra, "record", "-q", kernel, "-o", trace, "--events", events, "--",
                          *command, cwd=self.folder, **options)
         self.assertEqual(done.stderr, "")

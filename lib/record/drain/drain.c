@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "trace/context.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
@@ -265,12 +266,26 @@ static void observe(struct drain *drain, const struct ktr_entry *entry)
 		drain->listener(drain->listener_context, &event);
 }
 
-/* The observer does not know exactly when a pause begins. What names things is still needed. */
+/* The observer does not know exactly when a pause begins, so its events are left out here. */
 static bool is_muted(const struct drain *drain, const struct lane *lane)
 {
 	return unlikely(drain->paused) && lane->source >> 16 == KTR_FROM_KERNEL &&
-	       KATRA_WORD_PAYLOAD(lane->word) != KATRA_PAYLOAD_TASK &&
 	       KATRA_WORD_PAYLOAD(lane->word) != KATRA_PAYLOAD_STRING;
+}
+
+/* A thread that starts during a pause still needs its name afterwards. */
+static void take_muted(struct drain *drain, struct lane *lane)
+{
+	struct ktr_entry entry = { .source = lane->source };
+	struct ktr_thread thread;
+	struct ktr_event event;
+
+	lane_take(lane, &entry.record);
+	event = ktr_entry_event(&entry);
+	if (event.payload_type != KATRA_PAYLOAD_TASK)
+		return;
+	thread = ktr_thread_of(event.tid, &event.payload->as_task);
+	ktr_write_thread(drain->writer, &thread);
 }
 
 /*
@@ -353,7 +368,7 @@ static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint
 		for (size_t child = 1; child < MIN(count, 3); child++)
 			until = MIN(until, heap[child]->time);
 		if (is_muted(drain, lane))
-			lane->tail += KATRA_WORD_SIZE(lane->word);
+			take_muted(drain, lane);
 		else
 			quiet = take_run(drain, lane, &batch, unlikely(drain->paused) ? 0 : until,
 					 limit_ns);

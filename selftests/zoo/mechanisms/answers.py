@@ -48,7 +48,7 @@ COUNT = r"\d[\d,]* (times|scans|failed|look|miss|opens|names|files)"
 
 # Nonsense in any answer, and in any that was recorded with the module.
 NEVER_SAID = (r"syscall: syscall", r"ran on the CPU on a", r"an unnamed file and", r"\(null\)")
-NEVER_ADVISED_WITH_MODULE = (r"(load|with) the (kernel )?module",)
+NEVER_ADVISED_WITH_MODULE = (r"(load|with) the (kernel )?module", r"more from the kernel")
 
 SLOW = ("slow_ext4",)
 

@@ -1,0 +1,167 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""What katra makes of the events of perf and of /proc, and how sure it may be of each."""
+
+from contextlib import contextmanager
+
+import ktest
+from late import Late
+from story import (HOG, IOWAIT, KERNEL, MS, NANOSLEEP, RECORDER, RENDER, RUNNABLE,
+                   SLEEPING, STOPPED, SYSCALL_UNKNOWN, UNINTERRUPTIBLE, UNSEEN, WORKER, Story)
+
+INNOCENT, NO_CPU = 32, 0xffff
+NORMAL = "main@/game"
+
+
+class Perf(Late):
+    def run_for(self, ms, *frames):
+        for _ in range(ms // 2):
+            self.story.wait(2)
+            self.story.sample(RENDER, 2, *frames, NORMAL)
+
+    @contextmanager
+    def late(self):
+        self.story = Story(source="perf")
+        self.story.thread(INNOCENT, "innocent", INNOCENT, target=False)
+        with self.story.one_frame(lambda: self.run_for(10)):
+            yield self.story
+            self.run_for(10)
+
+    @contextmanager
+    def off_cpu(self, state=SLEEPING):
+        self.story.switch(0, RENDER, 0, state, SYSCALL_UNKNOWN)
+        yield
+        self.story.switch(0, 0, RENDER)
+
+    def look(self, state, syscall, flags=0):
+        self.story.event("wait_state", RENDER, "switch", origin=KERNEL, state=state,
+                         syscall=syscall, flags=flags)
+
+    def note(self, kind, tid, name, value, cpu=NO_CPU):
+        self.story.event(kind, tid, "named", origin=KERNEL, cpu=cpu, key=name, value=value)
+
+    def test_sampled_work_is_certain(self):
+        with self.late():
+            self.run_for(40, "plan@/game")
+        self.expect("cpu_work", "certain", "plan")
+        self.assertEqual(self.story.report()["source"], "perf")
+
+    def test_work_without_samples_was_the_kernels(self):
+        with self.late() as s:
+            s.wait(40)
+        self.expect("cpu_work", "probable", "mostly in the kernel", doubts=["no_source"])
+
+    def test_lost_samples_are_not_the_kernels_work(self):
+        with self.late() as s:
+            s.event("stacks_lost", 0, "loss", origin=RECORDER, count=20, duration_ns=40 * MS, lane=3)
+            s.wait(40)
+        self.assertNotIn("kernel", self.expect("cpu_work", "probable")["detail"])
+
+    def test_pressure_makes_reclaim_only_of_the_kernels_work(self):
+        for work, cause in ((Story.wait, "reclaim"),
+                            (lambda _, ms: self.run_for(ms, "plan@/game"), "cpu_work")):
+            with self.late() as s:
+                work(s, 40)
+                self.note("pressure", 0, "memory", 35 * MS)
+            self.expect(cause, "probable" if cause == "reclaim" else "certain")
+
+    def test_a_look_says_how_a_thread_waits_and_where(self):
+        with self.late() as s, self.off_cpu():
+            s.wait(15)
+            self.look(UNINTERRUPTIBLE, -1, IOWAIT)
+            s.wait_stack(RENDER, 15, "stream@/game", NORMAL)
+            self.note("disk_user", HOG, "hog", 20 << 20)
+            s.wait(25)
+        self.expect("page_fault", "probable", "called from stream",
+                    "meanwhile, hog (30) read or wrote at least 20.0 MiB")
+
+    def test_a_wait_that_was_not_looked_at_is_not_certain(self):
+        for looked, certainty in (True, "certain"), (False, "probable"):
+            with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
+                s.wait(20)
+                if looked:
+                    self.look(SLEEPING, NANOSLEEP)
+                s.wait(20)
+            self.expect("sleep", certainty, doubts=[] if looked else ["unseen_wait"])
+
+    def test_a_stop_during_a_sleep_is_no_sleep(self):
+        with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
+            s.wait(10)
+            self.look(STOPPED, NANOSLEEP)
+            s.wait(30)
+        self.expect("stopped", "certain")
+
+    def test_the_rival_is_the_busiest_on_that_cpu(self):
+        with self.late() as s, self.off_cpu(RUNNABLE):
+            s.wait(40)
+            self.note("cpu_user", INNOCENT, "innocent", 40 * MS, cpu=1)
+            self.note("cpu_user", HOG, "hog", 30 * MS, cpu=0)
+        self.expect("preempted", "probable", "probably by hog (30)", doubts=["guessed_rival"])
+
+    def test_a_task_that_hardly_ran_is_no_rival(self):
+        with self.late() as s, self.off_cpu(RUNNABLE):
+            s.wait(40)
+            self.note("cpu_user", HOG, "hog", 3 * MS)
+        hitch = self.expect("preempted", "probable", "got no CPU", doubts=["no_rival"])
+        self.assertNotIn("No other task", hitch["advice"])
+
+    def test_the_games_own_rival_is_exact(self):
+        with self.late() as s, self.off_cpu(RUNNABLE):
+            s.switch(0, 0, WORKER)
+            s.wait(40)
+            s.switch(0, WORKER, 0, SLEEPING)
+        self.expect("preempted", "certain", "by worker (11)")
+
+    def test_a_faults_guessed_length_stops_at_the_sleep_before_it(self):
+        with self.late() as s:
+            with s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
+                s.wait(40)
+            s.wait(0.2)
+            s.event("page_fault", RENDER, "fault", origin=KERNEL, flags=3,
+                    duration_ns=round(40.2 * MS))
+        self.expect("sleep", "probable")
+
+
+class Proc(Late):
+    @contextmanager
+    def polled(self):
+        """The first look comes when the frame is overdue."""
+        with self.story.one_frame():
+            self.story.wait(12.5)
+            yield self.story
+            self.story.switch(0, RENDER, 0, UNSEEN)
+
+    def setUp(self):
+        self.story = Story(source="proc")
+
+    def test_the_first_look_speaks_for_the_time_before_it(self):
+        with self.polled() as s:
+            s.switch(0, 0, RENDER)
+            s.wait(30)
+        hitch = self.expect("cpu_work", "probable")
+        self.assertIn("polled", hitch["doubts"])
+        self.assertEqual(hitch["cause_ns"]["cpu_work"], hitch["duration_ns"])
+        self.assertIn("kernel data from /proc", self.story.text())
+
+    def test_a_short_hitch_is_uncertain(self):
+        with self.polled() as s:
+            s.switch(0, 0, RENDER)
+            s.wait(6)
+        self.expect("cpu_work", "uncertain")
+
+    def test_a_call_does_not_end_an_estimated_wait_for_a_cpu(self):
+        with self.polled() as s:
+            s.switch(0, 0, RENDER)
+            s.switch(0, RENDER, 0, RUNNABLE)
+            with s.span("file_read", RENDER, "file", file="/dev/shm/pack"):
+                s.wait(40)
+            s.switch(0, 0, RENDER)
+        self.expect("preempted", "probable")
+
+    def test_a_frame_that_nobody_looked_at_is_unknown(self):
+        with self.story.one_frame():
+            self.story.wait(50)
+        self.expect("unknown", "uncertain", doubts=["no_kernel"])
+
+
+ktest.main()

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+
+# As Arch, Fedora and Ubuntu build: /proc does not show the register that such frames go by.
+CFLAGS_selftests/observe := -fno-omit-frame-pointer -fno-optimize-sibling-calls
+
+$(eval $(call emitting_program,native,observe-game,selftests/observe/game.c))
