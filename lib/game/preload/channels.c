@@ -117,10 +117,8 @@ void channel_pair(const int fds[2])
 	struct stat one, other;
 	int saved = errno;
 
-	if (stamp_table && !sandboxed() && !fstat(fds[0], &one) && !fstat(fds[1], &other)) {
+	if (stamp_table && !sandboxed() && !fstat(fds[0], &one) && !fstat(fds[1], &other))
 		pair_note(id_of(one.st_dev, one.st_ino), id_of(other.st_dev, other.st_ino));
-		pair_note(id_of(other.st_dev, other.st_ino), id_of(one.st_dev, one.st_ino));
-	}
 	errno = saved;
 }
 

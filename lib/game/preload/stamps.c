@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * Any process may be killed while it writes, and objects share slots. So nothing is locked or
- * counted, and a stamp that is torn or another object's fails its check.
+ * Any process may be killed while it writes, and objects take over each other's slots. So nothing
+ * is locked, and a stamp that is torn or another object's fails its check.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,8 +14,9 @@
 #include "stamps.h"
 #include "util/clock.h"
 
-#define SLOTS 1024
-#define PAIRS 512
+#define SETS 256
+#define WAYS 4
+#define PAIRS 256
 
 struct stamp {
 	uint32_t time_low, time_high, tid, check;
@@ -26,10 +27,9 @@ struct stamp_table {
 	struct slot {
 		struct stamp first; /* since the object's signals were last used up */
 		struct stamp last;
-	} slots[SLOTS];
-	struct pair {
-		uint32_t end, other_end;
-	} pairs[PAIRS];
+	} slots[SETS][WAYS];
+	uint32_t pairs[PAIRS][2]; /* the latest */
+	uint32_t pair_count;
 };
 
 _Static_assert(KATRA_SHARED_STAMPS + sizeof(struct stamp_table) <= KATRA_SHARED_RING, "no room");
@@ -42,9 +42,9 @@ static uint64_t mix(uint64_t value)
 	return (value ^ value >> 32) * 0x9e3779b97f4a7c15ULL;
 }
 
-static struct slot *slot_of(uint64_t object)
+static struct slot *ways_of(uint64_t object)
 {
-	return &stamp_table->slots[(mix(object) >> 32) % SLOTS];
+	return stamp_table->slots[(mix(object) >> 32) % SETS];
 }
 
 static uint32_t check_of(uint64_t object, const struct signaller *signaller)
@@ -60,29 +60,49 @@ static void put(struct stamp *stamp, uint64_t object, const struct signaller *si
 	store_release(&stamp->tid, signaller->tid);
 }
 
+static uint64_t time_of(const struct stamp *stamp)
+{
+	return (uint64_t)load_acquire(&stamp->time_high) << 32 | load_acquire(&stamp->time_low);
+}
+
 static bool get(const struct stamp *stamp, uint64_t object, struct signaller *signaller)
 {
 	signaller->tid = load_acquire(&stamp->tid);
 	if (!signaller->tid)
 		return false;
-	signaller->time_ns =
-		(uint64_t)load_acquire(&stamp->time_high) << 32 | load_acquire(&stamp->time_low);
+	signaller->time_ns = time_of(stamp);
 	return load_acquire(&stamp->check) == check_of(object, signaller);
+}
+
+/* The object's slot, or else the one that has been idle for longest. */
+static struct slot *claim(uint64_t object)
+{
+	struct slot *ways = ways_of(object), *idlest = ways;
+	struct signaller signaller;
+
+	for (struct slot *slot = ways; slot < ways + WAYS; slot++) {
+		if (get(&slot->last, object, &signaller))
+			return slot;
+		if (time_of(&slot->last) < time_of(&idlest->last))
+			idlest = slot;
+	}
+	return idlest;
 }
 
 void stamp_reset(uint64_t object)
 {
-	struct stamp *first = &slot_of(object)->first;
+	struct slot *ways = ways_of(object);
 	struct signaller signaller;
 
-	if (get(first, object, &signaller))
-		store_release(&first->tid, 0);
+	for (struct slot *slot = ways; slot < ways + WAYS; slot++)
+		if (get(&slot->first, object, &signaller))
+			store_release(&slot->first.tid, 0);
 }
 
 void stamp(uint64_t object, bool decisive)
 {
 	struct signaller signaller = { .tid = katra_thread_id() }, earlier;
-	struct slot *slot = slot_of(object);
+	struct slot *slot = claim(object);
 
 	signaller.time_ns = monotonic_ns();
 	put(&slot->last, object, &signaller);
@@ -92,13 +112,18 @@ void stamp(uint64_t object, bool decisive)
 		put(&slot->first, object, &signaller);
 }
 
+/* Threads that stamp an object at the same moment may give it a second slot, which grows old. */
 bool stamp_take(uint64_t object, uint64_t since_ns, struct signaller *signaller)
 {
-	const struct slot *slot = slot_of(object);
-	bool found = (get(&slot->first, object, signaller) && signaller->time_ns >= since_ns) ||
-		     (get(&slot->last, object, signaller) && signaller->time_ns >= since_ns);
+	const struct slot *ways = ways_of(object);
+	bool found = false;
 
+	for (const struct slot *slot = ways; slot < ways + WAYS && !found; slot++)
+		found = (get(&slot->first, object, signaller) && signaller->time_ns >= since_ns) ||
+			(get(&slot->last, object, signaller) && signaller->time_ns >= since_ns);
 	stamp_reset(object);
+	if (!found)
+		*signaller = (struct signaller){ 0 };
 	return found;
 }
 
@@ -117,19 +142,23 @@ void write_waker(const struct signaller *signaller, uint64_t since_ns, enum katr
 
 void pair_note(uint32_t end, uint32_t other_end)
 {
-	struct pair *pair = &stamp_table->pairs[end % PAIRS];
+	uint32_t *pair =
+		stamp_table
+			->pairs[__atomic_fetch_add(&stamp_table->pair_count, 1, __ATOMIC_RELAXED) %
+				PAIRS];
 
-	store_release(&pair->end, 0);
-	store_release(&pair->other_end, other_end);
-	store_release(&pair->end, end);
+	store_release(&pair[1], 0);
+	store_release(&pair[0], end);
+	store_release(&pair[1], other_end);
 }
 
 uint32_t pair_other_end(uint32_t end)
 {
-	const struct pair *pair = &stamp_table->pairs[end % PAIRS];
-	uint32_t other_end = load_acquire(&pair->other_end);
-
-	return load_acquire(&pair->end) == end ? other_end : 0;
+	for (size_t i = 0; i < PAIRS; i++)
+		for (int side = 0; side < 2; side++)
+			if (load_acquire(&stamp_table->pairs[i][side]) == end)
+				return load_acquire(&stamp_table->pairs[i][!side]);
+	return 0;
 }
 
 /* From the file's start, since a page may be as large as all of this. */
