@@ -8,7 +8,7 @@ from story import (IOCTL, IOWAIT, KERNEL, KWORKER, LOADER, READ, RENDER, UNINTER
                    Story)
 
 GAME, COMMANDS, DRIVER = 13, 14, 15
-LATENCY, TIMEOUT = 5, 0x102
+LATENCY, TIMEOUT, TOUCHED = 5, 0x102, 4
 
 
 class Waits(Late):
@@ -20,6 +20,32 @@ class Waits(Late):
                 with s.span("sync_wait", RENDER, "sync", kind=kind, value=8), s.blocked(by=WORKER):
                     s.wait(1)
             self.assertEqual(s.report()["hitches"][0]["cause"], cause)
+
+    def test_the_time_before_a_large_read_may_be_wines(self):
+        for flags, between, said in (TOUCHED, 0, True), (0, 0, False), (TOUCHED, 1, False):
+            with self.late(kernel=False) as s:
+                s.wait(80)
+                for _ in range(between):
+                    s.sleep(1)
+                with s.span("file_read", RENDER, "file", file="/big.pak", length=192 << 20,
+                            flags=flags):
+                    s.wait(20)
+            hitch = self.expect("unknown", "uncertain")
+            self.assertEqual(("just before it read 192.0 MiB of /big.pak" in hitch["detail"],
+                              "+d3d12" in hitch["advice"]), (said, said), hitch["detail"])
+
+    def test_only_faults_tie_work_to_a_large_read(self):
+        for faults in 49000, 0:
+            with self.late() as s:
+                s.switch(RENDER, RENDER, RENDER)
+                s.wait(80)
+                with s.span("file_read", RENDER, "file", file="/big.pak", length=192 << 20,
+                            flags=TOUCHED):
+                    s.wait(1)
+                    s.switch(RENDER, RENDER, RENDER, minor_faults=faults)
+            (hitch,) = s.report()["hitches"]
+            self.assertEqual((hitch["cause"], hitch["culprit"] == "/big.pak"),
+                             ("cpu_work", bool(faults)), hitch["detail"])
 
     def test_a_timeout_under_ntsync(self):
         with self.late() as s:

@@ -62,6 +62,17 @@ static void read_files(void)
 	CHECK(GetLastError() == ERROR_INVALID_HANDLE);
 }
 
+static void read_much(void)
+{
+	HANDLE file = CreateFileA("assets\\level.pak", GENERIC_READ, FILE_SHARE_READ, NULL,
+				  OPEN_EXISTING, 0, NULL);
+	void *buffer = VirtualAlloc(NULL, 8 << 20, MEM_COMMIT, PAGE_READWRITE);
+	KATRA_ZONE("much");
+	DWORD done;
+
+	CHECK(ReadFile(file, buffer, 8 << 20, &done, NULL) && CloseHandle(file));
+}
+
 static void emit_own_events(void)
 {
 	katra_counter("entities", -5000000000LL);
@@ -95,6 +106,7 @@ int main(int argc, char **argv)
 	talk_to_server();
 	look_up_names();
 	search_and_park();
+	read_much();
 	read_files();
 	emit_own_events();
 	if (argc > 1) {

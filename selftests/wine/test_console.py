@@ -12,7 +12,7 @@ from spans import numbers, table
 
 STATUS_PENDING, STATUS_INVALID_HANDLE, STATUS_NOT_FOUND = 0x103, 0xc0000008, 0xc0000034
 STATUS_TIMEOUT, ERROR_INVALID_HANDLE = 0x102, 6
-SYNC_ALERT = 10
+SYNC_ALERT, FILE_TOUCHED = 10, 4
 
 
 @needs_wine
@@ -74,6 +74,10 @@ class Console64(unittest.TestCase):
     def test_a_condition_variable_waits_on_the_threads_own_futex(self):
         self.assertEqual({call.end["payload"]["kind"]
                           for call in self.within("bursts", "sync_wait")}, {SYNC_ALERT})
+
+    def test_a_large_read_says_that_wine_has_touched_its_buffer(self):
+        self.assertEqual(table(self.within("much", "file_read"), "length", "flags")[0],
+                         (8 << 20, FILE_TOUCHED))
 
     def test_reads_at_each_layer(self):
         path = str(self.game.folder / "assets/level.pak")

@@ -51,6 +51,7 @@ enum katra_payload_type {
 /* The flags of a read or a write. */
 #define KATRA_FILE_STREAM 0x1 /* a device or a FIFO: waiting for it is no disk I/O */
 #define KATRA_FILE_STDIO 0x2
+#define KATRA_FILE_TOUCHED 0x4 /* a large read, to whose every page Wine has just written */
 
 struct katra_file_payload {
 	__aligned_u64 file; /* the path's key */

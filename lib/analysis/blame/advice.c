@@ -10,6 +10,7 @@
 #include "analysis/blame/peers.h"
 #include "analysis/blame/storage.h"
 #include "analysis/wine/server.h"
+#include "analysis/wine/reads.h"
 #include "util/files.h"
 
 #define ANY_CAUSE CAUSE_COUNT
@@ -29,6 +30,7 @@ enum fact {
 	OVERRAN,
 	SIGNALLED,
 	MINOR_FAULTS,
+	TOUCHED_READ,
 	IN_SYSCALL,
 	NO_STACK,
 	NO_SYMBOLS,
@@ -71,6 +73,10 @@ static const struct rule {
 	  OVERRAN,
 	  { "The system woke the game late. Try a power profile that saves less energy.",
 	    "The sleep itself is short enough. Only a deadline with some margin would hide this." } },
+	{ CAUSE_UNKNOWN,
+	  TOUCHED_READ,
+	  { "The time may belong to that read. Record with --events +d3d12 to time all of it.",
+	    "If the read's buffer is new memory, Wine takes long to check it. Reuse the buffer, or read on " OFF_THE_PATH } },
 	{ CAUSE_UNKNOWN,
 	  NO_KERNEL,
 	  { SEE_MORE,
@@ -298,6 +304,7 @@ static uint64_t facts_of_wait(const struct timeline *timeline, const struct evid
 		       TIMED_OUT) |
 	       fact_if(blamed->wait.overran, OVERRAN) | fact_if(blamed->wait.signalled, SIGNALLED) |
 	       fact_if(find_fork(evidence), FORKS) |
+	       fact_if(find_touched_read(timeline, evidence), TOUCHED_READ) |
 	       fact_if(blamed->owner.role == ROLE_SEARCH &&
 			       (blamed->owner.kind == KATRA_KIND_PATH_TRANSLATION ||
 				find_search(timeline, evidence).misses),

@@ -10,6 +10,7 @@
 #include "analysis/blame/storage.h"
 #include "analysis/code/finding.h"
 #include "analysis/wine/blame.h"
+#include "analysis/wine/reads.h"
 
 /* Further competitors are named, up to this many in all, if they took this much of the first's. */
 #define COMPETITORS_NAMED 3
@@ -177,6 +178,7 @@ static void say_work(struct sentence *sentence, const struct evidence *evidence)
 		say_kernel_time(sentence, sentence->finding);
 	if (interval->purpose == KATRA_CALLS_DEVICE)
 		say_peer(sentence, interval, " on");
+	say_touched_read(sentence, evidence);
 	if (evidence->finisher)
 		say(sentence, ", until just after %s finished",
 		    task_name(sentence, evidence->finisher).text);

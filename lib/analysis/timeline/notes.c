@@ -48,17 +48,21 @@ static bool read_note(const struct ktr_event *event, struct note *note)
 	return true;
 }
 
+void notes_put(struct notes *notes, const struct note *note)
+{
+	if (notes->next == notes->size && notes->size < NOTES_MAX) {
+		notes->size = MAX(2 * notes->size, NOTES_MIN);
+		notes->ring = xreallocarray(notes->ring, notes->size, sizeof(*note));
+	}
+	*note_at(notes, notes->next++) = *note;
+}
+
 void notes_add(struct notes *notes, const struct ktr_event *event)
 {
 	struct note note;
 
-	if (!read_note(event, &note))
-		return;
-	if (notes->next == notes->size && notes->size < NOTES_MAX) {
-		notes->size = MAX(2 * notes->size, NOTES_MIN);
-		notes->ring = xreallocarray(notes->ring, notes->size, sizeof(note));
-	}
-	*note_at(notes, notes->next++) = note;
+	if (read_note(event, &note))
+		notes_put(notes, &note);
 }
 
 const struct note *notes_after(const struct notes *notes, uint64_t time)

@@ -11,6 +11,7 @@ enum note_kind {
 	NOTE_LIBRARY, /* the key is its path */
 	NOTE_DIRTY_WRITER, /* the key is its name, and the value its thread */
 	NOTE_THROTTLED, /* the key is the cgroup, and the value the ns */
+	NOTE_TOUCHED_READ, /* the key is the file, the value the bytes; see wine/reads.h */
 	/* Each of these is about the time since the recorder's look before. */
 	NOTE_MEMORY_PRESSURE, /* the value is the ns for which some task waited for memory */
 	NOTE_CPU_USER, /* the key is its name, and the value the ns for which it ran */
@@ -21,7 +22,7 @@ struct note {
 	uint64_t time;
 	uint64_t key;
 	uint64_t value;
-	uint64_t sample; /* a name that a search did not find */
+	uint64_t sample; /* a name that a search did not find; the interval before a read */
 	uint32_t tid;
 	union {
 		uint16_t scans;
@@ -38,6 +39,7 @@ struct notes {
 };
 
 /* Takes any event, and keeps those that make a note. */
+void notes_put(struct notes *notes, const struct note *note);
 void notes_add(struct notes *notes, const struct ktr_event *event);
 
 /* The first that is later than @time, and the one after @note. NULL if there is none. */

@@ -4,7 +4,7 @@
  *
  * Finished intervals go into one ring and are known by their sequence number. Each links to its
  * thread's previous interval, and a wait also to the interval of the thread that ended it. Links
- * only point back, so following them always ends.
+ * to a previous interval only point back. Those to wakers may form a circle, so count the hops.
  */
 #ifndef KATRA_ANALYSIS_TIMELINE_TIMELINE_H
 #define KATRA_ANALYSIS_TIMELINE_TIMELINE_H

@@ -3,6 +3,7 @@
 
 #include "analysis/timeline/signals.h"
 #include "analysis/timeline/slow.h"
+#include "analysis/wine/reads.h"
 
 void tracker_init(struct tracker *tracker, struct dictionary *dictionary)
 {
@@ -74,6 +75,9 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 	case KATRA_KIND_CPU_USER:
 	case KATRA_KIND_DISK_USER:
 		notes_add(&tracker->timeline.notes, event);
+		break;
+	case KATRA_KIND_FILE_READ:
+		note_touched_read(&tracker->timeline, event);
 		break;
 	case KATRA_KIND_SIGNAL_SEND:
 		signals_sent(&tracker->timeline, event);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "file.h"
+#include "game/wine/unix/wine.h"
 #include "search.h"
 
 #define SLOW_READ_NS NS_PER_MS
@@ -70,11 +71,13 @@ static bool transfer_prepare(struct file_call *call, enum katra_kind kind, int f
 }
 
 void transfer_begin(struct file_call *call, enum katra_kind kind, int fd, int64_t offset,
-		    uint64_t length)
+		    uint64_t length, const void *caller)
 {
 	if (!transfer_prepare(call, kind, fd, offset))
 		return;
 	call->file.length = length;
+	if (kind == KATRA_KIND_FILE_READ && call->stored && wine_has_touched(caller, length))
+		call->file.flags |= KATRA_FILE_TOUCHED;
 	file_begin(call, kind);
 }
 

@@ -28,7 +28,7 @@ void file_begin(struct file_call *call, enum katra_kind kind);
 void file_end(struct file_call *call, int64_t result);
 
 void transfer_begin(struct file_call *call, enum katra_kind kind, int fd, int64_t offset,
-		    uint64_t length);
+		    uint64_t length, const void *caller);
 void stdio_read_begin(struct file_call *call, int fd, size_t buffered, uint64_t length);
 void open_begin(struct file_call *call, const char *path, int flags);
 /* @base is the folder's fd, or AT_FDCWD. */

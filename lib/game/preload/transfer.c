@@ -9,39 +9,41 @@
 #include "peer.h"
 #include "wait.h"
 
-#define TRANSFER(kind, offset, length, real_call)                                  \
-	do {                                                                       \
-		struct file_call call;                                             \
-		ssize_t done;                                                      \
-                                                                                   \
-		if (!recording_files())                                            \
-			return real_call;                                          \
-		transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, offset, length); \
-		done = real_call;                                                  \
-		file_end(&call, done);                                             \
-		return done;                                                       \
+#define TRANSFER(kind, offset, length, real_call)                                 \
+	do {                                                                      \
+		struct file_call call;                                            \
+		ssize_t done;                                                     \
+                                                                                  \
+		if (!recording_files())                                           \
+			return real_call;                                         \
+		transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, offset, length, \
+			       __builtin_return_address(0));                      \
+		done = real_call;                                                 \
+		file_end(&call, done);                                            \
+		return done;                                                      \
 	} while (0)
 
 /* The same for the calls that also work on pipes, sockets and terminals. */
-#define STREAM(name, kind, length, real_call)                                                   \
-	do {                                                                                    \
-		struct file_call call = { 0 };                                                  \
-		struct slow_call slow;                                                          \
-		ssize_t done;                                                                   \
-                                                                                                \
-		if (!recording(KATRA_GROUP_FILE | KATRA_GROUP_SYNC))                            \
-			return real_call;                                                       \
-		if (recording_files())                                                          \
-			transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, AT_POSITION, length); \
-		else                                                                            \
-			call.stored = fd_type(fd) == FD_STORED;                                 \
-		if (!call.stored)                                                               \
-			channel_using(fd, DIRECTION_##kind);                                    \
-		slow = slow_begin(name, !call.stored && recording_sync());                      \
-		done = real_call;                                                               \
-		IF_SLOW(slow, peer_exchanged(&slow, fd, DIRECTION_##kind, done));               \
-		file_end(&call, done);                                                          \
-		return done;                                                                    \
+#define STREAM(name, kind, length, real_call)                                                  \
+	do {                                                                                   \
+		struct file_call call = { 0 };                                                 \
+		struct slow_call slow;                                                         \
+		ssize_t done;                                                                  \
+                                                                                               \
+		if (!recording(KATRA_GROUP_FILE | KATRA_GROUP_SYNC))                           \
+			return real_call;                                                      \
+		if (recording_files())                                                         \
+			transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, AT_POSITION, length, \
+				       __builtin_return_address(0));                           \
+		else                                                                           \
+			call.stored = fd_type(fd) == FD_STORED;                                \
+		if (!call.stored)                                                              \
+			channel_using(fd, DIRECTION_##kind);                                   \
+		slow = slow_begin(name, !call.stored && recording_sync());                     \
+		done = real_call;                                                              \
+		IF_SLOW(slow, peer_exchanged(&slow, fd, DIRECTION_##kind, done));              \
+		file_end(&call, done);                                                         \
+		return done;                                                                   \
 	} while (0)
 
 /* Without looking at the vector of a socket, which is the frequent case. */

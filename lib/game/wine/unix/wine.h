@@ -46,6 +46,12 @@ bool bridge_answer(int fd, void *buffer, size_t size);
 void ntdll_meet(void);
 bool in_ntdll(const void *code);
 
+/* NtReadFile() checks its buffer by writing to each page. For less, that is too quick to matter. */
+static inline bool wine_has_touched(const void *caller, uint64_t length)
+{
+	return length >= 4U << 20 && in_ntdll(caller);
+}
+
 /* inject.c. @queue_apc is NtQueueApcThread(). */
 void inject(void *queue_apc);
 
