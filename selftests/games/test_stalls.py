@@ -34,7 +34,7 @@ def cold_asset(stack):
 class Game:
     """One recording serves all the tests of a game."""
 
-    launcher = []
+    launcher, stalls = [], STALLS
 
     @classmethod
     def setUpClass(cls):
@@ -43,7 +43,7 @@ class Game:
         with ExitStack() as stack:
             if ktest.GUEST:
                 env["GAME_ASSET"] = str(cold_asset(stack))
-            trace = ktest.record([*cls.launcher, "play", cls.name, *STALLS], env=env)
+            trace = ktest.record([*cls.launcher, "play", cls.name, *cls.stalls], env=env)
         cls.truth = json.loads(truth.read_text())
         cls.report = json.loads(ktest.katra("report", "--json", trace).stdout)
 
@@ -97,13 +97,25 @@ class Godot(Game, unittest.TestCase):
                                delta=mangohud.DOUBT)
 
 
+class WindowsGame(Game):
+    stalls = *STALLS, "worker"
+
+    def test_worker(self):
+        """Whether the worker mostly ran or waited for a CPU depends on the machine."""
+        (hitch,) = (hitch for hitch in self.report["hitches"]
+                    if hitch["frame"] == self.truth["stalls"][-1]["frame"])
+        game, worker = hitch["chain"][-2:]
+        self.assertEqual((game["name"], worker["name"]), ("game.exe", "game.exe"), hitch["chain"])
+        self.assertIn("on an event", game["text"])
+
+
 @needs_wine
-class Dxvk(Game, unittest.TestCase):
+class Dxvk(WindowsGame, unittest.TestCase):
     name, api, sleeper = "dxvk", "vulkan", r"game\.exe.* slept in Sleep"
 
 
 @needs_wine
-class Wined3d(Game, unittest.TestCase):
+class Wined3d(WindowsGame, unittest.TestCase):
     name, api, sleeper = "wined3d", "opengl", r"game\.exe.* slept in Sleep"
 
 
