@@ -107,6 +107,11 @@ unpack_with_depends() {
 	unpack_debs "$dir" "$dir/.debs"
 }
 
+# Wine's package borrows mingw's zlib, and its script marks the copy as one of Wine's own libraries.
+mark_as_builtin() {
+	printf 'Wine builtin DLL' | dd of="$1" bs=32 seek=2 conv=notrunc,sync status=none
+}
+
 # unpack_source DIR PACKAGE [TAR-PATTERN...]: the kernel tree of a linux-source package.
 unpack_source() {
 	local dir=$1 package=$2

@@ -45,9 +45,16 @@ def expected_calls(said):
     }
 
 
+def the_games(calls):
+    """Wine 10 signals a fence of its own in each Present."""
+    presents = [call for call in calls if call.kind == "d3d12_present"]
+    return [call for call in calls if not (call.kind.endswith("_signal") and
+                                           any(present.holds(call) for present in presents))]
+
+
 def d3d12_calls(calls):
     found = defaultdict(list)
-    for call in calls:
+    for call in the_games(calls):
         if call["payload_type"] == "d3d12":
             found[call.kind] += table([call], "a", "b", "c", "d")
     return found
@@ -67,25 +74,19 @@ class Direct3D(unittest.TestCase):
         cls.said = numbers(cls.game.done.stdout)
 
     @classmethod
-    def new_game(cls, flavour="native"):
-        game = Game("game.exe", flavour)
+    def new_game(cls):
+        game = Game("game.exe")
         game.env |= cls.display
         return game
 
     def of_kind(self, kind):
-        return [call for call in self.calls if call.kind == kind]
+        return [call for call in the_games(self.calls) if call.kind == kind]
 
     def test_all_19_calls(self):
         expected = expected_calls(self.said)
         self.assertEqual(dict(d3d12_calls(self.calls)), expected)
         self.assertEqual(set(re.findall(r"(?m)^\s*13\.\d+\s+(\w+)", ktest.katra("kinds").stdout)),
                          set(expected) - {"command_list_create"})
-
-    @unittest.skipUnless("i386" in FLAVOURS, "needs the 32-bit compilers")
-    def test_all_19_calls_in_32_bits(self):
-        game = self.new_game("i386")
-        found = d3d12_calls(game.calls(FRAMES, events="+d3d12,+commands"))
-        self.assertEqual(dict(found), expected_calls(numbers(game.done.stdout)))
 
     def test_pipelines(self):
         self.assertEqual(table(self.of_kind("pso_create"), "stage", "input_hash"), [
@@ -136,6 +137,25 @@ class Direct3D(unittest.TestCase):
         self.assertEqual(ktest.info(game.record(FRAMES, events="+d3d12,+commands"))["kinds"]
                          ["vk_present"], FRAMES)
         self.assertEqual(findings() - plain, set())
+
+
+@needs_wine
+@unittest.skipUnless("i386" in FLAVOURS, "needs the 32-bit compilers")
+class Direct3D32(unittest.TestCase):
+    """selftests/wine/wow64 runs these in the new WoW64 mode too."""
+
+    def record(self, events):
+        game = Game("game.exe", "i386")
+        game.env |= self.enterContext(ktest.xvfb(glx=True))
+        found = d3d12_calls(game.calls(FRAMES, events=events))
+        return dict(found), expected_calls(numbers(game.done.stdout))
+
+    def test_all_19_calls(self):
+        self.assertEqual(*self.record("+d3d12,+commands"))
+
+    def test_frequent_calls_need_commands(self):
+        found, expected = self.record("+d3d12")
+        self.assertEqual(set(found), set(expected) - FREQUENT)
 
 
 if __name__ == "__main__":

@@ -83,8 +83,16 @@ struct call {
 	union katra_d3d12_view view;
 };
 
+/*
+ * Under the new WoW64 the control word is out of reach, so this asks for a copy. The frequent calls
+ * test the copy first, which is at most a frame old, and so cost no more while they are off.
+ */
 static inline bool recording(void)
 {
+	if (katra_windows_control == (katra_words *)&katra_windows_fixed_groups)
+		__atomic_store_n(&katra_windows_fixed_groups,
+				 katra_windows_call(KATRA_BRIDGE_GROUPS, 0, 0, 0, 0),
+				 __ATOMIC_RELAXED);
 	return katra_group_enabled(KATRA_GROUP_D3D12);
 }
 

@@ -13,132 +13,108 @@
 
 #include <katra/shared.h>
 
+#include "modules.h"
 #include "wine.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 
 #ifdef __x86_64__
 #define WINAPI __attribute__((ms_abi, force_align_arg_pointer))
-#define TEB_SEGMENT "%%gs"
-#define EXPORTS_AT 0x88
 #else
 #define WINAPI __attribute__((stdcall, force_align_arg_pointer))
-#define TEB_SEGMENT "%%fs"
-#define EXPORTS_AT 0x78
 #endif
 
+#define CURRENT_PROCESS (-1L)
 #define CURRENT_THREAD (-2L)
+#define MEM_COMMIT_RESERVE 0x3000
+#define PAGE_READWRITE 4
+#define BELOW_2_GIB 0x7fffffff
+#define UNIX_ROOT "\\\\?\\unix"
 
-/* The beginnings of Windows's own structures. */
 struct unicode_string {
 	uint16_t size, room;
 	const uint16_t *text;
-};
-
-struct module {
-	struct module *next;
-	void *links[5];
-	const char *base;
-	void *entry_point;
-	uint32_t size;
-	struct unicode_string path, name;
-};
-
-struct loader_data {
-	uint32_t size, initialised;
-	void *handle;
-	struct module *first;
-};
-
-struct peb {
-	void *flags, *mutant, *image;
-	struct loader_data *loader;
-};
-
-struct teb {
-	void *unused[12];
-	struct peb *peb;
-};
-
-struct exports {
-	uint32_t unused[6], name_count, functions, names, ordinals;
 };
 
 typedef int32_t WINAPI to_unicode_function(uint16_t *to, uint32_t room, uint32_t *size,
 					   const char *from, uint32_t length);
 typedef int32_t WINAPI load_function(const uint16_t *search, uint32_t flags,
 				     const struct unicode_string *path, void **module);
+typedef int32_t WINAPI allocate_function(long process, void **address, uintptr_t mask, size_t *size,
+					 uint32_t type, uint32_t protection);
+typedef int32_t WINAPI queue_function(long thread, void *routine, uint64_t first, uint64_t second,
+				      uint64_t third);
 
-static char dll_path[PATH_MAX];
+/* Where this library is: PREFIX/lib/katra or PREFIX/lib32/katra. */
+static char own_folder[PATH_MAX];
 
-static const struct teb *current_teb(void)
+/* The path of the katra.dll for programs of that width, as Windows spells it. */
+static bool find_dll(size_t word, struct unicode_string *path)
 {
-	const struct teb *teb;
+	to_unicode_function *to_unicode =
+		module_export(native_modules(), "ntdll.dll", "RtlUTF8ToUnicodeN");
+	static char found[PATH_MAX],
+		name[PATH_MAX + sizeof(UNIX_ROOT "/../../lib32/katra/katra.dll")];
+	static uint16_t text[sizeof(name)];
+	uint32_t size;
 
-	__asm__("mov " TEB_SEGMENT ":%c1, %0" : "=r"(teb) : "i"(6 * sizeof(void *)));
-	return teb;
-}
-
-/* Whether this is the 64-bit side of a 32-bit program. */
-static bool in_wow64(const struct teb *teb)
-{
-	return sizeof(void *) == 8 && *(const int32_t *)((const char *)teb + 0x180c);
-}
-
-/* @prefix is in lower case. */
-static bool starts_with(const struct unicode_string *string, const char *prefix)
-{
-	for (size_t i = 0; prefix[i]; i++) {
-		uint16_t letter = i < string->size / 2U ? string->text[i] : 0;
-
-		if ((letter >= 'A' && letter <= 'Z' ? letter | 0x20 : letter) != prefix[i])
-			return false;
-	}
+	snprintf(name, sizeof(name), "%s%s/katra.dll", own_folder,
+		 word == sizeof(void *) ? "" : "/../../lib32/katra");
+	if (!to_unicode || !realpath(name, found) || access(found, R_OK))
+		return false;
+	snprintf(name, sizeof(name), UNIX_ROOT "%s", found);
+	for (char *at = name; (at = strchr(at, '/'));)
+		*at = '\\';
+	if (to_unicode(text, sizeof(text) - sizeof(*text), &size, name, strlen(name)))
+		return false;
+	*path = (struct unicode_string){ size, sizeof(text), text };
 	return true;
 }
 
-static void *exported(const char *base, const char *name)
+static void load_directly(const struct unicode_string *path)
 {
-	const char *headers = base + *(const uint32_t *)(base + 0x3c);
-	const struct exports *exports = (const void *)(base + *(uint32_t *)(headers + EXPORTS_AT));
-	const uint32_t *functions = (const void *)(base + exports->functions);
-	const uint32_t *names = (const void *)(base + exports->names);
-	const uint16_t *ordinals = (const void *)(base + exports->ordinals);
-
-	for (uint32_t i = 0; i < exports->name_count; i++)
-		if (!strcmp(base + names[i], name))
-			return (void *)(base + functions[ordinals[i]]);
-	return NULL;
-}
-
-static void load_through(const char *ntdll)
-{
-	to_unicode_function *to_unicode = exported(ntdll, "RtlUTF8ToUnicodeN");
-	load_function *load = exported(ntdll, "LdrLoadDll");
-	static uint16_t text[PATH_MAX + 1];
-	uint32_t size;
+	load_function *load = module_export(native_modules(), "ntdll.dll", "LdrLoadDll");
 	void *module;
 
-	if (to_unicode && load &&
-	    !to_unicode(text, sizeof(text) - sizeof(*text), &size, dll_path, strlen(dll_path)))
-		load(NULL, 0, &(struct unicode_string){ size, sizeof(text), text }, &module);
+	if (load)
+		load(NULL, 0, path, &module);
+}
+
+/*
+ * 32-bit code cannot be called from here, but it can be given a further APC. Wow64ApcRoutine()
+ * takes the function in the upper half of its first argument, and passes it three, which is just
+ * what LoadLibraryExW() has. The path must be in memory that the function can reach.
+ */
+static void load_through_wow64(struct modules program, const struct unicode_string *path)
+{
+	struct modules native = native_modules();
+	allocate_function *allocate = module_export(native, "ntdll.dll", "NtAllocateVirtualMemory");
+	queue_function *queue = module_export(native, "ntdll.dll", "NtQueueApcThread");
+	void *routine = module_export(native, "wow64.dll", "Wow64ApcRoutine");
+	uint64_t load = (uintptr_t)module_export(program, "kernelbase.dll", "LoadLibraryExW");
+	size_t size = path->size + sizeof(*path->text);
+	void *copy = NULL;
+
+	if (!allocate || !queue || !routine || !load ||
+	    allocate(CURRENT_PROCESS, &copy, BELOW_2_GIB, &size, MEM_COMMIT_RESERVE,
+		     PAGE_READWRITE))
+		return;
+	memcpy(copy, path->text, path->size);
+	queue(CURRENT_THREAD, routine, load << 32 | (uintptr_t)copy, 0, 0);
 }
 
 static void WINAPI load_dll(uintptr_t unused1, uintptr_t unused2, uintptr_t unused3)
 {
-	const struct teb *teb = current_teb();
-	const struct loader_data *loader = teb->peb->loader;
+	struct modules program = program_modules();
+	struct unicode_string path;
 
 	/* Wine's own services are no game. */
-	if (in_wow64(teb) || starts_with(&loader->first->path, "c:\\windows\\"))
+	if (program_is_in(program, "c:\\windows\\") || !find_dll(program.word, &path))
 		return;
-	for (const struct module *module = loader->first; (void *)module != &loader->first;
-	     module = module->next) {
-		if (starts_with(&module->name, "ntdll.dll")) {
-			load_through(module->base);
-			return;
-		}
-	}
+	if (program.word == sizeof(void *))
+		load_directly(&path);
+	else
+		load_through_wow64(program, &path);
 }
 
 /* ntdll.so has the Windows calling convention in older releases, and the Unix one in newer. */
@@ -167,27 +143,14 @@ static bool wanted(void)
 	return katra_group_enabled(KATRA_GROUP_D3D12) || (groups && strstr(groups, "d3d12"));
 }
 
-/* It lies beside this library. */
-static bool find_dll(void)
-{
-	static char folder[PATH_MAX];
-	Dl_info self;
-
-	if (!dladdr(dll_path, &self) || !realpath(self.dli_fname, folder))
-		return false;
-	*strrchr(folder, '/') = '\0';
-	if (snprintf(dll_path, sizeof(dll_path), "\\\\?\\unix%s/katra.dll", folder) >= PATH_MAX ||
-	    access(strchr(dll_path, '/'), R_OK))
-		return false;
-	for (char *at = dll_path; (at = strchr(at, '/'));)
-		*at = '\\';
-	return true;
-}
-
 void inject(void *queue_apc)
 {
-	if (wanted() && find_dll())
-		queue_load(queue_apc);
+	Dl_info self;
+
+	if (!wanted() || !dladdr(own_folder, &self) || !realpath(self.dli_fname, own_folder))
+		return;
+	*strrchr(own_folder, '/') = '\0';
+	queue_load(queue_apc);
 }
 
 #else

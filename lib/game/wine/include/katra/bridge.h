@@ -36,6 +36,7 @@ enum katra_bridge_function {
 	/* For katra.dll: the file payload of the thread's last file_read is copied, or cleared. */
 	KATRA_BRIDGE_LAST_READ,
 	KATRA_BRIDGE_FORGET_READ,
+	KATRA_BRIDGE_GROUPS, /* the first word of katra_control, for those who cannot reach it */
 };
 
 struct katra_bridge_call {
