@@ -3,6 +3,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,20 @@ def manual_block(language: str) -> str:
     page = (ktest.ROOT / "docs/developers/instrumenting.md").read_text()
     (block,) = re.findall(rf"^```{language}\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     return str(block)
+
+
+def readme_block(heading: str) -> list[str]:
+    """The commands after the paragraph that starts so."""
+    page = (ktest.ROOT / "README.md").read_text()
+    (block,) = re.findall(rf"\*\*{heading}(?:.+\n)+\n((?:    .*\n)+)", page)
+    return [line.strip() for line in block.splitlines()]
+
+
+def copy_sources(to: Path) -> Path:
+    """The checkout as it is now, without what was built in it."""
+    shutil.copytree(ktest.ROOT, to, ignore=lambda folder, _:
+                    ["build", ".git"] if Path(folder) == ktest.ROOT else [])
+    return to
 
 
 def check_example(katra: ktest.Word, trace: Path) -> None:

@@ -73,6 +73,11 @@ class Doctor(Case):
                         "hide /usr/sbin; : >/usr/sbin/dkms")
         self.expect(checks["headers"], "ok")
 
+    def test_a_kernel_that_was_built_with_clang(self):
+        checks = doctor(f"{NOT_INSTALLED} fake /proc/version 'Linux (clang version 19.1.7, LLD)';"
+                        "fake /etc/os-release ID=arch")
+        self.expect(checks["headers"], "problem", fix="pacman -S dkms clang lld llvm")
+
     def test_secure_boot(self):
         self.expect(doctor(NOT_LOADED + SECURE_BOOT % 1)["secure boot"], "problem", "on;",
                     "mokutil --import")

@@ -190,5 +190,30 @@ class FromSource(Installation):
         self.assert_nothing_left()
 
 
+class FromArchive(Installation):
+    def test_one_command_installs_the_module(self):
+        folder = HOME / "my games"
+        as_player("mkdir", folder)
+        as_player("tar", "-xf", *Path(setting("ARCHIVE")).iterdir(), "-C", folder)
+        tree = folder / f"katra-{VERSION}"
+        os.environ["PATH"] = f"{tree}/bin:{os.environ['PATH']}"
+        command = doctor()["module"]["fix"].removeprefix("sudo ")
+
+        (MODULES / "build").rename(MODULES / "later")
+        self.assertIn("needs DKMS and the headers", run("sh", "-c", command, check=False).stderr)
+        self.assertEqual(katra_files(), self.before)
+        (MODULES / "later").rename(MODULES / "build")
+
+        # The second time is an upgrade.
+        for _ in range(2):
+            self.assertIn("the module is loaded", run("sh", "-c", command).stderr)
+        sources = Path(f"/usr/src/katra-{VERSION}")
+        self.assertEqual({path.owner() for path in sources.rglob("*")}, {"root"})
+        self.steps(self.assert_module_installed, self.boot, self.join_the_group, self.record_vkcube)
+
+        run("sh", "-c", f"{command} --remove")
+        self.assert_nothing_left()
+
+
 if __name__ == "__main__":
     ktest.main()

@@ -203,6 +203,20 @@ class Module(unittest.TestCase):
         sources = {name for name in files(out) if (out / name).is_symlink()}
         self.assertEqual(sources - set(files(tree / f"src/katra-{VERSION}")), set())
 
+    def test_make_and_dkms_use_the_kernels_own_tools(self):
+        kernel = ktest.scratch()
+        (kernel / "Makefile").write_text("modules:\n\t@echo $(MAKEOVERRIDES)\n")
+        dkms = f'kernel_source_dir={kernel}; . {ktest.ROOT}/dkms.conf; eval "${{MAKE[0]}} -s"'
+        for options, for_make, for_dkms in ((["CC_IS_GCC"], [], []),
+                                            (["CC_IS_CLANG"], ["CC=clang"], []),
+                                            (["LD_IS_LLD"], ["LD=ld.lld"], []),
+                                            (["CC_IS_CLANG", "LD_IS_LLD"], ["LLVM=1"], ["LLVM=1"])):
+            (kernel / ".config").write_text("".join(f"CONFIG_{name}=y\n" for name in options))
+            said = (make("module", f"KDIR={kernel}", f"MODULE_OUT={ktest.scratch()}").stdout,
+                    run("bash", "-c", dkms).stdout)
+            self.assertEqual([re.findall(r"\b(?:CC|LD|LLVM)=\S+", each) for each in said],
+                             [for_make, for_dkms])
+
 
 if __name__ == "__main__":
     ktest.main()

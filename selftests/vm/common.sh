@@ -40,6 +40,16 @@ need() {
 	done
 }
 
+as_root() {
+	if ((EUID == 0)); then
+		"$@"
+	elif command -v sudo >/dev/null; then
+		sudo "$@"
+	else
+		die "cannot install packages: not root, and no sudo; run $0 as root"
+	fi
+}
+
 # The name that the kernel's Makefile uses, from any common spelling.
 arch_name() {
 	case $1 in

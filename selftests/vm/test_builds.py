@@ -31,5 +31,12 @@ class Clang(unittest.TestCase):
     def test_6_12(self):
         self.assertIn("clang", build("-k", "6.12", "CC=clang"))
 
+    def test_it_is_chosen_for_a_kernel_that_was_built_with_it(self):
+        headers = ktest.run(ktest.ROOT / "selftests/vm/kernel", "6.12", "clang-headers").stdout
+        out = ktest.scratch()
+        ktest.run("make", "-s", "-C", ktest.ROOT, "module", f"KDIR={headers.strip()}",
+                  f"MODULE_OUT={out}")
+        self.assertIn("clang", ktest.run("readelf", "-p", ".comment", out / "katra.ko").stdout)
+
 
 ktest.main()

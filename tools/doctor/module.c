@@ -39,13 +39,20 @@ static bool has_dkms(void)
 	return path_exists("/usr/sbin/dkms") || path_exists("/usr/bin/dkms");
 }
 
+/* Whoever took the archive may have no root, and has lost nothing that was promised. */
+static enum verdict verdict_on_absence(void)
+{
+	return came_as_archive() || system_family() == FAMILY_READ_ONLY ? VERDICT_NOTE :
+									  VERDICT_PROBLEM;
+}
+
 void check_module(struct finding *finding)
 {
 	if (is_loaded()) {
 		found(finding, VERDICT_OK, "loaded");
 	} else if (strverscmp(kernel_release(), "6.1") < 0) {
-		found(finding, VERDICT_PROBLEM, "needs Linux 6.1 or later, not %s; " TELLS_LESS,
-		      kernel_release());
+		found(finding, verdict_on_absence(),
+		      "needs Linux 6.1 or later, not %s; " TELLS_LESS, kernel_release());
 	} else if (is_installed()) {
 		found(finding, VERDICT_PROBLEM, "installed but not loaded; " TELLS_LESS);
 		mend_with(finding, "sudo modprobe katra");
@@ -53,7 +60,7 @@ void check_module(struct finding *finding)
 		found(finding, VERDICT_NOTE,
 		      "not installed, as this system is read-only, like SteamOS; " TELLS_LESS);
 	} else {
-		found(finding, VERDICT_PROBLEM, "not installed for Linux %s; " TELLS_LESS,
+		found(finding, verdict_on_absence(), "not installed for Linux %s; " TELLS_LESS,
 		      kernel_release());
 		mend_with_module(finding);
 	}
@@ -112,13 +119,13 @@ void check_headers(struct finding *finding)
 {
 	const char *release = kernel_release();
 	bool headers = path_exists("/lib/modules/%s/build/Makefile", release);
-	bool needed = !is_loaded() && !is_installed() && system_family() != FAMILY_READ_ONLY;
+	enum verdict verdict = is_loaded() || is_installed() ? VERDICT_NOTE : verdict_on_absence();
 
 	/* A Flatpak sees neither. */
 	if (getenv("FLATPAK_ID"))
 		return;
 	if (headers && has_dkms() && kernel_needs_clang() && !path_exists("/usr/bin/clang")) {
-		found(finding, needed ? VERDICT_PROBLEM : VERDICT_NOTE,
+		found(finding, verdict,
 		      "this kernel's modules are built with clang, which is missing");
 		mend_with_headers(finding);
 		return;
@@ -127,8 +134,7 @@ void check_headers(struct finding *finding)
 		found(finding, VERDICT_OK, "DKMS and the headers of Linux %s are there", release);
 		return;
 	}
-	found(finding, needed ? VERDICT_PROBLEM : VERDICT_NOTE,
-	      "%s%s%s, so the module cannot be %s", has_dkms() ? "" : "no DKMS",
+	found(finding, verdict, "%s%s%s, so the module cannot be %s", has_dkms() ? "" : "no DKMS",
 	      has_dkms() || headers ? "" : " and ",
 	      headers ? "" : "no headers for the running kernel",
 	      is_loaded() || is_installed() ? "rebuilt" : "built");
@@ -165,7 +171,7 @@ void check_secure_boot(struct finding *finding)
 	} else if (system_family() == FAMILY_READ_ONLY) {
 		found(finding, VERDICT_OK, "%s; only the module would mind", state);
 	} else {
-		found(finding, VERDICT_PROBLEM,
+		found(finding, is_installed() ? VERDICT_PROBLEM : verdict_on_absence(),
 		      "%s; unless DKMS's key is enrolled, the module will be refused", state);
 		mend_with(finding, "sudo mokutil --import %s  # then reboot, and choose Enroll MOK",
 			  path_exists("%s", key) ? key : "/var/lib/dkms/mok.pub");

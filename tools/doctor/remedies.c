@@ -46,12 +46,7 @@ void mend_with_headers(struct finding *finding)
 		mend_with(finding, "%s %s kernel%s-devel", install, tools, flavour);
 }
 
-/* Only make install lists its files, and only make dist brings other projects' licences. */
-static bool came_as_archive(const char *prefix)
-{
-	return path_exists("%s/share/doc/katra/third-party", prefix);
-}
-
+/* make install lists its files. */
 static bool came_as_package(const char *prefix)
 {
 	return !strcmp(prefix, "/usr") && !path_exists("/usr/share/katra/installed");
@@ -84,13 +79,10 @@ void mend_with_module(struct finding *finding)
 
 void mend_by_reinstalling(struct finding *finding, const char *first)
 {
-	char *prefix = install_prefix();
-
-	if (came_as_archive(prefix))
+	if (came_as_archive())
 		mend_with(finding, "tar -xf katra-" KATRA_VERSION "-*.tar.gz  "
 				   "# again, on a file system that has links and runs programs");
 	else
 		mend_with(finding, "%s%smake && sudo make install  # in katra's sources",
 			  first ?: "", first ? " && " : "");
-	free(prefix);
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "system.h"
 
-#include "util/files.h"
-
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -10,6 +8,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
+
+#include "util/files.h"
 
 enum family system_family(void)
 {
@@ -31,6 +31,16 @@ enum family system_family(void)
 		if (has_line(path, "ID", families[i].id))
 			return families[i].family;
 	return FAMILY_OTHER;
+}
+
+/* Only that brings other projects' licences. */
+bool came_as_archive(void)
+{
+	char *prefix = install_prefix();
+	bool archive = path_exists("%s/share/doc/katra/third-party", prefix);
+
+	free(prefix);
+	return archive;
 }
 
 const char *kernel_release(void)

@@ -19,6 +19,9 @@ enum family {
 /* Of the distribution, by os-release. In a Flatpak it is the host's. */
 enum family system_family(void);
 
+/* Whether this copy of katra is one that make dist built. */
+bool came_as_archive(void);
+
 /* What `uname -r` prints. */
 const char *kernel_release(void);
 

@@ -14,8 +14,9 @@ ALL += $(MANUAL)
 install uninstall: export KATRA_PREFIX = $(PREFIX)
 install uninstall: export KATRA_DESTDIR = $(DESTDIR)
 
-install: $(ALL)
-	$(Q)$(PACKAGING)/install $(B) $(VERSION)
+# PREBUILT names a finished build folder, for a place that has no compiler.
+install: $(if $(PREBUILT),,$(ALL))
+	$(Q)$(PACKAGING)/install $(or $(PREBUILT),$(B)) $(VERSION)
 
 uninstall:
 	$(Q)$(PACKAGING)/uninstall
@@ -36,6 +37,6 @@ dist:
 dlls: $(filter %.dll,$(ALL))
 
 build-deps:
-	@selftests/deps install
+	@$(PACKAGING)/build-deps
 
 .PHONY: install uninstall deb dist dlls build-deps
