@@ -68,18 +68,20 @@ static const struct {
 	const char *pattern;
 	const struct kind *kind;
 } texts[] = {
-	{ "{\"General\":*", &dump },
-	{ "{*\"Total\":{*", &dump },
-	{ "{*\"Stats\":{*", &dump },
-	{ "{*\"Suballocations\":*", &dump },
-	{ "{*\"traceEvents\":*", &catapult },
-	{ "\\[{*\"ph\":*", &catapult },
-	{ "[!{]*fps?frametime*", &mangohud },
-	{ "fps?frametime*", &mangohud },
-	{ "0.1%MinFPS*", &mangohud },
-	{ "Application?ProcessID?*", &presentmon },
 	{ "<!doctypehtml*", &page },
 	{ "<html*", &page },
+	{ "*{\"General\":{*", &dump },
+	{ "*\"Total\":{*", &dump },
+	{ "*\"Stats\":{*", &dump },
+	{ "*\"Suballocations\":*", &dump },
+	{ "{*\"traceEvents\":*", &catapult },
+	{ "\\[{*\"ph\":*", &catapult },
+	{ "fps?frametime*", &mangohud },
+	{ "*frametime*cpu_load*", &mangohud },
+	{ "*cpu_load*frametime*", &mangohud },
+	{ "*0.1%MinFPS*", &mangohud },
+	{ "*SwapChainAddress*", &presentmon },
+	{ "*MsBetweenPresents*", &presentmon },
 	{ "versionhttps://git-lfs*", &pointer },
 };
 

@@ -168,6 +168,7 @@ class Foreign(unittest.TestCase):
                 (MANGOHUD.encode(), "a MangoHud log"),
                 (f"v1\n0.8.1\n-----SYSTEM INFO-----\n{MANGOHUD}".encode(), "katra record"),
                 (MANGOHUD.replace(",", ";").replace("\n", "\r\n").encode("utf-16"), "MangoHud"),
+                (re.sub(r"([^,\n]+),?", '"\\1"\t', MANGOHUD).encode(), "a MangoHud log"),
                 (trace.read_bytes().replace(b"\r\n", b"\n"), "changed in transit"),
                 (ktest.KATRA, "a program or a core dump")):
             with self.subTest(words):

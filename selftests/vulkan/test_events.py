@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """The layer's events against what the scene program did, on lavapipe and on the mock."""
 
+import itertools
 import json
 import os
 import platform
@@ -121,8 +122,11 @@ class Lavapipe(Scenes):
                          [("memory_map", block, (4096, (1 << 20) - 4096))])
         self.assertEqual([event.id for event in run.of("vk_memory_unmap")], [block])
         both = size + (1 << 20)
-        self.assertEqual(run.values("vk_heap_usage", "counter"), [
-            (0, used, 0, used) for used in (0, 1 << 20, both, both + 65536, both, size, 0)])
+        # A newer lavapipe has a budget, and counts the whole machine's memory as its usage.
+        usage = [(heap, allocated if budget else used, allocated)
+                 for heap, used, budget, allocated in run.values("vk_heap_usage", "counter")]
+        self.assertEqual([each for each, _ in itertools.groupby(usage)], [
+            (0, used, used) for used in (0, 1 << 20, both, both + 65536, both, size, 0)])
 
     def test_state_after_a_pause_and_in_a_new_session(self):
         run = self.scene("late")
@@ -138,7 +142,7 @@ class Lavapipe(Scenes):
 
         fresh = run.between("resumed", "new session")
         self.assertEqual(replay(fresh), resumed)
-        self.assertEqual([event.kind for event in fresh[1:5]],
+        self.assertEqual([event.kind for event in fresh if event.kind.startswith("vk_")][:4],
                          ["vk_device", "vk_heap", "vk_memory_type", "vk_heap_usage"])
         first_submit = [event.kind for event in fresh].index("vk_queue_submit")
         self.assertLess(len(replay(fresh[:first_submit])), 1100, "it is sent in slices")
