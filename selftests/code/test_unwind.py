@@ -182,7 +182,7 @@ class Windows64(Windows):
 
     def test_window_procedure(self):
         """Wine 8 leaves no way back from it, so there every stack must end early."""
-        old = ktest.run("wine", "--version").stdout.startswith("wine-8.")
+        old = programs.is_wine_8()
         self.judge(self.play("subject64.exe", "callback"), short=1 if old else self.short)
 
 

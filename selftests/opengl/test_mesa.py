@@ -6,6 +6,7 @@ import itertools
 import json
 import platform
 import unittest
+from pathlib import Path
 
 import ktest
 from spans import numbers
@@ -121,7 +122,9 @@ class I386(Native):
 class WithOthers(Game):
     def test_beside_mangohud(self):
         folder = f"/usr/lib/{platform.machine()}-linux-gnu/mangohud"
-        mangohud = f"{folder}/libMangoHud_dlsym.so:{folder}/libMangoHud.so"
+        # From 0.7 on, OpenGL has a library of its own.
+        overlay = [*Path(folder).glob("libMangoHud_opengl.so"), f"{folder}/libMangoHud.so"][0]
+        mangohud = f"{folder}/libMangoHud_dlsym.so:{overlay}"
         for api, way in ("glx", "libgl"), ("glx", "dlsym"), ("egl", "eglGetProcAddress"):
             with self.subTest(api=api, way=way):
                 for run in self.beside(mangohud, api, way):

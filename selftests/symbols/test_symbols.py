@@ -85,7 +85,7 @@ class Elf(unittest.TestCase):
             if theirs[-1]["FunctionName"]:
                 compared += 1
                 self.assertEqual(
-                    [(each["function"], Path(each["file"]).name, each.get("line", 0))
+                    [(each["function"], Path(each.get("file", "")).name, each.get("line", 0))
                      for each in event["stack"]],
                     [(each["FunctionName"], Path(each["FileName"]).name, each["Line"])
                      for each in theirs], hex(event["stack"][0]["offset"]))

@@ -4,6 +4,7 @@
 
 import re
 import shutil
+import signal
 import unittest
 
 import ktest
@@ -59,8 +60,14 @@ class Programs(unittest.TestCase):
         self.assertFrames(self.assertNothingNew(VKCUBE), 30)
 
     def test_validation_of_the_scenes(self):
-        self.assertNothingNew([FOLDER / "scene-native", "frames", "memory", "pipelines", "sync",
-                               "labels", "gpu", "backlog"])
+        self.assertNothingNew([FOLDER / "scene-native", "frames", "memory", "sync", "labels", "gpu",
+                               "backlog"])
+
+    def test_validation_of_pipelines(self):
+        command = [FOLDER / "scene-native", "pipelines", "gpu"]
+        if ktest.run(*command, env=DISPLAY | VALIDATION, check=False).returncode == -signal.SIGSEGV:
+            self.skipTest("this validation layer crashes on a pipeline library, without katra too")
+        self.assertNothingNew(command)
 
     def test_validation_of_unordered_commands(self):
         """They are hazards on purpose, which shows that synchronization validation is on."""

@@ -2,7 +2,10 @@
 """Runs the Windows programs under Wine and katra record."""
 
 import ctypes
+import os
+import platform
 import shutil
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -17,8 +20,17 @@ FLAVOURS = [flavour for flavour in ("native", "i386") if (PROGRAMS / flavour).ex
 ADDR_NO_RANDOMIZE = 0x40000
 ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE)
 
+# Debian 13's wineserver aborts if TMPDIR is set. Python goes on using the folder once it has asked.
+if platform.freedesktop_os_release().get("VERSION_ID") != "12":
+    tempfile.gettempdir()
+    os.environ.pop("TMPDIR", None)
+
 needs_wine = unittest.skipUnless(FLAVOURS and shutil.which("wine"),
                                  "needs Wine and mingw-w64, on x86-64")
+
+
+def is_wine_8() -> bool:
+    return bool(ktest.run("wine", "--version").stdout.startswith("wine-8."))
 
 
 class Game:

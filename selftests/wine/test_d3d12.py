@@ -7,7 +7,7 @@ import unittest
 from collections import defaultdict
 
 import ktest
-from programs import FLAVOURS, Game, needs_wine
+from programs import FLAVOURS, Game, is_wine_8, needs_wine
 from spans import numbers, table
 
 FRAMES = 6
@@ -94,17 +94,21 @@ class Direct3D(unittest.TestCase):
 
     def test_fences(self):
         values = list(range(1, FRAMES + 1))
+        # Later releases also wait for the swapchain's own fence.
+        only_ours = is_wine_8()
         for kind, expected in ("fence_wait", values), ("fence_signal", [*values, 1000000]):
             self.assertEqual([(call.end["payload"]["kind"], call["value"], call["resource"]["id"])
-                              for call in self.of_kind(kind)],
+                              for call in self.of_kind(kind)
+                              if only_ours or call["resource"]["id"] == self.said["fence"]],
                              [(FENCE, value, self.said["fence"]) for value in expected])
 
     def test_each_present_holds_one_of_vulkans(self):
         self.assertEqual(table(self.of_kind("present"), "frame", "present_mode"),
                          [(frame, 0) for frame in range(FRAMES)])
         inner = self.of_kind("vk_queue_present")
+        # Later releases present from a thread of their own.
         self.assertEqual([sum(map(call.holds, inner)) for call in self.of_kind("d3d12_present")],
-                         [1] * FRAMES)
+                         [1 if is_wine_8() else 0] * FRAMES)
 
     def test_the_folder_and_the_prefix_are_unchanged(self):
         self.assertEqual(self.files_after, self.files_before)
