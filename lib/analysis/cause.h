@@ -93,6 +93,15 @@ struct advice {
 	X(SPLIT_LOCK, "split_lock", "split lock", \
 	  "Turn the kernel's penalty off: sysctl kernel.split_lock_mitigate=0.", \
 	  "Align atomic variables, so that none crosses a cache line.") \
+	X(GPU_RIVAL, "gpu_rival", "GPU taken", \
+	  "Close the other program that uses the GPU, or turn off its hardware acceleration.", \
+	  NOTHING_FOR_DEVELOPER) \
+	X(GPU_MEMORY, "gpu_memory", "video memory", \
+	  "Video memory ran short. Lower the texture quality or the resolution, and close other programs that use the GPU.", \
+	  "Stay within the heap's budget (VK_EXT_memory_budget): free or shrink resources when it falls.") \
+	X(COMPOSITOR, "compositor", "compositor", \
+	  "The game had the frame ready. Try full screen, and turn off desktop effects and screen recording.", \
+	  NOTHING_FOR_DEVELOPER) \
 	X(UNKNOWN, "unknown", "unknown", \
 	  "The trace does not show why, so there is nothing to try yet.", \
 	  "Keep the default --events, and start every process of the game under katra record.")
@@ -123,6 +132,10 @@ struct advice {
 	X(GUESSED_RIVAL, "guessed_rival", "that task is only the one that was busiest meanwhile") \
 	X(PRESSURE, "pressure", "inferred from the pressure on memory") \
 	X(SIGNALLER, "relayed", "wineserver may have ended the wait for another reason") \
+	X(GPU_SHARED, "gpu_shared", "both programs had work on the GPU, and the trace does not show how it was divided") \
+	X(GPU_SAMPLED, "gpu_sampled", "inferred from totals that the driver gives now and then") \
+	X(SHOWN_ROUGHLY, "shown_roughly", "the display's time is the end of a wait, which can come late") \
+	X(NOT_READY, "not_ready", "the frame may have missed the compositor's deadline, or its window been hidden") \
 	X(UNFINISHED, "unfinished", \
 	  "the frame never ended, so the chain goes to whoever held a mutex when the wait for it began")
 

@@ -38,7 +38,10 @@
 	X(19, FAULT, fault, 32)   \
 	X(20, BLOCK, block, 40)   \
 	X(21, STRING, string, 16) \
-	X(22, LOSS, loss, 24)
+	X(22, LOSS, loss, 24)     \
+	X(25, JOB, job, 32)       \
+	X(26, SHOWN, shown, 32)   \
+	X(27, CLIENT, client, 40)
 
 #define KATRA_ENUMERATOR(index, id, ...) KATRA_PAYLOAD_##id = (index),
 enum katra_payload_type {
@@ -401,6 +404,52 @@ struct katra_calls_payload {
 };
 
 /*
+ * Written when a job of the DRM scheduler is done. The record's thread queued it; it is
+ * KATRA_TID_IDLE if that was not seen, and the times then begin at the first thing that was.
+ */
+struct katra_job_payload {
+	__aligned_u64 ring; /* the key of its name */
+	__aligned_u64 latency_ns; /* since it was queued */
+	__aligned_u64 on_ring_ns; /* since it went to the hardware, where others may be ahead */
+	__u32 ring_id; /* these two tell rings and GPUs apart, within one session */
+	__u32 device_id;
+};
+
+enum katra_shown_outcome {
+	KATRA_SHOWN_DISPLAYED,
+	KATRA_SHOWN_DROPPED, /* it never reached the display */
+	KATRA_SHOWN_UNKNOWN, /* it is no longer waiting, but its time was missed */
+};
+
+enum katra_shown_source {
+	KATRA_SHOWN_BY_WAIT, /* the end of a wait for the present, which is a little late */
+	KATRA_SHOWN_BY_WAYLAND, /* the compositor's own time */
+	KATRA_SHOWN_BY_GLX, /* the X server's own time */
+};
+
+/* What became of a present. The record's resource is the swapchain. */
+struct katra_shown_payload {
+	__aligned_u64 frame; /* as in the present's payload */
+	__aligned_u64 shown_ns; /* CLOCK_MONOTONIC; 0 unless it was displayed */
+	__aligned_u64 compositor; /* the key of its name, or 0 */
+	__u32 refresh_ns; /* 0 when unknown */
+	__u8 outcome;
+	__u8 source;
+	__u16 pad;
+};
+
+/* One process's use of one GPU, in the period that ends with the record. */
+struct katra_client_payload {
+	__aligned_u64 program; /* the key of its name */
+	__aligned_u64 period_ns;
+	__aligned_u64 busy_ns; /* on the busiest of the engines that draw or compute */
+	__u32 video_kib; /* resident */
+	__u32 system_kib;
+	__u32 pid;
+	__u32 device_id;
+};
+
+/*
  * Every field but padding: X(payload, field, offset, format, label). A field of the format KEY
  * also prints as text, under its label.
  */
@@ -495,7 +544,25 @@ struct katra_calls_payload {
 	X(calls, count, 32, UNSIGNED, "")            \
 	X(calls, scans, 36, UNSIGNED, "")            \
 	X(calls, purpose, 38, UNSIGNED, "")          \
-	X(calls, timed_out, 39, UNSIGNED, "")
+	X(calls, timed_out, 39, UNSIGNED, "")        \
+	X(job, ring, 0, KEY, "ring_name")            \
+	X(job, latency_ns, 8, UNSIGNED, "")          \
+	X(job, on_ring_ns, 16, UNSIGNED, "")         \
+	X(job, ring_id, 24, HEX, "")                 \
+	X(job, device_id, 28, HEX, "")               \
+	X(shown, frame, 0, UNSIGNED, "")             \
+	X(shown, shown_ns, 8, UNSIGNED, "")          \
+	X(shown, compositor, 16, KEY, "name")        \
+	X(shown, refresh_ns, 24, UNSIGNED, "")       \
+	X(shown, outcome, 28, UNSIGNED, "")          \
+	X(shown, source, 29, UNSIGNED, "")           \
+	X(client, program, 0, KEY, "name")           \
+	X(client, period_ns, 8, UNSIGNED, "")        \
+	X(client, busy_ns, 16, UNSIGNED, "")         \
+	X(client, video_kib, 24, UNSIGNED, "")       \
+	X(client, system_kib, 28, UNSIGNED, "")      \
+	X(client, pid, 32, UNSIGNED, "")             \
+	X(client, device_id, 36, HEX, "")
 
 #define KATRA_CHECK(index, id, name, size) KATRA_ASSERT_SIZE(katra_##name##_payload, size);
 KATRA_PAYLOADS(KATRA_CHECK)

@@ -91,6 +91,24 @@ struct katra_raw_waker {
 	__aligned_u64 way;
 };
 
+enum katra_gpu_place {
+	KATRA_PLACE_SYSTEM,
+	KATRA_PLACE_VIDEO,
+};
+
+/* gpu_move */
+struct katra_raw_move {
+	__aligned_u64 from, to; /* enum katra_gpu_place */
+	__aligned_u64 unused[2];
+};
+
+/* vblank */
+struct katra_raw_vblank {
+	__aligned_u64 crtc, sequence;
+	__katra_s64 age_ns; /* from the driver's time for it to the record's */
+	__aligned_u64 precise; /* 1 if the driver does not just take the interrupt's time */
+};
+
 #define KATRA_RAW_VIEWS(X)  \
 	X(raw, syscall)     \
 	X(raw, reclaim)     \
@@ -100,6 +118,8 @@ struct katra_raw_waker {
 	X(raw, frequency)   \
 	X(raw, overdue)     \
 	X(raw, waker)       \
+	X(raw, move)        \
+	X(raw, vblank)      \
 	X(raw, signal)
 
 /* The vulkan payload. A result is a VkResult. See docs/reference/vulkan.md and <katra/vulkan.h>. */

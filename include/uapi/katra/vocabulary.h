@@ -133,6 +133,12 @@
 	X(187, SIGNAL_SEND, "signal_send", LINUX, "preload")                        \
 	X(188, DIRTY_WRITER, "dirty_writer", LINUX, "kernel")                       \
 	X(189, CPU_THROTTLED, "cpu_throttled", LINUX, "recorder")                   \
+	X(190, GPU_JOB, "gpu_job", GPU, "kernel")                                   \
+	X(191, GPU_MOVE, "gpu_move", GPU, "kernel")                                 \
+	X(192, VBLANK, "vblank", GPU, "kernel")                                     \
+	X(193, FRAME_SHOWN, "frame_shown", GPU, "vulkan")                           \
+	X(194, GPU_CLIENT, "gpu_client", GPU, "recorder")                           \
+	X(195, VK_SUBMIT_LABEL, "vk_submit_label", VULKAN, "vulkan")                \
 	X(196, WAIT_STATE, "wait_state", LINUX, "recorder")                         \
 	X(197, PRESSURE, "pressure", LINUX, "recorder")                             \
 	X(198, CPU_USER, "cpu_user", LINUX, "recorder")                             \

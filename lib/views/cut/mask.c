@@ -46,6 +46,13 @@ static bool is_path(const struct ktr_event *event, const uint64_t *key)
 	       (calls && (const void *)key == &calls->sample);
 }
 
+static bool names_program(const struct ktr_event *event)
+{
+	return event->kind == KATRA_KIND_DIRTY_WRITER || event->kind == KATRA_KIND_GPU_CLIENT ||
+	       event->kind == KATRA_KIND_FRAME_SHOWN || event->kind == KATRA_KIND_CPU_USER ||
+	       event->kind == KATRA_KIND_DISK_USER;
+}
+
 static const char *text_for(struct mask *mask, const struct ktr_event *event, const uint64_t *key,
 			    const char *text)
 {
@@ -53,8 +60,7 @@ static const char *text_for(struct mask *mask, const struct ktr_event *event, co
 
 	if (calls && (const void *)key == &calls->object)
 		return mask_object(mask, calls->purpose, *key, text);
-	if (text && (event->kind == KATRA_KIND_DIRTY_WRITER || event->kind == KATRA_KIND_CPU_USER ||
-		     event->kind == KATRA_KIND_DISK_USER))
+	if (names_program(event) && text)
 		return mask_program(mask, text);
 	if (is_path(event, key) || map_get(&mask->files, *key))
 		return stand_in(&mask->files, *key, "file");
