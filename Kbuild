@@ -3,15 +3,18 @@
 obj-m += katra.o
 
 katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.o owner.o \
-	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o paths.o)
+	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o paths.o late.o)
 katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o \
 	dirty.o)
+katra-y += $(addprefix kmod/gpu/, source.o jobs.o amdgpu.o xe.o vblank.o)
 katra-y += $(addprefix kmod/stacks/, source.o sampler.o copy.o mappings.o $(if $(CONFIG_X86_64),wine.o))
 
 # Only selftests/vm/module asks for these: some distributions' kernels have KUnit too.
 ifdef KATRA_TESTS
 obj-m += katra_mock.o $(if $(CONFIG_KUNIT),katra_kunit.o) $(if $(CONFIG_X86_64),katra_qemu.o)
 katra_mock-y := kmod/tests/mock.o
+obj-m += katra_gpu.o
+katra_gpu-y := kmod/tests/gpu.o
 katra_qemu-y := kmod/tests/qemu.o
 katra_kunit-y := $(addprefix kmod/tests/, lanes.o table.o rules.o schedule.o)
 endif
@@ -42,6 +45,6 @@ $(obj)/kmod/features.h: $(feature-files) $(src)/Kbuild
 	$(Q){ cat $(feature-files); cut -f2 $(objtree)/Module.symvers | grep -Fx $(addprefix -e ,$(exports)) | \
 		tr a-z A-Z | sed 's/^/#define KATRA_HAVE_EXPORT_/'; } >$@
 
-$(addprefix $(obj)/,$(katra-y) $(katra_kunit-y)): $(obj)/kmod/features.h
+$(addprefix $(obj)/,$(katra-y) $(katra_kunit-y) $(katra_gpu-y)): $(obj)/kmod/features.h
 
 clean-files += kmod/features.h kmod/.have-*

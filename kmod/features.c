@@ -65,3 +65,13 @@ PROBE_TYPE(io_uring_complete, struct io_ring_ctx *ctx, void *req, struct io_urin
 #include <linux/sched/coredump.h>
 static inline int test(struct mm_struct *mm) { return get_dumpable(mm); }
 #endif
+
+#ifdef TEST_SCHED_JOB_CLIENT
+#include <drm/gpu_scheduler.h>
+static inline int test(void) { return drm_sched_job_init(NULL, NULL, 1, NULL, 0); }
+#endif
+
+#ifdef TEST_SCHED_RUN_QUEUES
+#include <drm/gpu_scheduler.h>
+static inline u32 test(struct drm_sched_init_args *args) { return args->num_rqs; }
+#endif

@@ -47,6 +47,6 @@ static void __exit katra_exit(void)
 module_init(katra_init);
 module_exit(katra_exit);
 
-MODULE_DESCRIPTION("Frame profiler: scheduler, fault and I/O events for a recorded program");
+MODULE_DESCRIPTION("Frame profiler: scheduler, fault, I/O and GPU events for a recorded program");
 MODULE_LICENSE("GPL");
 MODULE_VERSION(KATRA_RELEASE);

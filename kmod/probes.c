@@ -27,6 +27,7 @@ static const struct katra_source *const sources[] = {
 	&katra_syscall_source,
 	&katra_uring_source,
 	&katra_stack_source,
+	&katra_gpu_source,
 };
 
 struct search {
@@ -42,15 +43,20 @@ static void match_name(struct tracepoint *tracepoint, void *data)
 		search->found = tracepoint;
 }
 
-static struct tracepoint *tracepoint_of(const struct katra_probe *probe)
+struct tracepoint *katra_builtin_tracepoint(const char *name)
 {
-	struct search search = { probe->tracepoint };
+	struct search search = { name };
 
 	for_each_kernel_tracepoint(match_name, &search);
 	return search.found;
 }
 
-static bool skipped(const struct katra_probe *probe)
+static struct tracepoint *tracepoint_of(const struct katra_probe *probe)
+{
+	return katra_builtin_tracepoint(probe->tracepoint);
+}
+
+bool katra_tracepoint_skipped(const char *tracepoint)
 {
 	char list[sizeof(skip_tracepoints)], *rest = list, *name;
 
@@ -58,7 +64,7 @@ static bool skipped(const struct katra_probe *probe)
 	strscpy(list, skip_tracepoints, sizeof(list));
 	kernel_param_unlock(THIS_MODULE);
 	while ((name = strsep(&rest, ",\n"))) {
-		if (!strcmp(name, probe->tracepoint))
+		if (!strcmp(name, tracepoint))
 			return true;
 	}
 	return false;
@@ -90,7 +96,7 @@ static int register_probes(struct katra_session *session, const struct katra_sou
 		struct tracepoint *tracepoint = tracepoint_of(source->probes[i]);
 		int ret = -ENOENT;
 
-		if (tracepoint && !skipped(source->probes[i]))
+		if (tracepoint && !katra_tracepoint_skipped(tracepoint->name))
 			ret = tracepoint_probe_register(tracepoint, source->probes[i]->function,
 							session);
 		if (ret) {

@@ -43,7 +43,10 @@ struct katra_source {
 extern const struct katra_source katra_task_source, katra_name_source, katra_sched_source,
 	katra_cpufreq_source, katra_fault_source, katra_block_source, katra_reclaim_source,
 	katra_memcg_source, katra_compaction_source, katra_fence_source, katra_syscall_source,
-	katra_uring_source, katra_stack_source, katra_dirty_source;
+	katra_uring_source, katra_stack_source, katra_dirty_source, katra_gpu_source;
+
+struct tracepoint *katra_builtin_tracepoint(const char *name);
+bool katra_tracepoint_skipped(const char *tracepoint);
 
 /* The first is for a session that nobody else can reach yet; the others need its setup mutex. */
 int katra_probes_follow_tasks(struct katra_session *session);

@@ -2,6 +2,7 @@
 /*
  * Locks, outermost first:
  *   katra_session.setup  a recorder's own ioctls, and the registration of its probes
+ *   the kernel's list of modules with tracepoints, under which late.c is called
  *   mmap_lock            so nothing may touch user memory under katra_lock
  *   katra_lock           the list of live sessions, their states, and every client's membership
  *   katra_client.lock, and quota.c's own
@@ -74,6 +75,7 @@ struct katra_session {
 	struct katra_cpu __percpu *cpus;
 	struct katra_block *block;
 	struct katra_dirty *dirty;
+	struct katra_gpu *gpu;
 	struct katra_inflight *uring;
 	struct katra_faults *faults;
 	struct katra_paths *paths;	/* the faults' */
