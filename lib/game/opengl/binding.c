@@ -2,6 +2,7 @@
 /* What each stub stands for, and the way of a call through it. */
 #include <string.h>
 
+#include "display.h"
 #include "opengl.h"
 
 /* Never changed once ready, and never reused: the program may keep a stub for as long as it runs.
@@ -46,9 +47,10 @@ static bool is_vendor_suffix(const char *text)
 
 static const struct function *find_function(const char *name)
 {
-	static const struct function *const tables[] = { lookup_functions, window_functions,
-							 shader_functions, wait_functions,
-							 transfer_functions };
+	static const struct function *const tables[] = {
+		lookup_functions, window_functions,   shader_functions,
+		wait_functions,	  transfer_functions, egl_display_functions
+	};
 	const char *gl = name + (name[0] == 'e');
 
 	/* Without libc: a sanitizer calls dlsym() before its own strcmp() works. */

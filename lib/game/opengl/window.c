@@ -2,6 +2,7 @@
 /* Windows, their swaps and their swap intervals, in GLX and EGL. */
 #include <stdlib.h>
 
+#include "display.h"
 #include "frames.h"
 #include "opengl.h"
 
@@ -16,6 +17,8 @@ static struct window {
 	uint32_t last_use;
 	uint64_t frame;
 	int interval;
+	struct glx_display glx;
+	struct egl_display egl;
 } windows[WINDOWS_MAX];
 
 /* Mesa's switch, with which players overrule the game. */
@@ -64,6 +67,8 @@ static struct window *add_window(uintptr_t handle)
 					      __ATOMIC_ACQ_REL, __ATOMIC_RELAXED));
 	window->id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED);
 	window->frame = 0;
+	window->glx = (struct glx_display){ 0 };
+	window->egl = (struct egl_display){ 0 };
 	window->interval = vblank_mode >= VBLANK_ON_AT_FIRST;
 	return window;
 }
@@ -96,10 +101,11 @@ static int interval_in_force(const struct window *window)
 	return vblank_mode == VBLANK_NEVER ? 0 : window->interval;
 }
 
-static uint64_t swap(const struct call *call)
+static uint64_t swap(const struct call *call, bool egl)
 {
 	struct katra_present_payload present = { 0 };
 	struct window *window;
+	uint64_t result;
 	int interval;
 
 	if (!call->words[1])
@@ -114,7 +120,25 @@ static uint64_t swap(const struct call *call)
 							 .resource = resource_of(window),
 							 .payload_type = KATRA_PAYLOAD_PRESENT,
 							 .payload = &present });
-	return call_span(call, KATRA_KIND_GL_SWAP, interval);
+	if (egl)
+		egl_display_before_swap(&window->egl, window->id, present.frame);
+	result = call_span(call, KATRA_KIND_GL_SWAP, interval);
+	if (!egl)
+		glx_display_swapped(&window->glx, call, window->id, present.frame,
+				    interval > 0 && call->words[1] == current);
+	else if (!(int)result)
+		egl_display_swap_failed(&window->egl, present.frame);
+	return result;
+}
+
+static uint64_t glx_swap(const struct call *call)
+{
+	return swap(call, false);
+}
+
+static uint64_t egl_swap(const struct call *call)
+{
+	return swap(call, true);
 }
 
 bool preload_counts_opengl_frames(void)
@@ -172,23 +196,54 @@ static uint64_t make_current(const struct call *call)
 	return done;
 }
 
+/* A window gets its id at its first swap, and until then has had no frame to miscount. */
+static uint64_t glx_make_current(const struct call *call)
+{
+	struct window *left = current && current != call->words[1] ? find_window(current) : NULL;
+	uint64_t done = make_current(call);
+	struct window *taken = current ? find_window(current) : NULL;
+	uintptr_t context = call->words[call->function->at[0]];
+
+	if (!(int)done)
+		return done;
+	if (left)
+		glx_display_bind(&left->glx, 0, left->frame);
+	if (taken)
+		glx_display_bind(&taken->glx, context, taken->frame);
+	return done;
+}
+
+/* eglTerminate() may have ended a surface with the same handle, and its connection since. */
+static uint64_t egl_create(const struct call *call)
+{
+	uint64_t result = call_forward(call);
+	uintptr_t handle = result;
+	struct egl_display egl;
+
+	if (handle && (egl_display_find(&egl, call) || find_window(handle)))
+		use_window(handle)->egl = egl;
+	return result;
+}
+
 /* The next window may get the same handle. */
 static uint64_t destroy(const struct call *call)
 {
 	struct window *window = call->words[1] ? find_window(call->words[1]) : NULL;
 
-	if (window)
+	if (window) {
+		egl_display_destroy(&window->egl);
 		store_release(&window->handle, 0);
+	}
 	return call_forward(call);
 }
 
 const struct function window_functions[] = {
-	{ "glXSwapBuffers", swap },
-	{ "glXSwapBuffersMscOML", swap },
-	{ "eglSwapBuffers", swap },
-	{ "eglSwapBuffersWithDamage", swap },
-	{ "eglSwapBuffersRegionNOK", swap },
-	{ "eglPostSubBufferNV", swap },
+	{ "glXSwapBuffers", glx_swap },
+	{ "glXSwapBuffersMscOML", glx_swap },
+	{ "eglSwapBuffers", egl_swap },
+	{ "eglSwapBuffersWithDamage", egl_swap },
+	{ "eglSwapBuffersRegionNOK", egl_swap },
+	{ "eglPostSubBufferNV", egl_swap },
 	{ "glXWaitForMscOML", wait_for_display },
 	{ "glXWaitForSbcOML", wait_for_display },
 	{ "glXWaitVideoSyncSGI", wait_for_display },
@@ -196,10 +251,12 @@ const struct function window_functions[] = {
 	{ "glXSwapIntervalMESA", glx_set_interval, { 0 } },
 	{ "glXSwapIntervalSGI", glx_set_interval, { 0 } },
 	{ "eglSwapInterval", egl_set_interval, { 1 } },
-	{ "glXMakeCurrent", make_current },
-	{ "glXMakeContextCurrent", make_current },
-	{ "glXMakeCurrentReadSGI", make_current },
+	{ "glXMakeCurrent", glx_make_current, { 2 } },
+	{ "glXMakeContextCurrent", glx_make_current, { 3 } },
+	{ "glXMakeCurrentReadSGI", glx_make_current, { 3 } },
 	{ "eglMakeCurrent", make_current },
+	{ "eglCreateWindowSurface", egl_create },
+	{ "eglCreatePlatformWindowSurface", egl_create },
 	{ "glXDestroyWindow", destroy },
 	{ "eglDestroySurface", destroy },
 	{},

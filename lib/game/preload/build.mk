@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 
-PRELOAD_SOURCES := $(wildcard lib/game/preload/*.[cS] lib/game/wine/unix/*.c lib/game/opengl/*.[cS])
+PRELOAD_SOURCES := $(wildcard lib/game/preload/*.[cS] lib/game/wine/unix/*.c lib/game/opengl/*.[cS] \
+	lib/game/display/*.c)
 PRELOAD := libkatra-preload.so
 # ld.so puts an auxiliary library ahead of the preload's spare copy, and goes on if there is none.
 PRELOAD_LDFLAGS = $(SHIM_LDFLAGS) -Wl,--version-script,lib/game/preload/preload.map \

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 
-VULKAN_SOURCES := $(wildcard lib/game/vulkan/*.c)
+VULKAN_SOURCES := $(wildcard lib/game/vulkan/*.c lib/game/display/*.c)
 VULKAN_MANIFESTS := $(B)/share/katra/vulkan/implicit_layer.d
 
 # A cross compiler does not search the host's folders, where Vulkan's portable headers are.

@@ -8,6 +8,7 @@ static VkResult begin_command_buffer(VkCommandBuffer commands, const VkCommandBu
 	struct device *device = device_of(commands);
 
 	labels_close(device, commands);
+	passes_forget(device, commands);
 	if (recording_commands())
 		emit_values(CALL(VK_COMMAND_BUFFER, COMMAND_BUFFER_BEGIN), COMMANDS(commands), 0,
 			    VIEW(command_buffer, .usage = info->flags));

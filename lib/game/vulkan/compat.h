@@ -5,6 +5,11 @@
 
 #include <vulkan/vulkan.h>
 
+/* Its header only points to these. */
+struct wl_display;
+struct wl_surface;
+#include <vulkan/vulkan_wayland.h>
+
 #ifndef VK_KHR_maintenance5
 #define VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470005)
 #define VK_STRUCTURE_TYPE_BUFFER_USAGE_FLAGS_2_CREATE_INFO_KHR ((VkStructureType)1000470006)
@@ -54,7 +59,16 @@ typedef struct {
 typedef VkResult (*PFN_vkLatencySleepNV)(VkDevice, VkSwapchainKHR, const VkLatencySleepInfoNV *);
 #endif
 
+#ifndef VK_KHR_present_id2
+#define VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR ((VkStructureType)1000479001)
+
+typedef VkPresentIdKHR VkPresentId2KHR;
+#endif
+
 #ifndef VK_KHR_present_wait2
+#define VK_STRUCTURE_TYPE_PRESENT_WAIT_2_INFO_KHR ((VkStructureType)1000480002)
+#define VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR 0x80
+
 typedef struct {
 	VkStructureType sType;
 	const void *pNext;

@@ -6,6 +6,9 @@
 
 #define MAX_LABELS 32
 
+/* The outermost label is often just the frame, and its passes come next. */
+#define PASS_DEPTH 2
+
 /* The open labels of a queue or a command buffer, which one thread uses at a time. */
 struct labels {
 	struct entry entry;
@@ -129,11 +132,21 @@ static void queue_insert_label(VkQueue queue, const VkDebugUtilsLabelEXT *label)
 	device->next.QueueInsertDebugUtilsLabelEXT(queue, label);
 }
 
+static void push_command_label(struct device *device, VkCommandBuffer commands, const char *name)
+{
+	const struct labels *open;
+
+	push_label(device, commands, COMMANDS(commands), name);
+	open = recording() ? table_get(&device->labels, DISPATCHABLE(commands)) : NULL;
+	if (open && open->depth <= PASS_DEPTH)
+		passes_add(device, commands, name);
+}
+
 static void cmd_begin_label(VkCommandBuffer commands, const VkDebugUtilsLabelEXT *label)
 {
 	struct device *device = device_of(commands);
 
-	push_label(device, commands, COMMANDS(commands), label->pLabelName);
+	push_command_label(device, commands, label->pLabelName);
 	device->next.CmdBeginDebugUtilsLabelEXT(commands, label);
 }
 
@@ -155,7 +168,7 @@ static void cmd_begin_marker(VkCommandBuffer commands, const VkDebugMarkerMarker
 {
 	struct device *device = device_of(commands);
 
-	push_label(device, commands, COMMANDS(commands), marker->pMarkerName);
+	push_command_label(device, commands, marker->pMarkerName);
 	device->next.CmdDebugMarkerBeginEXT(commands, marker);
 }
 

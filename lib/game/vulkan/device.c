@@ -2,6 +2,7 @@
 /* Devices and their queues. */
 #include <stdlib.h>
 
+#include "display.h"
 #include "gpu.h"
 #include "layer.h"
 
@@ -117,6 +118,7 @@ static VkResult create_next(struct device *device, const VkDeviceCreateInfo *inf
 {
 	VkLayerDeviceCreateInfo *link = find_link(info, VK_LAYER_LINK_INFO);
 	VkDeviceCreateInfo extended = *info;
+	struct display_features features;
 	PFN_vkGetDeviceProcAddr get;
 	PFN_vkCreateDevice create;
 	struct extensions list;
@@ -127,6 +129,7 @@ static VkResult create_next(struct device *device, const VkDeviceCreateInfo *inf
 	if (!extensions_copy(&list, info->ppEnabledExtensionNames, info->enabledExtensionCount))
 		return VK_ERROR_OUT_OF_HOST_MEMORY;
 	extensions_add_to_device(&list, device);
+	present_wait_enable(device, &extended, &list, &features);
 	extended.ppEnabledExtensionNames = list.names;
 	extended.enabledExtensionCount = list.count;
 
@@ -138,8 +141,9 @@ static VkResult create_next(struct device *device, const VkDeviceCreateInfo *inf
 	if (result == VK_SUCCESS) {
 		device->handle = *out;
 		load_functions(device, get, &list);
+		device->present_waits = device->present_waits && device->next.WaitForPresentKHR;
 	}
-	free(list.names);
+	extensions_free(&list);
 	return result;
 }
 
@@ -171,6 +175,8 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info
 	table_init(&device->shaders);
 	table_init(&device->deferred);
 	table_init(&device->labels);
+	table_init(&device->passes);
+	table_init(&device->displays);
 	pthread_mutex_init(&device->heap_lock, NULL);
 	registry_publish(device->slot, *out);
 	add_nameable(device, OBJECT_DEVICE, device->id, *out);
@@ -189,11 +195,13 @@ static void destroy_device(VkDevice handle, const VkAllocationCallbacks *allocat
 
 	if (!device)
 		return;
+	display_destroy(device);
 	gpu_destroy(device);
 	objects_destroy(device);
 	table_destroy(&device->shaders, free);
 	table_destroy(&device->deferred, free);
 	table_destroy(&device->labels, free);
+	table_destroy(&device->passes, free);
 	pthread_mutex_destroy(&device->heap_lock);
 	registry_release(device->slot);
 	device->next.DestroyDevice(handle, allocator);

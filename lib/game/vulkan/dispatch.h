@@ -11,6 +11,9 @@
 	X(DestroyInstance) \
 	X(EnumerateDeviceExtensionProperties) \
 	X(GetPhysicalDeviceProperties) \
+	X(GetPhysicalDeviceFeatures2) \
+	X(CreateWaylandSurfaceKHR) \
+	X(DestroySurfaceKHR) \
 	X(GetPhysicalDeviceQueueFamilyProperties) \
 	X(GetPhysicalDeviceMemoryProperties) \
 	X(GetPhysicalDeviceMemoryProperties2) \

@@ -5,12 +5,11 @@
 
 #include "layer.h"
 
-#define MAX_ADDED 3
+#define MAX_ADDED 5
 
 bool extensions_copy(struct extensions *list, const char *const *names, uint32_t count)
 {
-	list->names = calloc(count + MAX_ADDED, sizeof(*names));
-	list->count = count;
+	*list = (struct extensions){ calloc(count + MAX_ADDED, sizeof(*names)), count };
 	if (list->names && count)
 		memcpy(list->names, names, count * sizeof(*names));
 	return list->names;
@@ -24,7 +23,7 @@ bool extensions_have(const struct extensions *list, const char *name)
 	return false;
 }
 
-static void add(struct extensions *list, const char *name)
+void extensions_add(struct extensions *list, const char *name)
 {
 	if (!extensions_have(list, name))
 		list->names[list->count++] = name;
@@ -34,19 +33,29 @@ static void add(struct extensions *list, const char *name)
 void extensions_add_to_instance(struct extensions *list, const struct instance *instance)
 {
 	if (instance->api_version < VK_API_VERSION_1_1 && instance->groups & FRAME_GROUPS)
-		add(list, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+		extensions_add(list, VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
 }
 
-static bool add_if_offered(struct extensions *list, const VkExtensionProperties *offered,
-			   uint32_t count, const char *name)
+void extensions_free(struct extensions *list)
 {
-	for (uint32_t i = 0; i < count; i++) {
-		if (!strcmp(offered[i].extensionName, name)) {
-			add(list, name);
+	free(list->names);
+	free(list->offered);
+}
+
+bool extensions_offer(const struct extensions *list, const char *name)
+{
+	for (uint32_t i = 0; i < list->offered_count; i++)
+		if (!strcmp(list->offered[i].extensionName, name))
 			return true;
-		}
-	}
 	return false;
+}
+
+static bool add_if_offered(struct extensions *list, const char *name)
+{
+	if (!extensions_offer(list, name))
+		return false;
+	extensions_add(list, name);
+	return true;
 }
 
 static bool calibrates_to_monotonic(const struct device *device)
@@ -71,25 +80,22 @@ void extensions_add_to_device(struct extensions *list, struct device *device)
 	PFN_vkEnumerateDeviceExtensionProperties enumerate =
 		instance->next.EnumerateDeviceExtensionProperties;
 	uint32_t version = MIN(instance->api_version, device->properties.apiVersion);
-	VkExtensionProperties *offered;
 	uint32_t count = 0;
 
 	if (enumerate(device->physical, NULL, &count, NULL) < 0)
 		return;
-	offered = calloc(count + 1, sizeof(*offered));
-	if (!offered || enumerate(device->physical, NULL, &count, offered) < 0)
+	list->offered = calloc(count + 1, sizeof(*list->offered));
+	if (!list->offered || enumerate(device->physical, NULL, &count, list->offered) < 0)
 		count = 0;
+	list->offered_count = count;
 
 	if (instance->groups & KATRA_GROUP_VULKAN) {
-		device->has_feedback =
-			version >= VK_API_VERSION_1_3 ||
-			add_if_offered(list, offered, count, "VK_EXT_pipeline_creation_feedback");
+		device->has_feedback = version >= VK_API_VERSION_1_3 ||
+				       add_if_offered(list, "VK_EXT_pipeline_creation_feedback");
 		device->has_budget = instance->next.GetPhysicalDeviceMemoryProperties2 &&
-				     add_if_offered(list, offered, count, "VK_EXT_memory_budget");
+				     add_if_offered(list, "VK_EXT_memory_budget");
 	}
 	if (instance->groups & KATRA_GROUP_GPU)
-		device->has_calibration =
-			add_if_offered(list, offered, count, "VK_EXT_calibrated_timestamps") &&
-			calibrates_to_monotonic(device);
-	free(offered);
+		device->has_calibration = add_if_offered(list, "VK_EXT_calibrated_timestamps") &&
+					  calibrates_to_monotonic(device);
 }

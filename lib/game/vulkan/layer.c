@@ -8,9 +8,9 @@
 #include <katra/shared.h>
 
 static const struct hook *const hook_tables[] = {
-	device_hooks,	submit_hooks, swapchain_hooks, sync_hooks,  shader_hooks,
-	pipeline_hooks, memory_hooks, resource_hooks,  debug_hooks, command_hooks,
-	copy_hooks,	draw_hooks,   reflex_hooks,
+	device_hooks,	submit_hooks, swapchain_hooks, sync_hooks,    shader_hooks,
+	pipeline_hooks, memory_hooks, resource_hooks,  debug_hooks,   command_hooks,
+	copy_hooks,	draw_hooks,   reflex_hooks,    surface_hooks,
 };
 
 static uint32_t group_named(const char *name, size_t length)
@@ -83,10 +83,12 @@ static void load_functions(struct instance *instance, PFN_vkGetInstanceProcAddr 
 	INSTANCE_FUNCTIONS(LOAD)
 #undef LOAD
 	instance->next.GetInstanceProcAddr = get;
-	if (instance->api_version < VK_API_VERSION_1_1)
-		instance->next.GetPhysicalDeviceMemoryProperties2 =
-			(PFN_vkGetPhysicalDeviceMemoryProperties2)get(
-				instance->handle, "vkGetPhysicalDeviceMemoryProperties2KHR");
+	if (instance->api_version >= VK_API_VERSION_1_1)
+		return;
+#define LOAD(name) instance->next.name = (PFN_vk##name)get(instance->handle, "vk" #name "KHR");
+	LOAD(GetPhysicalDeviceMemoryProperties2)
+	LOAD(GetPhysicalDeviceFeatures2)
+#undef LOAD
 }
 
 static VkResult create_next(struct instance *instance, const VkInstanceCreateInfo *info,
@@ -110,7 +112,7 @@ static VkResult create_next(struct instance *instance, const VkInstanceCreateInf
 	get = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
 	link->u.pLayerInfo = link->u.pLayerInfo->pNext;
 	result = ((PFN_vkCreateInstance)get(NULL, "vkCreateInstance"))(&extended, allocator, out);
-	free(list.names);
+	extensions_free(&list);
 	if (result == VK_SUCCESS) {
 		instance->handle = *out;
 		load_functions(instance, get);
@@ -142,6 +144,7 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 	result = create_next(instance, info, allocator, out);
 	if (result != VK_SUCCESS)
 		goto release_slot;
+	table_init(&instance->wayland_surfaces);
 	registry_publish(instance->slot, *out);
 	return VK_SUCCESS;
 
@@ -160,6 +163,7 @@ static void destroy_instance(VkInstance handle, const VkAllocationCallbacks *all
 		return;
 	registry_release(instance->slot);
 	instance->next.DestroyInstance(handle, allocator);
+	table_destroy(&instance->wayland_surfaces, free);
 	free(instance);
 }
 

@@ -30,7 +30,15 @@ struct instance {
 	uint32_t groups; /* that may be recorded; calls for the others are not intercepted */
 	bool serves_opengl; /* its presents come from the program's OpenGL swaps */
 	bool below_gamescope;
+	struct table wayland_surfaces;
 };
+
+/* The preload asks about the frames of OpenGL itself. */
+static inline bool may_time_display(const struct instance *instance)
+{
+	return instance->groups & KATRA_GROUP_VULKAN && instance->groups & KATRA_GROUP_GPU &&
+	       !instance->serves_opengl;
+}
 
 struct queue {
 	VkQueue handle; /* atomic; NULL until the program asks for the queue */
@@ -59,9 +67,10 @@ struct device {
 	VkPhysicalDeviceProperties properties;
 	VkPhysicalDeviceMemoryProperties memory;
 	bool has_feedback, has_budget, has_calibration;
+	bool present_waits, own_present_ids;
 
 	struct objects objects;
-	struct table shaders, deferred, labels;
+	struct table shaders, deferred, labels, passes, displays;
 
 	pthread_mutex_t heap_lock;
 	struct heap heaps[VK_MAX_MEMORY_HEAPS];
@@ -126,16 +135,22 @@ struct hook {
 /* Each ends with an empty entry. */
 extern const struct hook device_hooks[], submit_hooks[], swapchain_hooks[], sync_hooks[],
 	shader_hooks[], pipeline_hooks[], memory_hooks[], resource_hooks[], debug_hooks[],
-	command_hooks[], copy_hooks[], draw_hooks[], reflex_hooks[];
+	command_hooks[], copy_hooks[], draw_hooks[], reflex_hooks[], surface_hooks[];
 
 /* extensions.c */
 struct extensions {
-	const char **names; /* to be freed */
+	const char **names;
 	uint32_t count;
+	VkExtensionProperties
+		*offered; /* by the device, once extensions_add_to_device() has asked */
+	uint32_t offered_count;
 };
 
 bool extensions_copy(struct extensions *list, const char *const *names, uint32_t count);
 bool extensions_have(const struct extensions *list, const char *name);
+bool extensions_offer(const struct extensions *list, const char *name);
+void extensions_add(struct extensions *list, const char *name);
+void extensions_free(struct extensions *list);
 void extensions_add_to_instance(struct extensions *list, const struct instance *instance);
 void extensions_add_to_device(struct extensions *list, struct device *device);
 
@@ -157,6 +172,11 @@ bool reflex_sleeps_in(struct device *device, const VkSemaphoreWaitInfo *info);
 
 /* gamescope.c. @below are the links that the loader gave this layer. */
 bool gamescope_is_above(const VkLayerInstanceLink *below);
+
+/* passes.c */
+void passes_add(struct device *device, VkCommandBuffer commands, const char *label);
+void passes_forget(struct device *device, VkCommandBuffer commands);
+void passes_submit(struct device *device, VkCommandBuffer commands, const struct call *submit);
 
 /* debug.c */
 void labels_close(struct device *device, VkCommandBuffer commands);

@@ -105,8 +105,11 @@ static VkResult queue_submit(VkQueue queue, uint32_t count, const VkSubmitInfo *
 	begin_submit(&submit, queue, fence,
 		     VIEW(submit, .batches = count, .command_buffers = buffers,
 			  .fence = HANDLE(fence), .version = 1));
-	for (uint32_t i = 0; submit.call.span && i < count; i++)
+	for (uint32_t i = 0; submit.call.span && i < count; i++) {
 		note_signals(&submit, &batches[i]);
+		for (uint32_t j = 0; j < batches[i].commandBufferCount; j++)
+			passes_submit(submit.device, batches[i].pCommandBuffers[j], &submit.call);
+	}
 	batches = add_brackets(&submit, batches, count, buffers);
 	return end_submit(&submit, submit.device->next.QueueSubmit(queue, count, batches, fence));
 }
@@ -161,10 +164,15 @@ static VkResult queue_submit2(VkQueue queue, uint32_t count, const VkSubmitInfo2
 	begin_submit(&submit, queue, fence,
 		     VIEW(submit, .batches = count, .command_buffers = buffers,
 			  .fence = HANDLE(fence), .version = 2));
-	for (uint32_t i = 0; submit.call.span && i < count; i++)
+	for (uint32_t i = 0; submit.call.span && i < count; i++) {
+		for (uint32_t j = 0; j < batches[i].commandBufferInfoCount; j++)
+			passes_submit(submit.device,
+				      batches[i].pCommandBufferInfos[j].commandBuffer,
+				      &submit.call);
 		for (uint32_t j = 0; j < batches[i].signalSemaphoreInfoCount; j++)
 			note_signal(&submit, batches[i].pSignalSemaphoreInfos[j].semaphore,
 				    batches[i].pSignalSemaphoreInfos[j].value);
+	}
 	batches = add_brackets2(&submit, batches, count, buffers);
 	return end_submit(&submit, submit.device->next.QueueSubmit2(queue, count, batches, fence));
 }

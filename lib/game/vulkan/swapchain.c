@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Swapchains and frames. */
+#include "display.h"
 #include "game/opengl/frames.h"
 #include "gpu.h"
 #include "layer.h"
@@ -20,6 +21,7 @@ static struct katra_resource swapchain_resource(struct device *device, VkSwapcha
 
 static struct call begin_create(struct device *device, const VkSwapchainCreateInfoKHR *info)
 {
+	display_remove(device, info->oldSwapchain);
 	objects_catch_up(device);
 	return call_begin(CALL(VK_SWAPCHAIN_CREATE, OTHER), NO_RESOURCE,
 			  VIEW(swapchain_create, .width = info->imageExtent.width,
@@ -41,6 +43,7 @@ static uint64_t add_swapchain(struct device *device, const VkSwapchainCreateInfo
 		      .old_swapchain = swapchain_resource(device, info->oldSwapchain).id);
 	swapchain->next_present.present_mode = present_mode(device, info->presentMode);
 	object_add(device, swapchain, HANDLE(handle));
+	display_add(device, info, handle, swapchain->id);
 	return swapchain->id;
 }
 
@@ -77,6 +80,8 @@ static VkResult create_shared_swapchains(VkDevice handle, uint32_t count,
 	struct call call = begin_create(device, infos);
 	VkResult result;
 
+	for (uint32_t i = 1; i < count; i++)
+		display_remove(device, infos[i].oldSwapchain);
 	result = device->next.CreateSharedSwapchainsKHR(handle, count, infos, allocator, out);
 	return end_create(device, &call, result, count, infos, out);
 }
@@ -86,6 +91,7 @@ static void destroy_swapchain(VkDevice handle, VkSwapchainKHR swapchain,
 {
 	struct device *device = device_of(handle);
 
+	display_remove(device, swapchain);
 	object_remove(device, OBJECT_SWAPCHAIN, HANDLE(swapchain));
 	device->next.DestroySwapchainKHR(handle, swapchain, allocator);
 }
@@ -159,6 +165,7 @@ static uint64_t count_frames(struct device *device, const VkPresentInfoKHR *info
 static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info)
 {
 	struct device *device = device_of(queue);
+	struct presenting presenting;
 	struct call call;
 	VkResult result;
 	uint64_t first;
@@ -170,7 +177,9 @@ static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *info)
 			       .semaphores = info->waitSemaphoreCount,
 			       .queue = queue_id(device, queue),
 			       .first_image = first ? info->pImageIndices[0] : 0));
-	result = call_end(&call, device->next.QueuePresentKHR(queue, info));
+	result = device->next.QueuePresentKHR(queue, display_begin(&presenting, device, info));
+	display_end(&presenting, device, result);
+	call_end(&call, result);
 	gpu_collect(device);
 	heaps_poll(device);
 	return result;
