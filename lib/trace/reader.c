@@ -192,28 +192,61 @@ static bool read_context(struct ktr_reader *reader)
 	       dictionary_add_stacks(&reader->dictionary, decoder->stacks);
 }
 
-static bool load_next_chunk(struct ktr_reader *reader)
+static void drop_chunk(struct ktr_reader *reader)
 {
-	const struct ktr_index_entry *entry;
-	size_t size;
-
 	free(reader->contents);
 	reader->contents = NULL;
 	reader->open_spans.count = 0;
 	reader->events_left = 0;
+}
+
+/* Takes over @contents, which are NULL if the chunk is damaged. */
+static void take_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk, uint8_t *contents,
+		       size_t size)
+{
+	reader->events_left = chunk->events;
+	reader->time = MAX(reader->time, chunk->start_ns);
+	reader->end_ns = chunk->end_ns;
+	reader->contents = contents;
+	reader->malformed = !contents ||
+			    !decoder_start(&reader->decoder, contents, size, reader->time) ||
+			    !read_context(reader);
+}
+
+void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk)
+{
+	size_t size = 0;
+	uint8_t *contents = ktr_chunk_contents(chunk, &size);
+
+	drop_chunk(reader);
+	take_chunk(reader, chunk, contents, size);
+}
+
+static bool load_next_chunk(struct ktr_reader *reader)
+{
+	const struct ktr_index_entry *entry;
+	uint8_t *contents;
+	size_t size = 0;
+
+	drop_chunk(reader);
 	if (reader->next_chunk >= reader->index.entries.count)
 		return false;
 
 	entry = &reader->index.entries.items[reader->next_chunk++];
-	reader->events_left = entry->chunk.events;
-	reader->time = MAX(reader->time, entry->chunk.start_ns);
-	reader->end_ns = entry->chunk.end_ns;
-	reader->contents = ktr_chunk_read(reader->zstd, reader->fd, entry, &size);
-	reader->malformed =
-		!reader->contents ||
-		!decoder_start(&reader->decoder, reader->contents, size, reader->time) ||
-		!read_context(reader);
+	contents = ktr_chunk_read(reader->zstd, reader->fd, entry, &size);
+	take_chunk(reader, &entry->chunk, contents, size);
 	return true;
+}
+
+/* It keeps few texts, since whoever gives it a chunk takes what is needed of that at once. */
+struct ktr_reader *ktr_open_empty(void)
+{
+	struct ktr_reader *reader = xcalloc(1, sizeof(*reader));
+
+	reader->dictionary.strings.budget = KTR_CHUNK_MAX / 4;
+	reader->dictionary.stacks.budget = KTR_CHUNK_MAX / 16;
+	reader->fd = -1;
+	return reader;
 }
 
 /* Takes @fd, which is negative if errno says why there is none. */
@@ -265,7 +298,8 @@ void ktr_close(struct ktr_reader *reader)
 {
 	if (!reader)
 		return;
-	close(reader->fd);
+	if (reader->fd >= 0)
+		close(reader->fd);
 	free(reader->index.entries.items);
 	free(reader->open_spans.items);
 	free(reader->contents);

@@ -40,6 +40,11 @@ struct ktr_reader *ktr_open(const char *path, struct error *error);
 struct ktr_reader *ktr_open_fd(int fd, const char *path, struct error *error);
 void ktr_close(struct ktr_reader *reader);
 
+/* A reader of no file. ktr_next() gives the events of each chunk that it is then handed. */
+struct ktr_chunk;
+struct ktr_reader *ktr_open_empty(void);
+void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk);
+
 const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);
 
 /*

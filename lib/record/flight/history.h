@@ -3,6 +3,7 @@
 #ifndef KATRA_RECORD_FLIGHT_HISTORY_H
 #define KATRA_RECORD_FLIGHT_HISTORY_H
 
+#include "record/flight/inventory.h"
 #include "trace/format.h"
 #include "util/alloc.h"
 
@@ -24,6 +25,7 @@ struct history {
 	uint64_t squeezed_ns; /* the end of the last chunk that went for lack of room */
 	struct held_chunk *oldest;
 	struct held_chunk *newest;
+	struct inventory inventory; /* as of the start of the oldest */
 };
 
 /* The window as it was at one moment. Another thread may read its chunks. */

@@ -238,7 +238,8 @@ void past_states(struct past *past, uint64_t time, saved_visitor *visit, void *c
 		repeat_loss((struct katra_loss_payload){ past->lost, 0, KATRA_LANE_USER,
 							 KATRA_LOSS_UNTRACKED },
 			    visit, context);
-	objects_finish(&past->objects, visit, context);
+	objects_visit(&past->objects, visit, context);
+	objects_free(&past->objects);
 	for (struct thread **at = threads; *at; at++) {
 		saved = statement(KTR_FROM_KERNEL, KATRA_KIND_CONTEXT_SWITCH, KATRA_PAYLOAD_SWITCH);
 		saved.event.tid = (*at)->tid;

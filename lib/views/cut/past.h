@@ -3,7 +3,7 @@
 #ifndef KATRA_CUT_PAST_H
 #define KATRA_CUT_PAST_H
 
-#include "views/cut/objects.h"
+#include "analysis/memory/objects.h"
 
 /* Empty when zeroed, but for the reader. */
 struct past {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* An event that outlasts the chunk it came in. */
-#ifndef KATRA_CUT_SAVED_H
-#define KATRA_CUT_SAVED_H
+#ifndef KATRA_TRACE_SAVED_H
+#define KATRA_TRACE_SAVED_H
 
 #include <assert.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "views/cut/objects.h"
+#include "analysis/memory/objects.h"
 
 #include "analysis/memory/replay.h"
 
@@ -80,7 +80,10 @@ void objects_event(struct objects *objects, struct ktr_reader *reader,
 	struct saved fact;
 
 	if (event->kind == KATRA_KIND_TASK_EXEC) {
-		free_process(map_remove(&objects->processes, pid));
+		process = map_remove(&objects->processes, pid);
+		for (size_t i = 0; process && i < DOMAINS; i++)
+			objects->count -= process->objects[i].count;
+		free_process(process);
 		return;
 	}
 	if ((!replay_wants(event) && event->kind != KATRA_KIND_VK_SWAPCHAIN) || domain >= DOMAINS ||
@@ -88,10 +91,19 @@ void objects_event(struct objects *objects, struct ktr_reader *reader,
 		return;
 	process = map_get_or_add(&objects->processes, pid, sizeof(*process));
 	if (event->kind == KATRA_KIND_VK_DESTROY) {
-		free_object(map_remove(&process->objects[domain], event->resource.id));
+		object = map_remove(&process->objects[domain], event->resource.id);
+		objects->count -= !!object;
+		free_object(object);
 		/* A device's end is kept, since it takes its memory with it. */
 		if (domain != KATRA_DOMAIN_DEVICE)
 			return;
+	}
+	if (!map_get(&process->objects[domain], event->resource.id)) {
+		if (objects->limit && objects->count >= objects->limit) {
+			objects->refused++;
+			return;
+		}
+		objects->count++;
 	}
 	fact = save_event(reader, event);
 	fact.order = objects->order++;
@@ -120,7 +132,7 @@ static int by_order(const void *left, const void *right)
 	return ORDER((*a)->order, (*b)->order);
 }
 
-void objects_finish(struct objects *objects, saved_visitor *visit, void *context)
+void objects_visit(const struct objects *objects, saved_visitor *visit, void *context)
 {
 	fact_list list = { 0 };
 
@@ -135,5 +147,10 @@ void objects_finish(struct objects *objects, saved_visitor *visit, void *context
 	for (size_t i = 0; i < list.count; i++)
 		visit(context, list.items[i]);
 	free(list.items);
+}
+
+void objects_free(struct objects *objects)
+{
 	map_clear(&objects->processes, free_process);
+	objects->count = 0;
 }
