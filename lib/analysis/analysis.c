@@ -8,6 +8,7 @@
 #include "analysis/frames/frames.h"
 #include "analysis/frames/freeze.h"
 #include "analysis/frames/rhythms.h"
+#include "analysis/gpu/log.h"
 #include "analysis/timeline/tracker.h"
 
 /*
@@ -27,6 +28,8 @@ struct analyser {
 	struct tracker tracker;
 	struct frame_splitter splitter;
 	struct frames frames;
+	struct gpu_log gpu;
+	uint64_t gpu_budget;
 	struct call_totals totals;
 	struct request_graph requests;
 };
@@ -45,13 +48,18 @@ struct analyser *analyser_new(struct dictionary *dictionary, const struct analys
 	frames_init(&analyser->frames, timeline, &analyser->splitter, &analyser->options,
 		    analyser->analysis);
 	analyser->frames.budget = BUDGET_AT_START;
+	analyser->gpu = (struct gpu_log){ timeline, &analyser->options, &analyser->analysis->gpu,
+					  &analyser->gpu_budget };
+	analyser->gpu_budget = BUDGET_AT_START;
+	analyser->frames.gpu = &analyser->gpu;
 	analyser->totals.dictionary = dictionary;
 	analyser->requests.timeline = timeline;
 	analyser->requests.engine = &analyser->analysis->engine;
 	analyser->analysis->scheduler = timeline->scheduler;
 	for (unsigned int kind = 0; kind <= UINT8_MAX; kind++)
 		analyser->beyond_timeline[kind] = frame_kind_matters(kind) || frames_want(kind) ||
-						  engine_wants(kind) || freeze_wants(kind);
+						  engine_wants(kind) || freeze_wants(kind) ||
+						  gpu_log_wants(kind);
 	return analyser;
 }
 
@@ -66,10 +74,12 @@ static void feed_later_stages(struct analyser *analyser, const struct ktr_event 
 	struct tracker *tracker = &analyser->tracker;
 	struct frame_end end;
 
+	if (gpu_log_wants(event->kind))
+		gpu_log_event(&analyser->gpu, event);
 	if (engine_wants(event->kind))
 		engine_event(&analyser->analysis->engine, tracker->timeline.dictionary, event);
 	else if (frames_want(event->kind))
-		frames_gpu_work(&analyser->frames, event);
+		frames_event(&analyser->frames, event);
 	else if (freeze_wants(event->kind))
 		freeze_event(&analyser->frames, event);
 	else if (frame_splitter_feed(&analyser->splitter, event, &end))
@@ -128,6 +138,7 @@ struct analysis *analyser_finish(struct analyser *analyser, const struct ktr_sum
 	analysis->to_ns = MIN(summary->end_ns, analyser->options.to_ns ?: UINT64_MAX);
 	analysis->source = timeline_source(&analyser->tracker.timeline);
 	frames_finish(&analyser->frames);
+	gpu_log_finish(&analyser->gpu);
 	find_rhythms(analysis);
 	call_totals_finish(&analyser->totals, analysis);
 	engine_finish(&analysis->engine, summary->end_ns);

@@ -51,6 +51,7 @@ struct hitch hitch_summary(const struct hitch *hitch)
 	copy_stack(&copy.code, &hitch->code);
 	memset(&copy.segments, 0, sizeof(copy.segments));
 	memset(&copy.activities, 0, sizeof(copy.activities));
+	memset(&copy.gpu_marks, 0, sizeof(copy.gpu_marks));
 	return copy;
 }
 
@@ -60,6 +61,7 @@ struct hitch hitch_copy(const struct hitch *hitch)
 
 	vector_copy(&copy.segments, &hitch->segments);
 	vector_copy(&copy.activities, &hitch->activities);
+	vector_copy(&copy.gpu_marks, &hitch->gpu_marks);
 	vector_copy(&copy.code.flames, &hitch->code.flames);
 	for (size_t i = 0; i < copy.code.flames.count; i++)
 		copy_text(&copy.code.flames.items[i].name);
@@ -72,6 +74,8 @@ void hitch_drop_drawings(struct hitch *hitch)
 		free(hitch->code.flames.items[i].name);
 	free(hitch->code.flames.items);
 	free(hitch->activities.items);
+	free(hitch->gpu_marks.items);
+	memset(&hitch->gpu_marks, 0, sizeof(hitch->gpu_marks));
 	memset(&hitch->code.flames, 0, sizeof(hitch->code.flames));
 	memset(&hitch->activities, 0, sizeof(hitch->activities));
 }

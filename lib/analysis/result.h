@@ -51,6 +51,13 @@ enum freeze_end {
 	FREEZE_KILLED
 };
 
+/* What became of a frame after its present. */
+enum frame_fate {
+	FRAME_UNSEEN,
+	FRAME_SHOWN,
+	FRAME_DROPPED
+};
+
 const char *freeze_end_name(enum freeze_end end);
 const char *freeze_end_text(enum freeze_end end);
 const char *phase_name(enum phase phase);
@@ -78,7 +85,18 @@ struct frame {
 	uint64_t cpu_busy_ns; /* the rest of the frame */
 	uint64_t present_ns; /* of the path: inside the present call that starts the frame */
 	uint64_t gpu_busy_ns; /* 0 when the trace has no GPU times */
+	uint8_t fate;
+	uint64_t shown_ns; /* when it reached the display, or 0 */
+	uint64_t shown_after_ns; /* since the picture before it did, or 0 */
+	uint64_t begun_after_ns; /* in that case: from that frame's start to this one's */
+	uint64_t still_ns; /* if only the display made it late: how long the old picture stayed */
 };
+
+/* The length of a frame as a player sees it. */
+static inline uint64_t frame_felt_ns(const struct frame *frame)
+{
+	return frame->still_ns ?: frame->duration_ns;
+}
 
 /* A stretch of the critical path. Those of a frame are in order, and tile it exactly. */
 struct segment {
@@ -97,6 +115,23 @@ struct activity {
 	uint32_t tid;
 	uint8_t state;
 	char label[43]; /* its innermost span, else the syscall that it blocked in; may be empty */
+};
+
+enum gpu_mark_kind {
+	MARK_OWN,
+	MARK_RIVAL,
+	MARK_MOVE,
+	MARK_VBLANK,
+	MARK_SHOWN
+};
+
+/* Something that the GPU or the display did, from a frame's start until it was shown. */
+struct gpu_mark {
+	uint64_t start_ns;
+	uint64_t duration_ns;
+	uint8_t kind;
+	char lane[23];
+	char label[32]; /* may be empty */
 };
 
 /* One thread of a wait chain. Each waited for the next; the last one's text is the cause. */
@@ -157,6 +192,8 @@ struct hitch {
 	VECTOR(struct segment) segments;
 	bool summed; /* too many segments: they are sums by cause, laid end to end */
 	VECTOR(struct activity) activities; /* by thread, then time; see analysis_options */
+	VECTOR(struct gpu_mark) gpu_marks; /* like the activities */
+	uint64_t video_usage, video_budget; /* in bytes; the budget is 0 if unknown */
 };
 
 /* A cause's share of the time lost. */
@@ -211,7 +248,10 @@ struct swapchain {
 	char process[KATRA_COMM_SIZE];
 	enum frame_source source;
 	uint32_t present_mode;
-	struct frame_stats stats;
+	struct frame_stats stats; /* its `frames` and `total_ns` are always those of the presents */
+	bool by_display; /* the rest of them are then of the times between pictures */
+	struct frame_stats presented;
+	uint64_t shown, dropped;
 	uint64_t hitches;
 	enum bound bound;
 	const char *limit; /* static: what limits the frame rate, in a sentence */
@@ -315,6 +355,24 @@ struct engine {
 	} subsystems[SUBSYSTEMS];
 };
 
+#define GPU_PROGRAMS_MAX 16
+
+/* One process's use of one GPU, by DRM fdinfo. */
+struct gpu_program {
+	uint32_t pid, device;
+	char name[KATRA_COMM_SIZE];
+	uint64_t busy_ns;
+	uint64_t video_bytes; /* at most */
+};
+
+struct gpu_use {
+	uint64_t usage_bytes, budget_bytes; /* of video memory, when it was fullest; 0 if unknown */
+	uint64_t failed_allocations, fallback_allocations;
+	uint64_t moves, evictions;
+	struct gpu_program programs[GPU_PROGRAMS_MAX]; /* the busiest, busiest first */
+	size_t program_count;
+};
+
 struct analysis {
 	struct ktr_summary summary;
 	enum source source; /* of what is known about the threads that present */
@@ -334,6 +392,7 @@ struct analysis {
 	VECTOR(struct step) steps; /* by start */
 	VECTOR(struct call) calls; /* most time first */
 	struct engine engine;
+	struct gpu_use gpu;
 };
 
 /* All zero is the default. */

@@ -13,6 +13,7 @@
 #include "analysis/blame/spin.h"
 #include "analysis/blame/verdict.h"
 #include "analysis/code/finding.h"
+#include "analysis/gpu/blame.h"
 #include "analysis/path/marks.h"
 #include "analysis/wine/blame.h"
 
@@ -235,6 +236,8 @@ static void explain_path(const struct inquiry *inquiry, const struct interval *s
 	} else {
 		describe_busy_gpu(inquiry, &baseline, verdict.gpu_busy_ns, hitch);
 	}
+	refine_by_gpu(inquiry, verdict.source ?: inquiry->frame,
+		      verdict.source ? verdict.cause : CAUSE_PACING, hitch);
 	gather_segments(inquiry, hitch);
 	if (hitch->cause != verdict.cause)
 		recast(hitch, verdict.cause);
@@ -260,11 +263,22 @@ static void explain_through(const struct inquiry *inquiry, const struct interval
 	explain_path(&again, NULL, hitch);
 }
 
+/* The path up to the present was a normal one. */
+static void explain_held(const struct inquiry *inquiry, struct hitch *hitch)
+{
+	*hitch = (struct hitch){ inquiry->frame->frame };
+	memcpy(hitch->normal_cause_ns, hitch->frame.cause_ns, sizeof(hitch->normal_cause_ns));
+	gather_segments(inquiry, hitch);
+	explain_by_display(inquiry, hitch);
+}
+
 void explain(const struct inquiry *inquiry, struct hitch *hitch)
 {
 	struct interval spin;
 
-	if (!find_spin(inquiry, &spin))
+	if (inquiry->frame->frame.still_ns)
+		explain_held(inquiry, hitch);
+	else if (!find_spin(inquiry, &spin))
 		explain_path(inquiry, NULL, hitch);
 	else if (!spin.waker.interval)
 		explain_path(inquiry, &spin, hitch);

@@ -78,8 +78,8 @@ static void count_hitch(struct tally *tally, const struct hitch *hitch)
 	rank->hitches++;
 	rank->unsure += hitch->certainty != CERTAINTY_CERTAIN;
 	rank->lost_ns = add_capped(rank->lost_ns, hitch->lost_ns);
-	if (hitch->frame.duration_ns > rank->worst_ns) {
-		rank->worst_ns = hitch->frame.duration_ns;
+	if (frame_felt_ns(&hitch->frame) > rank->worst_ns) {
+		rank->worst_ns = frame_felt_ns(&hitch->frame);
 		rank->advice = hitch->advice;
 		free(rank->culprit);
 		rank->culprit = xstrdup(hitch->culprit);

@@ -14,6 +14,7 @@
 struct inquiry {
 	struct timeline *timeline;
 	uint64_t *budget;
+	const struct gpu_log *gpu;
 	const struct walked_frame *frame;
 	const struct walked_frame *queued[QUEUED_FRAMES]; /* those before it, or NULL */
 	const struct walked_frame *normal[2 * CONTEXT_FRAMES]; /* not late, nearest first */

@@ -23,6 +23,7 @@ static void retire(void *context, const struct presenter *presenter, bool supers
 	typical_finish(&track->typical, frames->timeline, swapchain);
 	find_bound(swapchain,
 		   frames->timeline->scheduler && timeline_source(frames->timeline) > SOURCE_PROC);
+	display_finish(track);
 	if (track->index != UNLISTED)
 		frames->analysis->swapchains.items[track->index] = *swapchain;
 	profile_free(&track->nearby);
@@ -133,7 +134,7 @@ static void add_gpu_work(struct track *track, uint64_t submit, uint64_t start, u
 	}
 }
 
-void frames_gpu_work(struct frames *frames, const struct ktr_event *event)
+static void note_gpu_work(struct frames *frames, const struct ktr_event *event)
 {
 	const struct katra_vulkan_gpu_work *work = KTR_VIEW(event, VULKAN, vulkan.gpu_work);
 
@@ -148,6 +149,14 @@ void frames_gpu_work(struct frames *frames, const struct ktr_event *event)
 		while (gpu_cover_take(&track->gpu_cover, &left, &piece))
 			add_gpu_work(track, work->submit_ns, piece.start, piece.end - piece.start);
 	}
+}
+
+void frames_event(struct frames *frames, const struct ktr_event *event)
+{
+	if (event->kind == KATRA_KIND_FRAME_SHOWN)
+		display_event(frames, event);
+	else
+		note_gpu_work(frames, event);
 }
 
 void frames_make_room(struct frames *frames)

@@ -16,6 +16,7 @@ struct frames {
 	struct phases phases;
 	uint64_t trigger_ns; /* the start of the frame that a snapshot was taken for, or 0 */
 	uint64_t budget; /* for walks */
+	const struct gpu_log *gpu;
 };
 
 void frames_init(struct frames *frames, struct timeline *timeline, struct frame_splitter *splitter,
@@ -33,10 +34,10 @@ void frames_add(struct frames *frames, struct track *track, const struct route *
 
 static inline bool frames_want(unsigned int kind)
 {
-	return kind == KATRA_KIND_VK_GPU_WORK;
+	return kind == KATRA_KIND_VK_GPU_WORK || kind == KATRA_KIND_FRAME_SHOWN;
 }
 
-void frames_gpu_work(struct frames *frames, const struct ktr_event *event);
+void frames_event(struct frames *frames, const struct ktr_event *event);
 
 /* Keeps the intervals that frames still need in the timeline's ring, or explains those frames now.
  */

@@ -3,6 +3,7 @@
 #include "analysis/blame/activities.h"
 #include "analysis/blame/explain.h"
 #include "analysis/frames/track.h"
+#include "analysis/gpu/blame.h"
 
 #define CHOSEN_SEGMENTS 8192
 
@@ -46,7 +47,7 @@ static struct inquiry inquire(struct frames *frames, struct track *track,
 			      const struct question *question)
 {
 	const struct window *window = &track->window;
-	struct inquiry inquiry = { frames->timeline, &frames->budget };
+	struct inquiry inquiry = { frames->timeline, &frames->budget, frames->gpu };
 
 	for (uint64_t i = 0; i < CONTEXT_FRAMES; i++) {
 		if (!question->not_before && question->first > window->oldest + i)
@@ -94,9 +95,10 @@ static void explain_at(struct frames *frames, struct track *track, const struct 
 	if (question->alike_end > question->alike_first)
 		find_alike(&track->window, question, index, &inquiry);
 	explain(&inquiry, hitch);
-	if (inquiry.with_flames)
-		gather_activities(frames->timeline, inquiry.frame, frames->options.max_activities,
-				  hitch);
+	if (!inquiry.with_flames)
+		return;
+	gather_activities(frames->timeline, inquiry.frame, frames->options.max_activities, hitch);
+	gather_gpu_marks(&inquiry, hitch);
 }
 
 void track_explain(struct frames *frames, struct track *track, const struct question *question,

@@ -22,6 +22,7 @@ static void count_frame(struct frames *frames, struct track *track, uint64_t ind
 		return;
 	frames->analysis->frames++;
 	histogram_add(&track->histogram, frame->duration_ns);
+	display_count(track, frame);
 	engine_frame(&frames->analysis->engine, frame);
 	if (frame->late)
 		return;
@@ -97,8 +98,7 @@ static bool list_swapchain(struct frames *frames, struct track *track)
 }
 
 /* Returns what its late frames come to. */
-static struct delay judge(const struct frames *frames, struct track *track,
-			  const struct ruling *ruling)
+static struct delay judge(struct frames *frames, struct track *track, const struct ruling *ruling)
 {
 	struct delay delay = { 0 };
 
@@ -113,6 +113,7 @@ static struct delay judge(const struct frames *frames, struct track *track,
 		frame->late = frame->duration_ns >= limit;
 		slot->files.ns = frame->duration_ns;
 		file_use_add(frame->late ? &delay.files : &track->usual_files, &slot->files);
+		display_judge(frames, track, i, ruling->limit_ns);
 	}
 	return delay;
 }
@@ -151,7 +152,7 @@ void track_settle(struct frames *frames, struct track *track, bool ending)
 {
 	struct ruling ruling;
 
-	while (pace_next(&track->pace, ending, &ruling)) {
+	while ((ending || !display_is_awaited(track)) && pace_next(&track->pace, ending, &ruling)) {
 		if (ruling.kind != RULING_STEP)
 			settle_frames(frames, track, &ruling);
 		else if (is_in_range(frames, &window_frame(&track->window, ruling.first)->frame) &&

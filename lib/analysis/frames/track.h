@@ -4,6 +4,7 @@
 #define KATRA_ANALYSIS_FRAMES_TRACK_H
 
 #include "analysis/blame/profile.h"
+#include "analysis/frames/display.h"
 #include "analysis/frames/frames.h"
 #include "analysis/frames/freeze.h"
 #include "analysis/frames/gpu_cover.h"
@@ -27,6 +28,7 @@ struct track {
 	struct silence silence;
 
 	struct gpu_cover gpu_cover;
+	struct display display;
 	struct pace pace;
 	struct window window;
 	uint64_t secured; /* frames before this one no longer need the timeline's ring */

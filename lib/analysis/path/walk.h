@@ -3,6 +3,7 @@
 #ifndef KATRA_ANALYSIS_PATH_WALK_H
 #define KATRA_ANALYSIS_PATH_WALK_H
 
+#include "analysis/gpu/held.h"
 #include "analysis/path/step.h"
 #include "analysis/timeline/timeline.h"
 
@@ -32,6 +33,7 @@ struct walked_frame {
 	uint64_t idle_ns[CAUSE_COUNT];
 	uint64_t gpu_running_ns; /* during it, whichever frame submitted the work */
 	bool lossy;
+	struct held held; /* by the display, during it or after its present */
 };
 
 /* Walks the frame's route, which has just ended, sums its steps and marks its stacks. */

@@ -48,6 +48,31 @@ static void print_ms(FILE *out, uint64_t ns)
 	fprintf(out, ",%llu.%06llu", ns / NS_PER_MS, ns % NS_PER_MS);
 }
 
+static void print_ms_if(FILE *out, uint64_t ns, bool known)
+{
+	if (known)
+		print_ms(out, ns);
+	else
+		fputs(",NA", out);
+}
+
+static void print_display(FILE *out, const struct frame *frame)
+{
+	print_ms_if(out, frame->shown_after_ns, frame->shown_after_ns);
+	print_ms_if(out, excess(frame->shown_ns, frame->start_ns + frame->duration_ns),
+		    frame->shown_ns);
+	if (frame->shown_after_ns)
+		fprintf(out, ",%.6f",
+			((double)frame->begun_after_ns - (double)frame->shown_after_ns) /
+				NS_PER_MS);
+	else
+		fputs(",NA", out);
+	fputs(frame->fate == FRAME_UNSEEN  ? ",NA" :
+	      frame->fate == FRAME_DROPPED ? ",1" :
+					     ",0",
+	      out);
+}
+
 static void print_row(void *context, const struct frame *frame, const struct hitch *hitch)
 {
 	struct table *table = context;
@@ -71,10 +96,8 @@ static void print_row(void *context, const struct frame *frame, const struct hit
 	print_ms(out, frame->present_ns);
 	print_ms(out, frame->cpu_busy_ns);
 	print_ms(out, frame->cpu_wait_ns);
-	if (frame->gpu_busy_ns)
-		print_ms(out, frame->gpu_busy_ns);
-	else
-		fputs(",NA", out);
+	print_ms_if(out, frame->gpu_busy_ns, frame->gpu_busy_ns);
+	print_display(out, frame);
 	fprintf(out, ",%" PRIu64 ",%d,%s,", frame->number, hitch != NULL,
 		hitch ? cause_name(hitch->cause) : "");
 	if (hitch)
@@ -89,7 +112,8 @@ uint64_t export_csv(FILE *out, struct ktr_reader *reader)
 
 	fputs("Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,AllowsTearing,"
 	      "TimeInSeconds,CPUStartTime,MsBetweenPresents,MsInPresentAPI,MsCPUBusy,MsCPUWait,"
-	      "MsGPUBusy,Frame,Hitch,Cause,Detail\n",
+	      "MsGPUBusy,MsBetweenDisplayChange,MsUntilDisplayed,MsAnimationError,Dropped,"
+	      "Frame,Hitch,Cause,Detail\n",
 	      out);
 	analysis_free(analyse(
 		reader, &(struct analysis_options){ .on_frame = print_row, .context = &table }));

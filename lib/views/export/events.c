@@ -6,6 +6,7 @@
 #include "views/export/describe.h"
 #include "views/export/export.h"
 #include "views/export/frames.h"
+#include "views/export/gpu.h"
 #include "views/export/spans.h"
 #include "trace/names.h"
 #include "util/text.h"
@@ -17,6 +18,7 @@ struct exporter {
 	struct tracks tracks;
 	struct spans *spans;
 	struct cpus *cpus;
+	struct gpu_tracks gpu;
 };
 
 static const struct track *process_track(struct exporter *exporter, const struct ktr_event *event)
@@ -300,6 +302,11 @@ static bool add_special(struct exporter *exporter, const struct ktr_event *event
 		return add_stack(exporter, event);
 	case KATRA_KIND_VK_GPU_WORK:
 		return add_gpu_work(exporter, event);
+	case KATRA_KIND_GPU_JOB:
+	case KATRA_KIND_GPU_MOVE:
+	case KATRA_KIND_VBLANK:
+	case KATRA_KIND_GPU_CLIENT:
+		return export_gpu_event(&exporter->gpu, &exporter->tracks, event);
 	case KATRA_KIND_CPU_FREQUENCY:
 		return add_frequency(exporter, event);
 	case KATRA_KIND_LOST:
@@ -345,6 +352,7 @@ int export_tracks(FILE *out, struct ktr_reader *reader, enum viewer_format forma
 	add_events(&exporter, reader, out);
 	cpus_finish(exporter.cpus, summary->end_ns);
 	spans_finish(exporter.spans, summary->end_ns);
+	gpu_tracks_free(&exporter.gpu);
 	tracks_finish(&exporter.tracks);
 	return viewer_finish(exporter.tracks.viewer, error);
 }

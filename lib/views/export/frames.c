@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "analysis/analysis.h"
+#include "views/export/gpu.h"
 
 struct track_name {
 	char text[48];
@@ -120,6 +121,7 @@ static void add_frame(void *context, const struct frame *frame, const struct hit
 	tracks_add_value(tracks, tracks_process(tracks, frame->pid),
 			 name_for(frame, "Frame time").text, UNIT_NS, frame->start_ns,
 			 (int64_t)frame->duration_ns);
+	export_display(tracks, frame, name_for(frame, "Display").text);
 	if (hitch) {
 		add_hitch(tracks, hitch);
 		add_path(tracks, hitch);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "util/map.h"
+#include "views/report/gpu.h"
 
 #define WORDS_BYTES (3U << 20)
 #define THREADS_BYTES (6U << 20)
@@ -155,6 +156,7 @@ static void write_threads(struct json_writer *json, struct ktr_reader *reader,
 	write_segments(json, hitch);
 	write_activities(json, hitch);
 	write_flames(json, &hitch->code);
+	put_gpu_marks(json, hitch);
 }
 
 static void capture(struct details *details, struct detail *detail, const struct hitch *hitch)

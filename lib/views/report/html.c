@@ -11,6 +11,7 @@ WEB_ASSET(report_script, "lib/views/report/page/report.js");
 WEB_ASSET(graph_script, "lib/views/report/page/graph.js");
 WEB_ASSET(flames_script, "lib/views/report/page/flames.js");
 WEB_ASSET(threads_script, "lib/views/report/page/threads.js");
+WEB_ASSET(gpu_script, "lib/views/report/page/gpu.js");
 
 #define RUN_FRAMES 1024
 
@@ -145,8 +146,8 @@ static void write_rest(struct page *page, const struct analysis *analysis)
 struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 			     const struct analysis_options *options, const char *title)
 {
-	char *script =
-		xasprintf("%s%s%s%s", graph_script, threads_script, flames_script, report_script);
+	char *script = xasprintf("%s%s%s%s%s", graph_script, threads_script, gpu_script,
+				 flames_script, report_script);
 	const struct web_page assets = { report_css, report_body, script };
 	struct page page = { .options = options,
 			     .origin_ns = ktr_summary(reader)->start_ns,

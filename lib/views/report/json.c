@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The report for scripts. */
+#include "views/report/gpu.h"
 #include "views/report/no_frames.h"
 #include "views/report/headline.h"
 #include "views/report/report.h"
@@ -75,6 +76,7 @@ static void put_explanation(struct json_writer *json, const struct hitch *hitch)
 	json_put_text(json, "function", hitch->code.function);
 	PUT(&hitch->code, samples);
 	PUT_ARRAY("stack", hitch->code.stack, put_code_frame);
+	put_video_memory(json, hitch);
 }
 
 static void put_hitch(struct json_writer *json, const struct hitch *hitch)
@@ -95,6 +97,7 @@ static void put_hitch(struct json_writer *json, const struct hitch *hitch)
 		PUT(hitch, spell);
 	else
 		json_put_null(json, "spell");
+	put_display_of_frame(json, frame);
 	put_explanation(json, hitch);
 	put_causes(json, "cause_ns", frame->cause_ns);
 	put_causes(json, "normal_cause_ns", hitch->normal_cause_ns);
@@ -166,6 +169,7 @@ static void put_swapchain(struct json_writer *json, const struct swapchain *swap
 	PUT(stats, max_ns);
 	PUT(stats, low1_ns);
 	PUT(stats, low01_ns);
+	put_display_of_swapchain(json, swapchain);
 	json_put_text(json, "bound", bound_name(swapchain->bound));
 	put_causes(json, "cause_ns", swapchain->cause_ns);
 	PUT(swapchain, gpu_busy_ns);
@@ -325,6 +329,7 @@ void report_json_members(struct json_writer *json, const struct analysis *analys
 	PUT_ARRAY("explained", analysis->chosen, put_hitch);
 	PUT_ARRAY("triggers", analysis->triggers, put_hitch);
 	PUT_ARRAY("calls", analysis->calls, put_call);
+	put_gpu_use(json, &analysis->gpu);
 	put_engine(json, &analysis->engine);
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "views/report/gpu.h"
 #include "views/report/no_frames.h"
 #include "views/report/report.h"
 #include "views/report/headline.h"
@@ -183,6 +184,7 @@ static void print_swapchain(FILE *out, const struct analysis *analysis, size_t i
 		in_ms(stats->p999_ns), in_ms(stats->max_ns));
 	fprintf(out, "    average %.1f fps   1%% low %.1f   0.1%% low %.1f\n",
 		fps(stats->average_ns), fps(stats->low1_ns), fps(stats->low01_ns));
+	print_display(out, swapchain);
 	print_normal(out, swapchain);
 }
 
@@ -244,6 +246,7 @@ void report_text(FILE *out, const struct analysis *analysis, size_t top)
 	print_patterns(out, analysis);
 	if (analysis->frames)
 		print_swapchains(out, analysis);
+	print_gpu_use(out, analysis);
 	print_worst(out, analysis, top);
 	print_calls(out, analysis);
 	print_engine(out, analysis);

@@ -88,8 +88,12 @@ void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch 
 	const struct frame *frame = &hitch->frame;
 
 	fprintf(out, "  frame %" PRIu64 "   %s%.1f ms (normal %.1f)   ", frame->number,
-		frame->unfinished ? "never ended: a freeze of " : "", in_ms(frame->duration_ns),
-		in_ms(frame->normal_ns));
+		frame->unfinished ? "never ended: a freeze of " :
+		frame->still_ns	  ? "held back: a picture of " :
+				    "",
+		in_ms(frame_felt_ns(frame)),
+		in_ms(frame->still_ns ? excess(frame->still_ns, hitch->lost_ns) :
+					frame->normal_ns));
 	if (frame->late)
 		fprintf(out, "%s   +%.1f ms", cause_label(hitch->cause), in_ms(hitch->growth_ns));
 	else

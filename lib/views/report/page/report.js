@@ -28,6 +28,7 @@ const graph = new katra.Graph(byId("graph"), { colours, describe, select });
 const histogram = new katra.Histogram(byId("histogram"), colours);
 const threads = new katra.Threads(byId("threads"), data);
 const flames = new katra.Flames(byId("flames"));
+const gpuTracks = new katra.GpuTracks(byId("gpu"));
 let swapchain = -1;
 
 function detailOf(index) {
@@ -108,6 +109,7 @@ function select(index) {
 		threads.show(detail);
 		showPath(detail);
 	}
+	gpuTracks.show(detail);
 	byId("code").hidden = !detail?.flames?.length;
 	if (detail?.flames?.length)
 		flames.show(detail.flames, colours[detail.cause], detail.function);
@@ -147,6 +149,10 @@ function showStatistics(stats) {
 		[ms(stats.p999_ns), "p99.9"], [ms(stats.max_ns), "worst"],
 	].map(tile => katra.tile(...tile)));
 	byId("bound").textContent = "A low is the frame rate over the slowest 1% or 0.1% of the frames.";
+	if (stats.timed_by === "display") {
+		byId("bound").append(` These are the display's times: ${counted(stats.shown, "frame")} shown, ${formatCount(stats.dropped)} dropped. ` +
+			`The graph has the presents', by which the game ran at ${fps(stats.presents.average_ns)}.`);
+	}
 	byId("normal").replaceChildren(element("p", stats.limit), stats.parts.length ?
 		katra.table([">time", "cause", "thread", "in"], stats.parts.map(part =>
 			[ms(part.duration_ns), badge(causeNamed(part.cause)), part.thread, part.place])) : "");
