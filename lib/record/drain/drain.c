@@ -122,6 +122,16 @@ void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
 	write_own(drain, &event);
 }
 
+void drain_note_with(struct drain *drain, enum katra_kind kind, enum katra_payload_type type,
+		     const union ktr_payload *payload)
+{
+	struct ktr_event event = own_event(drain, kind);
+
+	event.payload_type = type;
+	event.payload = payload;
+	write_own(drain, &event);
+}
+
 void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, const char *name,
 		      int64_t value)
 {

@@ -58,6 +58,10 @@ void drain_note(struct drain *drain, enum katra_kind kind);
 void drain_note_of(struct drain *drain, enum katra_kind kind, uint32_t tid,
 		   const union ktr_payload *payload);
 
+/* The same about no task, with any payload. */
+void drain_note_with(struct drain *drain, enum katra_kind kind, enum katra_payload_type type,
+		     const union ktr_payload *payload);
+
 /* The same with a named payload. */
 void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, const char *name,
 		      int64_t value);

@@ -113,6 +113,7 @@ static void see_frames(struct watch *watch, struct ktr_event event)
 		observer_set_presenter(watch->drain->session->observer, event.pid);
 	overdue_present(&watch->overdue, foreign ? 0 : event.pid, event.time);
 	quota_present(&watch->quota, event.time);
+	gpu_sampler_present(&watch->gpu, event.time);
 }
 
 static void see(void *context, const struct ktr_event *event)
@@ -158,6 +159,7 @@ void watch_step(struct watch *watch, bool last)
 	if (!presenter)
 		return;
 	quota_step(&watch->quota, watch->drain, watch->overdue.pid, last);
+	gpu_sampler_step(&watch->gpu, watch->drain, watch->overdue.pid);
 	overdue_step(&watch->overdue, watch->drain, last);
 	presenter = frame_splitter_last(&watch->splitter);
 	if (presenter && presenter->user)
@@ -178,5 +180,6 @@ uint64_t watch_open_since(const struct watch *watch)
 
 void watch_finish(struct watch *watch)
 {
+	gpu_sampler_finish(&watch->gpu);
 	frame_splitter_finish(&watch->splitter);
 }

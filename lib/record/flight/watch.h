@@ -5,6 +5,7 @@
 
 #include "record/drain/overdue.h"
 #include "record/drain/quota.h"
+#include "record/gpu/sampler.h"
 #include "trace/frame.h"
 
 /* In the place of a length: the report's own rule says which frames are hitches. */
@@ -23,6 +24,7 @@ struct watch {
 	uint32_t presenter; /* the pid that presented last */
 	struct overdue overdue;
 	struct quota quota;
+	struct gpu_sampler gpu;
 	uint64_t frozen_ns; /* the start of the last freeze that was sighted */
 
 	/* Findings, which the caller clears. */
