@@ -90,6 +90,10 @@ def dump(trace: Word, *flags: Word) -> list[Any]:
     return [json.loads(line) for line in lines if line]
 
 
+def events_of(trace: Word, kind: str) -> list[Any]:
+    return [event for event in dump(trace) if event["kind"] == kind]
+
+
 def info(trace: Word) -> Any:
     return json.loads(katra("info", "--json", trace).stdout)
 
