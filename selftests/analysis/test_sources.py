@@ -84,6 +84,20 @@ class Perf(Late):
                 s.wait(20)
             self.expect("sleep", certainty, doubts=[] if looked else ["unseen_wait"])
 
+    def test_the_limiters_stack_is_not_blamed_for_another_sleep(self):
+        def sleep(ms, *frames):
+            with s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
+                s.wait(ms / 2)
+                if frames:
+                    s.wait_stack(RENDER, ms / 2, *frames)
+                s.wait(ms / 2)
+
+        s = self.story = Story(source="perf")
+        with s.one_frame(lambda: sleep(10)):
+            sleep(60)
+            sleep(10, "limit_frames@/game", NORMAL)
+        self.expect("sleep", "probable", function=None)
+
     def test_a_stop_during_a_sleep_is_no_sleep(self):
         with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
             s.wait(10)

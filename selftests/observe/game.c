@@ -37,11 +37,12 @@ static void count_signal(int number)
 	signals++;
 }
 
+/* Where a guest's clock counts instructions, nops pass the time at almost no cost to the host. */
 static NOINLINE void compute(uint64_t ns)
 {
 	for (uint64_t end = monotonic_ns() + ns; monotonic_ns() < end;)
-		for (volatile int i = 0; i < 20000; i++)
-			;
+		for (int i = 0; i < 32; i++)
+			__asm__ volatile(".rept 500; nop; .endr");
 }
 
 static void pin_to_first_cpu(void)

@@ -117,7 +117,10 @@ def times_of(trace, start, end):
 
 
 class Agreement(Case):
-    """The module records the other recorder's game too, as its descendant."""
+    """The module records the other recorder's game too, as its descendant.
+
+    The two time a switch at different points of it, so this needs a clock that no host disturbs.
+    """
 
     def check(self, source, tolerance):
         truth = self.folder / "module.ktr"
@@ -138,10 +141,10 @@ class Agreement(Case):
         self.assertGreater(theirs["dozer"]["blocked"], (end - start) / 4)
 
     def test_perf_events(self):
-        self.check("perf", 0.03)
+        self.check("perf", 0.005)
 
     def test_proc(self):
-        self.check("proc", 0.1)
+        self.check("proc", 0.03)
 
 
 class Stalls(Case):
@@ -236,7 +239,7 @@ class Settings(Case):
 
 
 class Places(Case):
-    OWN_IDS = ("unshare", "--user", "--map-current-user", "--pid", "--fork", "--mount-proc")
+    OWN_IDS = ("unshare", "--user", "--pid", "--fork", "--mount-proc")
 
     def test_a_descendant_in_its_own_pid_namespace(self):
         played = self.play("perf", "work", "nap", within=self.OWN_IDS)
@@ -302,7 +305,9 @@ class Limits(Case):
         for source in SOURCES:
             played = self.play(source, "crowd", "work")
             self.assertEqual("threads are polled" in played.warnings, source == "proc")
-            self.expect(played, "work", "cpu_work")
+            # An emulated CPU can spend the whole allowance for looks on that crowd.
+            self.assertIn(played.hitch("work")["cause"],
+                          ["cpu_work"] + ["unknown"] * (source == "proc"))
 
     def test_what_the_kernel_drops_is_counted(self):
         played = self.play("perf", "flood", within=("taskset", "-c", "0"))

@@ -68,6 +68,12 @@ static void say_times(struct sentence *sentence, const struct cause_rule *rule,
 	size_t others = rule->adds_objects ? evidence->count - 1 : 0;
 	uint64_t others_ns = 0;
 
+	/* Without the module, a part of a fault can lack its file. */
+	if (evidence->cause == CAUSE_PAGE_FAULT && others == 1 && !evidence->shares[1].key &&
+	    sentence->timeline->source != SOURCE_MODULE) {
+		sentence->ns += evidence->shares[1].ns;
+		others = 0;
+	}
 	for (size_t i = 1; i <= others; i++)
 		others_ns += evidence->shares[i].ns;
 	say(sentence, " (%s)", format_duration(sentence->ns + (rule->noun ? 0 : others_ns)).text);

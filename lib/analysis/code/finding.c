@@ -113,6 +113,15 @@ static bool is_named(const struct evidence *evidence, const struct finding *find
 	       (cause_rule(evidence->cause)->names_code && !finding->recast);
 }
 
+/* perf's samples leave out the kernel's share, so they can only be held against each other. */
+static double growth_to_explain(const struct inquiry *inquiry, const struct suspect *suspect,
+				const struct hitch *hitch)
+{
+	if (inquiry->timeline->source == SOURCE_PERF && suspect->samples >= SAMPLES_ENOUGH)
+		return MAX(suspect->growth_ns, TELLING(hitch->growth_ns));
+	return MAX(suspect->growth_ns, (double)hitch->growth_ns);
+}
+
 void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	       struct finding *finding, struct hitch *hitch)
 {
@@ -126,20 +135,24 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	for (size_t i = 0; i < weights.count; i++) {
 		struct weight *at = &weights.items[i];
 
-		if (at->exact)
+		/* Only the module has the stacks of normal frames' waits, such as a limiter's. */
+		if (at->exact && evidence->slack && inquiry->timeline->source != SOURCE_MODULE)
+			at->normal_ns = (double)evidence->frame->frame.normal_ns;
+		else if (at->exact)
 			at->normal_ns = (double)evidence_allowance(evidence, to_ns(at->ns),
 								   to_ns(at->normal_ns));
 	}
 	suspect = find_suspect(&weights);
-	finding->unsampled = inquiry->timeline->samples.next && !weights.count;
+	finding->unsampled = inquiry->timeline->samples.next && !weights.count &&
+			     timeline_source(inquiry->timeline) != SOURCE_PROC;
 	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
 			      suspect.growth_ns > suspect.ns / 2)) {
 		finding->suspect = suspect;
 		keep_stack(&suspect, &hitch->code);
 		if (!finding->kind)
-			finding->kind = main_kind(
-				&weights, MAX(suspect.growth_ns, (double)hitch->growth_ns) / 2,
-				&example, &finding->module);
+			finding->kind =
+				main_kind(&weights, growth_to_explain(inquiry, &suspect, hitch) / 2,
+					  &example, &finding->module);
 		if (is_named(evidence, finding))
 			hitch->code.function = name_of_code(suspect.stack, suspect.lead, true);
 	}

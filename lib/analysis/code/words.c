@@ -52,7 +52,10 @@ bool say_running(struct sentence *sentence, const struct evidence *evidence)
 		say_called_from(sentence, suspect);
 		return true;
 	}
-	sentence->ns = MIN(to_ns(suspect->ns), evidence->frame->frame.cause_ns[evidence->cause]);
+	/* Without the module, the kernel's share of the time has no samples. */
+	if (!finding->in_kernel || sentence->timeline->source == SOURCE_MODULE)
+		sentence->ns =
+			MIN(to_ns(suspect->ns), evidence->frame->frame.cause_ns[evidence->cause]);
 	say_code(sentence, suspect->stack, suspect->lead);
 	if (!finding->syscall)
 		say_callee(sentence, suspect);

@@ -10,11 +10,8 @@
 #include "record/observe/wine.h"
 #include "util/clock.h"
 
-/* After the disk's answer, a fault has only to map the pages. */
-#define FAULT_TAIL_NS (2 * NS_PER_MS)
-
-/* Faults that follow each other this closely may have been all that the thread did. */
-#define FAULT_BURST_NS NS_PER_MS
+/* No fault runs for longer, to map the pages that a disk has read or to decompress them. */
+#define FAULT_WORK_NS (10 * NS_PER_MS)
 
 /* The others are looked at next time, so that a crowd of threads cannot make one look long. */
 #define WAITS_IN_A_LOOK 128
@@ -151,9 +148,10 @@ static void on_switch(struct tasks *tasks, struct task *task, uint16_t misc, uin
  */
 static uint64_t fault_length(const struct task *task, uint64_t time)
 {
-	if (task->blocked_ns && time - task->since_ns < FAULT_TAIL_NS)
+	if (task->blocked_ns && time - task->since_ns < FAULT_WORK_NS)
 		return time - task->blocked_ns;
-	if (time - task->faulted_ns < FAULT_BURST_NS && time - task->sampled_ns > SAMPLE_PERIOD_NS)
+	if (!task->blocked_ns && time - task->faulted_ns < FAULT_WORK_NS &&
+	    task->sampled_ns < MIN(task->faulted_ns, time - SAMPLE_PERIOD_NS))
 		return time - task->faulted_ns;
 	return 0;
 }

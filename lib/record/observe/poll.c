@@ -141,8 +141,13 @@ static bool look_at(struct tasks *tasks, struct task *task)
 	if (!proc_times(task->id, &times))
 		return false;
 	/* Most threads sleep through a look, and cost this one read. */
-	if (task->state == TASK_BLOCKED && !memcmp(&times, &task->times, sizeof(times))) {
+	if (task->sighting.how.state != KATRA_STATE_RUNNABLE &&
+	    !memcmp(&times, &task->times, sizeof(times))) {
 		task->looked_ns = monotonic_ns();
+		if (task->state == TASK_UNSEEN) {
+			write_first(tasks, task, &task->sighting);
+			wait_write(tasks, task, &task->sighting);
+		}
 		return true;
 	}
 	if (!proc_standing(task->id, &standing) || standing.state == KATRA_STATE_ZOMBIE ||
@@ -160,6 +165,8 @@ static bool look_at(struct tasks *tasks, struct task *task)
 	task->times = times;
 	if (task->state == TASK_BLOCKED)
 		wait_write(tasks, task, &sighting);
+	task->sighting = sighting;
+	task->sighting.entry.sp = 0;
 	return true;
 }
 

@@ -79,6 +79,7 @@ static void set_state(struct task *task, enum task_state state, uint64_t time)
 {
 	task->state = state;
 	task->since_ns = time;
+	task->entry.sp = 0;
 }
 
 static void date_back(struct ktr_event *event, uint64_t earlier_ns)

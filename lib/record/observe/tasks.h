@@ -24,6 +24,13 @@ enum task_state {
 	TASK_BLOCKED
 };
 
+/* How a blocked thread waits. */
+struct sighting {
+	struct katra_switch_payload how;
+	struct entry_point entry; /* its sp is 0 if unknown */
+	char site[128]; /* empty if unknown */
+};
+
 struct task {
 	struct thread_id id;
 	/* Shims know only the ids of their own namespace, so those are the ones in the trace. */
@@ -46,6 +53,8 @@ struct task {
 	uint64_t faulted_ns;
 
 	/* Only of a polled one. */
+	struct sighting
+		sighting; /* of its last wait; without the entry, whose stack has been copied */
 	uint64_t all_minor_faults;
 	int64_t unwritten_ns; /* that it has run, beyond what its events say */
 	uint64_t unreported_ns; /* that it has run since the last survey */

@@ -6,8 +6,12 @@
 #include "record/observe/memory.h"
 #include "record/observe/registers.h"
 #include "record/observe/wine.h"
+#include "util/clock.h"
 
 #define STACK_SIZE (32U << 10)
+
+/* The others are copied next time, if they still wait. */
+#define STACKS_IN_A_LOOK 16
 
 /* /proc does not show the kernel's iowait flag. These are the functions that sleep with it. */
 static bool is_io_site(const char *site)
@@ -58,31 +62,35 @@ void wait_write(struct tasks *tasks, struct task *task, const struct sighting *s
 		task->entry = sighting->entry;
 }
 
-static void copy_stack(struct outbox *outbox, const struct task *task)
+/* Its time lies well inside the wait, as a stack's time and an event's are converted apart. */
+static void copy_stack(struct outbox *outbox, struct task *task)
 {
 	struct katra_stack_record *record =
 		outbox_begin_stack(outbox, LANE_OF_WAITS, STACK_SIZE + WINE_PARTS_MAX);
+	uint64_t now = monotonic_ns();
 	struct times times;
 
 	if (!record)
 		return;
-	*record = task_stack(task, KATRA_KIND_WAIT_STACK, task->looked_ns + 1,
-			     excess(task->looked_ns, task->since_ns) + 1);
+	*record = task_stack(task, KATRA_KIND_WAIT_STACK, now, now - task->since_ns);
 	if (!registers_from_entry(record, is_32_bit(&task->entry), task->entry.sp, task->entry.pc))
 		return;
 	record->parts[KATRA_PART_STACK].size =
 		copy_from_process(task->id.pid, record + 1, task->entry.sp, STACK_SIZE);
 	wine_add_windows_side(record);
-	if (record->parts[KATRA_PART_STACK].size && proc_times(task->id, &times) &&
-	    times.turns == task->times.turns)
-		outbox_end_stack(outbox, LANE_OF_WAITS, record);
+	if (!record->parts[KATRA_PART_STACK].size || !proc_times(task->id, &times) ||
+	    times.turns != task->times.turns)
+		return;
+	outbox_end_stack(outbox, LANE_OF_WAITS, record);
+	task->looked_ns = monotonic_ns();
 }
 
-static int by_look(const void *left, const void *right)
+/* A thread that takes part in frames has had many more turns than one that only stands by. */
+static int by_turns(const void *left, const void *right)
 {
 	const struct task *const *a = left, *const *b = right;
 
-	return ORDER((*a)->looked_ns, (*b)->looked_ns);
+	return ORDER((*b)->times.turns, (*a)->times.turns);
 }
 
 void waits_copy_stacks(struct tasks *tasks)
@@ -92,8 +100,8 @@ void waits_copy_stacks(struct tasks *tasks)
 	map_for_each(&tasks->threads, slot)
 		if (((struct task *)slot->value)->entry.sp)
 			*vector_add(&waiting) = slot->value;
-	vector_sort(&waiting, by_look);
-	for (size_t i = 0; i < waiting.count; i++) {
+	vector_sort(&waiting, by_turns);
+	for (size_t i = 0; i < MIN(waiting.count, STACKS_IN_A_LOOK); i++) {
 		copy_stack(tasks->outbox, waiting.items[i]);
 		waiting.items[i]->entry.sp = 0;
 	}

@@ -5,12 +5,6 @@
 
 #include "record/observe/tasks.h"
 
-struct sighting {
-	struct katra_switch_payload how;
-	struct entry_point entry; /* its sp is 0 if unknown */
-	char site[128]; /* empty if unknown */
-};
-
 /* @state is the one that /proc has just given. */
 struct sighting wait_sight(const struct task *task, enum katra_task_state state);
 
