@@ -176,8 +176,9 @@ class Flatpak(unittest.TestCase):
         manifest = ktest.ROOT / self.MANIFEST
         branch = re.search(r"branch: '(.*)'", manifest.read_text())[1]
         self.install_runtimes(branch)
-        self.flatpak("--user", "--install", "--disable-rofiles-fuse", "out", manifest,
-                     program="flatpak-builder")
+        # make dist holds that lock while it rewrites what the manifest takes.
+        self.flatpak(ktest.BUILD / "obj-dist", "flatpak-builder", "--user", "--install",
+                     "--disable-rofiles-fuse", "out", manifest, program="flock")
         script = """PATH=/usr/lib/extensions/vulkan/katra/bin:$PATH
             katra-record -qo /tmp/t.ktr -- cat /.flatpak-info >/dev/null && katra info /tmp/t.ktr"""
         done = self.flatpak("run", "--no-session-bus", "--no-a11y-bus", "--no-documents-portal",

@@ -13,6 +13,7 @@ from ktest import run
 # The mounts end with the namespace.
 ENTER = """mount --rbind /dev "$0/dev"; mount -t proc proc "$0/proc"
     exec env -i PATH=/usr/sbin:/usr/bin chroot "$0" "$@" """
+COMPILE = "cc game.c -o game -Ibuild/include -Lbuild/lib -lkatra -Wl,-rpath,$PWD/build/lib"
 MIRROR = ". selftests/vm/common.sh; . selftests/vm/debian.sh; mirror ''"
 
 
@@ -25,13 +26,14 @@ class Developer(unittest.TestCase):
         enter = ("unshare", "--mount", "--pid", "--fork", "sh", "-ec", ENTER, root)
         shutil.copy("/etc/hosts", root / "etc")
         (root / "etc/sudoers.d/user").write_text("user ALL=NOPASSWD: ALL\n")
+        (root / "etc/dpkg/dpkg.cfg.d/quick").write_text("force-unsafe-io\n")
         run(*enter, "useradd", "--create-home", "user")
         (copy_sources(root / "home/user/katra") / "game.c").write_text(manual_block("c"))
         run(*enter, "chown", "-R", "user", "/home/user")
 
         for line in readme_block("If you make games"):
             if "./game" in line:
-                line = f"cc game.c -o game -Ibuild/include -Lbuild/lib -lkatra && {line}"
+                line = f"{COMPILE} && {line}"
             done = run(*enter, "su", "-", "user", "-c", f"cd katra && {line}", input="y\n")
         self.assertIn("load level", done.stdout)
 

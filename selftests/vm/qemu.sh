@@ -71,7 +71,7 @@ add_machine() {
 
 # add_share TAG DIR VIRTIOFS-CACHE 9P-OPTIONS
 add_share() {
-	local tag=$1 dir=$2 daemon
+	local tag=$1 dir=$2 daemon flags=()
 
 	if [[ $transport == 9p ]]; then
 		qemu+=(-fsdev "local,id=$tag,path=${dir//,/,,},security_model=none,multidevs=remap$4"
@@ -80,7 +80,9 @@ add_share() {
 	fi
 	# The daemon's option parser splits at commas, so it gets the folder by another name.
 	ln -s "$dir" "$tmp/$tag"
-	"$VIRTIOFSD" --socket-path="$tmp/$tag.sock" --thread-pool-size=0 \
+	# Debian 13's daemon would make mounts of the host's mounts, which an overlay cannot cross.
+	[[ $("$VIRTIOFSD" --help 2>&1) != *--no-announce-submounts* ]] || flags=(--no-announce-submounts)
+	"$VIRTIOFSD" --socket-path="$tmp/$tag.sock" --thread-pool-size=0 "${flags[@]}" \
 		-o "source=$tmp/$tag/.,sandbox=chroot,cache=$3" >"$tmp/$tag.log" 2>&1 &
 	daemon=$!
 	until [[ -S $tmp/$tag.sock ]]; do
