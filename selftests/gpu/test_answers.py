@@ -263,6 +263,19 @@ class Display(Case):
         self.assertEqual((hitch["frame"], hitch["cause"]), (41, "compositor"))
         self.assertIn("had frame 40 by then", hitch["detail"])
 
+    def test_a_present_call_that_was_slow_itself_does_not_accuse_the_compositor(self):
+        for slow_ms, causes in (14, []), (60, ["pacing"]):
+            story = GpuStory(kernel=False)
+            for frame in range(80):
+                call_ms = slow_ms if frame == 40 else 1
+                story.present()
+                with story.span("vk_queue_present", RENDER, "vulkan"):
+                    story.wait(call_ms)
+                story.wait(2)
+                story.news(frame, story.now)
+                story.wait(max(18 - call_ms, 0))
+            self.assertEqual([hitch["cause"] for hitch in story.report()["hitches"]], causes)
+
     def test_drops_are_normal_above_the_refresh_rate(self):
         presents = [2.5 * frame for frame in range(400)]
         report = displayed(presents, [None if frame % 4 else time + 2

@@ -145,6 +145,14 @@ static void find_fault(struct frames *frames, const struct walked_frame *walked,
 			(walked->frame.fate == FRAME_DROPPED && held->still_ns > MAY_BE_HIDDEN_NS);
 }
 
+/* A frame's time is that of its present's start. The call itself is part of the next frame. */
+static bool was_handed_over_late(const struct window *window, uint64_t index, uint64_t lost_ns)
+{
+	return index + 1 < window->added &&
+	       excess(window_frame(window, index + 1)->frame.present_ns,
+		      window_frame(window, index)->frame.present_ns) >= lost_ns / 2;
+}
+
 /* The picture stayed for longer than usual, and a frame waited for it for longer than usual. */
 static bool find_held(struct frames *frames, struct track *track, uint64_t index, struct held *held)
 {
@@ -173,7 +181,7 @@ static bool find_held(struct frames *frames, struct track *track, uint64_t index
 			       .compositor = display->compositor,
 			       .roughly = display->roughly };
 	find_fault(frames, walked, display->shown_ns + still.median, refresh_ns, held);
-	return true;
+	return held->by_gpu || !was_handed_over_late(&track->window, index, held->lost_ns);
 }
 
 /*
