@@ -94,7 +94,7 @@ struct advice {
 	  "Turn the kernel's penalty off: sysctl kernel.split_lock_mitigate=0.", \
 	  "Align atomic variables, so that none crosses a cache line.") \
 	X(GPU_RIVAL, "gpu_rival", "GPU taken", \
-	  "Close the other program that uses the GPU, or turn off its hardware acceleration.", \
+	  "Close the program that took the GPU, or turn off its hardware acceleration or its effects.", \
 	  NOTHING_FOR_DEVELOPER) \
 	X(GPU_MEMORY, "gpu_memory", "video memory", \
 	  "Video memory ran short. Lower the texture quality or the resolution, and close other programs that use the GPU.", \

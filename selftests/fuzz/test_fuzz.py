@@ -71,7 +71,7 @@ class Short(Targets, unittest.TestCase):
 class Long(Targets, unittest.TestCase):
     corpus = FINDINGS / "corpus"
     tests = [*Short.tests, "analysis/test_causes.py", "memory/test_dumps.py",
-             "memory/test_trace.py"]
+             "memory/test_trace.py", "gpu/test_answers.py"]
 
     def limits(self, target):
         return [f"-max_total_time={os.environ.get('KATRA_FUZZ_SECONDS', 600)}"]

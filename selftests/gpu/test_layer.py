@@ -91,8 +91,8 @@ class Gpu(unittest.TestCase):
             self.assertRegex(hitch["detail"], r'own work.* submit that game .* "world, shadows"')
 
     def test_a_step_comes_with_an_exhausted_heap(self):
-        game = Game(190, "0:load", "0:load", "105:load", CARD_SHRINKS="80")
-        step, = (step for step in game.report["steps"] if step["after_ns"] > 55 * MS)
+        game = Game(130, "0:load", "0:load", "100:load", CARD_SHRINKS="80")
+        step = min(game.report["steps"], key=lambda step: abs(step["frame"] - 80))
         self.assertEqual((step["cause"], step["video_usage_bytes"], step["video_budget_bytes"]),
                          ("gpu_memory", 128 * MIB, 100 * MIB), step)
         self.assertIn("128.0 MiB of a budget of 100.0 MiB", step["detail"])

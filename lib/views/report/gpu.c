@@ -76,19 +76,11 @@ static void put_known(struct json_writer *json, const char *key, uint64_t value,
 
 void put_display_of_swapchain(struct json_writer *json, const struct swapchain *swapchain)
 {
-	const struct frame_stats *stats = &swapchain->presented;
-
 	json_put_text(json, "timed_by", swapchain->by_display ? "display" : "present");
 	PUT(swapchain, shown);
 	PUT(swapchain, dropped);
 	json_begin_object(json, "presents");
-	PUT(stats, average_ns);
-	PUT(stats, median_ns);
-	PUT(stats, p99_ns);
-	PUT(stats, p999_ns);
-	PUT(stats, max_ns);
-	PUT(stats, low1_ns);
-	PUT(stats, low01_ns);
+	put_frame_times(json, &swapchain->presented);
 	json_end_object(json);
 }
 

@@ -149,6 +149,17 @@ static void put_parts(struct json_writer *json, const struct swapchain *swapchai
 	json_end_array(json);
 }
 
+void put_frame_times(struct json_writer *json, const struct frame_stats *stats)
+{
+	PUT(stats, average_ns);
+	PUT(stats, median_ns);
+	PUT(stats, p99_ns);
+	PUT(stats, p999_ns);
+	PUT(stats, max_ns);
+	PUT(stats, low1_ns);
+	PUT(stats, low01_ns);
+}
+
 static void put_swapchain(struct json_writer *json, const struct swapchain *swapchain)
 {
 	const struct frame_stats *stats = &swapchain->stats;
@@ -162,13 +173,7 @@ static void put_swapchain(struct json_writer *json, const struct swapchain *swap
 	PUT(stats, frames);
 	PUT(swapchain, hitches);
 	PUT(stats, total_ns);
-	PUT(stats, average_ns);
-	PUT(stats, median_ns);
-	PUT(stats, p99_ns);
-	PUT(stats, p999_ns);
-	PUT(stats, max_ns);
-	PUT(stats, low1_ns);
-	PUT(stats, low01_ns);
+	put_frame_times(json, stats);
 	put_display_of_swapchain(json, swapchain);
 	json_put_text(json, "bound", bound_name(swapchain->bound));
 	put_causes(json, "cause_ns", swapchain->cause_ns);

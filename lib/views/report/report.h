@@ -19,6 +19,7 @@ void report_json(FILE *out, const struct analysis *analysis);
 
 /* The members of that object, for the page. */
 void report_json_members(struct json_writer *json, const struct analysis *analysis);
+void put_frame_times(struct json_writer *json, const struct frame_stats *stats);
 
 /*
  * Analyses the trace and writes the page as it goes, since the analysis keeps no frames. It takes
