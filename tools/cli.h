@@ -11,6 +11,9 @@
 
 #define EXIT_USAGE 2
 
+#define SESSION_HELP \
+	"SESSION is an id or a program's name, from `katra status`. With only one, leave it out.\n"
+
 /* Each subcommand's file defines one, and main.c lists it. */
 struct command {
 	const char *name;

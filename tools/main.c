@@ -15,6 +15,7 @@
 	X(record) \
 	X(run) \
 	X(status) \
+	X(watch) \
 	X(snapshot) \
 	X(stop) \
 	X(report) \

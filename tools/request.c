@@ -52,9 +52,6 @@ static int run_stop(int argc, char **argv)
 	return run(argc, argv, REQUEST_STOP);
 }
 
-#define SESSION_HELP \
-	"SESSION is an id or a program's name, from `katra status`. With only one, leave it out.\n"
-
 const struct command snapshot_command = {
 	.name = "snapshot",
 	.summary = "save a flight recording's last seconds",

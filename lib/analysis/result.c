@@ -115,7 +115,7 @@ static void engine_free(struct engine *engine)
 	free(engine->epochs.items);
 }
 
-static void tally_free(struct tally *tally)
+void tally_free(struct tally *tally)
 {
 	for (size_t i = 0; i < tally->ranking.count; i++) {
 		free(tally->ranking.items[i].culprit);

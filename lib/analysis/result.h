@@ -426,6 +426,7 @@ struct hitch hitch_summary(const struct hitch *hitch);
 void hitch_drop_drawings(struct hitch *hitch); /* its activities and flames */
 void hitch_free(struct hitch *hitch);
 void request_free(struct request *request);
+void tally_free(struct tally *tally);
 void analysis_free(struct analysis *analysis);
 
 #endif

@@ -32,6 +32,10 @@ struct dictionary {
 	size_t named_bytes;
 	struct map threads;
 	VECTOR(char *) properties; /* name and value in turn, then NULL */
+
+	/* Optional. It may name the address, which a stack is about to show without a name. */
+	void (*on_unnamed)(void *context, const struct symbol_module *module, uint64_t offset);
+	void *context;
 };
 
 void dictionary_set_thread(struct dictionary *dictionary, const struct ktr_thread *thread);

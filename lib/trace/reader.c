@@ -38,6 +38,11 @@ struct ktr_reader {
 	struct ktr_index index;
 	struct ktr_summary summary;
 	struct dictionary dictionary;
+
+	ktr_supplier *supplier;
+	void *context;
+	struct ktr_delivery delivery;
+	bool in_gap; /* the chunk in hand stands for the gap before that delivery */
 };
 
 bool ktr_has_magic(const void *start, size_t length)
@@ -113,6 +118,17 @@ static size_t read_names(struct ktr_reader *reader, const struct ktr_index_entry
 	return MIN(size, KTR_CHUNK_MAX);
 }
 
+static void count_chunk(struct ktr_summary *summary, const struct ktr_chunk *chunk)
+{
+	if (!summary->chunks++) {
+		summary->start_ns = chunk->start_ns;
+		summary->realtime_ns = chunk->realtime_ns;
+	}
+	summary->end_ns = MAX(summary->end_ns, chunk->end_ns);
+	summary->events += chunk->events;
+	summary->lost += chunk->lost;
+}
+
 static void summarise(struct ktr_reader *reader)
 {
 	struct ktr_summary *summary = &reader->summary;
@@ -129,13 +145,7 @@ static void summarise(struct ktr_reader *reader)
 			name_bytes += read_names(reader, entry);
 		if (entry->chunk.type != KTR_CHUNK_EVENTS)
 			continue;
-		if (!summary->chunks++) {
-			summary->start_ns = entry->chunk.start_ns;
-			summary->realtime_ns = entry->chunk.realtime_ns;
-		}
-		summary->end_ns = MAX(summary->end_ns, entry->chunk.end_ns);
-		summary->events += entry->chunk.events;
-		summary->lost += entry->chunk.lost;
+		count_chunk(summary, &entry->chunk);
 		reader->index.entries.items[kept++] = *entry;
 	}
 	reader->index.entries.count = kept;
@@ -222,6 +232,28 @@ void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk)
 	take_chunk(reader, chunk, contents, size);
 }
 
+static bool load_delivery(struct ktr_reader *reader)
+{
+	struct ktr_delivery *delivery = &reader->delivery;
+
+	if (!reader->in_gap) {
+		*delivery = (struct ktr_delivery){ 0 };
+		if (!reader->supplier(reader->context, reader, delivery))
+			return false;
+	}
+	reader->in_gap = !reader->in_gap && delivery->after_gap;
+	if (reader->in_gap) {
+		reader->summary.lost += delivery->missed;
+		take_chunk(reader,
+			   &(struct ktr_chunk){ .events = 1, .end_ns = delivery->chunk->start_ns },
+			   NULL, 0);
+	} else {
+		count_chunk(&reader->summary, delivery->chunk);
+		ktr_load_chunk(reader, delivery->chunk);
+	}
+	return true;
+}
+
 static bool load_next_chunk(struct ktr_reader *reader)
 {
 	const struct ktr_index_entry *entry;
@@ -229,6 +261,8 @@ static bool load_next_chunk(struct ktr_reader *reader)
 	size_t size = 0;
 
 	drop_chunk(reader);
+	if (reader->supplier)
+		return load_delivery(reader);
 	if (reader->next_chunk >= reader->index.entries.count)
 		return false;
 
@@ -246,6 +280,22 @@ struct ktr_reader *ktr_open_empty(void)
 	reader->dictionary.strings.budget = KTR_CHUNK_MAX / 4;
 	reader->dictionary.stacks.budget = KTR_CHUNK_MAX / 16;
 	reader->fd = -1;
+	return reader;
+}
+
+struct ktr_reader *ktr_open_stream(const char *const *properties, const struct ktr_summary *known,
+				   ktr_supplier *supplier, void *context)
+{
+	struct ktr_reader *reader = ktr_open_empty();
+
+	reader->dictionary.strings.budget = STRING_BUDGET;
+	reader->dictionary.stacks.budget = STRING_BUDGET;
+	for (; *properties; properties += 2)
+		dictionary_add_property(&reader->dictionary, properties[0], properties[1]);
+	reader->summary = known ? *known : (struct ktr_summary){ KTR_VERSION, .complete = true };
+	reader->supplier = supplier;
+	reader->context = context;
+	load_next_chunk(reader);
 	return reader;
 }
 
@@ -354,7 +404,7 @@ struct dictionary *ktr_dictionary(struct ktr_reader *reader)
 static const struct ktr_event *give_up_chunk(struct ktr_reader *reader)
 {
 	reader->spare_payload.as_loss = (struct katra_loss_payload){
-		.count = reader->events_left,
+		.count = reader->in_gap ? reader->delivery.missed : reader->events_left,
 		.duration_ns = MAX(reader->end_ns, reader->time) - reader->time,
 		.lane = KATRA_LANE_ALL,
 		.reason = KATRA_LOSS_CHUNK,
@@ -368,7 +418,7 @@ static const struct ktr_event *give_up_chunk(struct ktr_reader *reader)
 		.payload_size = sizeof(struct katra_loss_payload),
 		.payload = &reader->spare_payload,
 	};
-	reader->summary.damaged_chunks++;
+	reader->summary.damaged_chunks += !reader->in_gap;
 	reader->events_left = 0;
 	return &reader->spare_event;
 }

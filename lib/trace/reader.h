@@ -45,6 +45,23 @@ struct ktr_chunk;
 struct ktr_reader *ktr_open_empty(void);
 void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk);
 
+/* A stream's next chunk of events, which must last until the one after it is asked for. */
+struct ktr_delivery {
+	const struct ktr_chunk *chunk;
+	bool after_gap; /* time is missing before it, for which the reader gives a `lost` event */
+	uint64_t missed; /* the events in that gap, if they are known */
+};
+
+/* Fills in @delivery, which is zeroed, or returns false at the end. It may wait. */
+typedef bool ktr_supplier(void *context, struct ktr_reader *reader, struct ktr_delivery *delivery);
+
+/*
+ * A reader whose chunks come from @supplier, which is asked for the first one at once. It cannot
+ * seek, and its summary grows from @known, which may be NULL.
+ */
+struct ktr_reader *ktr_open_stream(const char *const *properties, const struct ktr_summary *known,
+				   ktr_supplier *supplier, void *context);
+
 const struct ktr_summary *ktr_summary(const struct ktr_reader *reader);
 
 /*

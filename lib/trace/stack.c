@@ -16,12 +16,17 @@ struct named_stack {
 	struct ktr_frame frames[];
 };
 
+static const struct symbol_module *module_of(const struct ktr_symbols *symbols,
+					     const struct ktr_address *address)
+{
+	return address->module ? symbols->modules.items[address->module - 1] : NULL;
+}
+
 /* Gives how many frames the address makes. @frames may be NULL. */
 static size_t frames_at(const struct ktr_symbols *symbols, const struct ktr_address *address,
 			struct ktr_frame *frames)
 {
-	const struct symbol_module *module =
-		address->module ? symbols->modules.items[address->module - 1] : NULL;
+	const struct symbol_module *module = module_of(symbols, address);
 	const struct ktr_symbol *symbol = module ? symbols_find(module, address->offset) : NULL;
 	size_t count = symbol ? symbol->count : 1;
 
@@ -40,6 +45,17 @@ static size_t frames_at(const struct ktr_symbols *symbols, const struct ktr_addr
 	return count;
 }
 
+static void ask_for_names(struct dictionary *dictionary, const struct stored_stack *stored)
+{
+	for (size_t i = 0; i < stored->count; i++) {
+		const struct ktr_address *address = &stored->addresses[i];
+		const struct symbol_module *module = module_of(&dictionary->symbols, address);
+
+		if (module && !symbols_find(module, address->offset))
+			dictionary->on_unnamed(dictionary->context, module, address->offset);
+	}
+}
+
 const struct ktr_stack *dictionary_stack(struct dictionary *dictionary, uint64_t key)
 {
 	const struct stored_stack *stored = stored_stack(&dictionary->stacks, key);
@@ -50,6 +66,8 @@ const struct ktr_stack *dictionary_stack(struct dictionary *dictionary, uint64_t
 		return &named->stack;
 	if (!stored || dictionary->named_bytes > NAMED_BYTES_MAX)
 		return NULL;
+	if (dictionary->on_unnamed)
+		ask_for_names(dictionary, stored);
 	for (size_t i = 0; i < stored->count; i++)
 		count += frames_at(&dictionary->symbols, &stored->addresses[i], NULL);
 	size = sizeof(*named) + count * sizeof(*named->frames);

@@ -69,6 +69,21 @@ bool has_line(const char *path, const char *start, const char *text)
 	return present;
 }
 
+bool read_at(int fd, void *data, size_t size, size_t offset)
+{
+	return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool write_at(int fd, const void *data, size_t size, size_t offset)
+{
+	return pwrite(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool is_capable_terminal(int fd)
+{
+	return isatty(fd) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+}
+
 bool is_device_path(const char *path)
 {
 	return !strncmp(path, "/dev/", strlen("/dev/")) &&

@@ -18,6 +18,13 @@ bool read_field(const char *path, const char *start, char *rest, size_t size);
 /* Whether a line of the file starts with @start and holds @text. */
 bool has_line(const char *path, const char *start, const char *text);
 
+/* Each is false unless all of it was done. */
+bool read_at(int fd, void *data, size_t size, size_t offset);
+bool write_at(int fd, const void *data, size_t size, size_t offset);
+
+/* Whether it is a terminal that can move its cursor. */
+bool is_capable_terminal(int fd);
+
 /* Whether a path lies in /dev, and not among the ordinary files of /dev/shm. */
 bool is_device_path(const char *path);
 

@@ -116,10 +116,11 @@ void post_start(struct recording *recording)
 	recording->samples[0].time_ns = recording->recorder.started_ns;
 	recording->samples[1].time_ns = recording->recorder.started_ns;
 	if (board_create(&recording->board, &error))
-		notice("katra status, snapshot and stop %s: %s",
+		notice("katra status, watch, snapshot and stop %s: %s",
 		       recording->session.has_module ? "will tell less" :
 						       "will not find this recording",
 		       error.text);
+	recording->feed = feed_new(recording->board.fd);
 	post_now(recording);
 }
 

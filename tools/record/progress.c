@@ -6,17 +6,14 @@
 
 #include "record.h"
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/text.h"
 
 #define REFRESH_NS (250 * NS_PER_MS)
 
 void progress_init(struct progress *progress, bool quiet)
 {
-	const char *terminal = getenv("TERM");
-
-	*progress = (struct progress){
-		.live = !quiet && isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
-	};
+	*progress = (struct progress){ .live = !quiet && is_capable_terminal(STDERR_FILENO) };
 }
 
 /* A terminal that is stopped or in use by another job must not hold up the draining. */

@@ -9,6 +9,7 @@
 #include "record/drain/recorder.h"
 #include "record/flight/watch.h"
 #include "record/control/board.h"
+#include "record/live/feed.h"
 
 enum kernel_use {
 	KERNEL_IF_THERE,
@@ -88,6 +89,7 @@ struct recording {
 	void *kept; /* the keeper's own */
 
 	struct board board;
+	struct feed *feed;
 	struct posting posting;
 	uint64_t posted_ns;
 	unsigned int fill; /* the highest since then */

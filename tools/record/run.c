@@ -103,18 +103,26 @@ static int start_subject(struct recording *recording, struct error *error)
 	return child->running ? 0 : -1;
 }
 
+static void pass_chunk(void *context, struct ktr_chunk *chunk)
+{
+	struct recording *recording = context;
+
+	feed_add(recording->feed, chunk);
+	recording->keeper->sink(recording, chunk);
+}
+
 static int start(struct recording *recording, struct error *error)
 {
 	const struct record_options *options = recording->options;
 
 	recording->session.held = held_new();
-	recorder_init(&recording->recorder, &recording->session, recording->keeper->sink,
-		      recording);
+	recorder_init(&recording->recorder, &recording->session, pass_chunk, recording);
 	watch_start(&recording->watch, &recording->recorder.drain, options->hitch_ns);
 	post_start(recording);
 	if (start_subject(recording, error)) {
 		recording->recorder.sink = NULL;
 		recorder_finish(&recording->recorder);
+		feed_end(recording->feed);
 		post_end(recording, error);
 		follow_free(&recording->follow);
 		held_free(recording->session.held);
@@ -123,6 +131,7 @@ static int start(struct recording *recording, struct error *error)
 	recording->posting.command.pid = options->pid ?: recording->child.pid;
 	recording->properties = properties_describe(
 		&recording->session, options->argv ?: (char *[]){ options->subject, NULL });
+	feed_describe(recording->feed, recording->properties);
 	recording->keeper->start(recording);
 	progress_init(&recording->progress, options->quiet);
 	return 0;
@@ -219,6 +228,7 @@ static void drain_to_the_end(struct recording *recording)
 	recorder_step(&recording->recorder);
 	watch_silence(recording, true);
 	recorder_finish(&recording->recorder);
+	feed_end(recording->feed);
 	watch_finish(&recording->watch);
 	take_requests(recording, false);
 	progress_clear(&recording->progress);

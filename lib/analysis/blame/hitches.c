@@ -62,7 +62,7 @@ static void drop_mildest(struct hitch_store *store)
 	}
 }
 
-static void count_hitch(struct tally *tally, const struct hitch *hitch)
+void tally_add(struct tally *tally, const struct hitch *hitch)
 {
 	struct rank *rank = NULL;
 
@@ -92,8 +92,8 @@ void hitches_add(struct hitch_store *store, struct hitch *hitch)
 {
 	struct analysis *analysis = store->analysis;
 
-	count_hitch(&analysis->all, hitch);
-	count_hitch(&analysis->phases[hitch->frame.phase], hitch);
+	tally_add(&analysis->all, hitch);
+	tally_add(&analysis->phases[hitch->frame.phase], hitch);
 	if (hitch->lost_ns < store->least_kept_ns) {
 		hitch_free(hitch);
 		return;
@@ -112,12 +112,17 @@ static int by_rank(const void *left, const void *right)
 	return ORDER(b->lost_ns, a->lost_ns) ?: ORDER(a->cause, b->cause);
 }
 
+void tally_sort(struct tally *tally)
+{
+	vector_sort(&tally->ranking, by_rank);
+}
+
 void hitches_finish(struct hitch_store *store)
 {
 	struct analysis *analysis = store->analysis;
 
-	vector_sort(&analysis->all.ranking, by_rank);
+	tally_sort(&analysis->all);
 	for (int phase = 0; phase < PHASE_COUNT; phase++)
-		vector_sort(&analysis->phases[phase].ranking, by_rank);
+		tally_sort(&analysis->phases[phase]);
 	vector_sort(&analysis->hitches, by_start);
 }

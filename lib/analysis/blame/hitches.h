@@ -16,4 +16,7 @@ size_t hitches_segment_limit(const struct hitch_store *store);
 void hitches_add(struct hitch_store *store, struct hitch *hitch); /* takes over its memory */
 void hitches_finish(struct hitch_store *store);
 
+void tally_add(struct tally *tally, const struct hitch *hitch);
+void tally_sort(struct tally *tally);
+
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "code/module.h"
@@ -58,23 +59,21 @@ void held_free(struct held_files *files)
 	free(files);
 }
 
-static int open_folder(const struct code_module *module)
+static int open_folder(uint32_t pid, const char *file, bool jit)
 {
-	const char *path = module->type == CODE_JIT ? PERF_MAP_FOLDER : module->path;
-	char *folder =
-		xasprintf("/proc/%u/root%.*s", module->pid, (int)(basename(path) - path), path);
+	const char *path = jit ? PERF_MAP_FOLDER : file;
+	char *folder = xasprintf("/proc/%u/root%.*s", pid, (int)(basename(path) - path), path);
 	int fd = *path == '/' ? open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 
 	free(folder);
 	return fd;
 }
 
-static void hold(struct held_files *files, const char *id, struct code_module *module)
+static void hold(struct held_files *files, const char *id, int file, int folder)
 {
 	struct held *held = xcalloc(1, sizeof(*held));
 
-	held->file = code_module_open(module);
-	held->folder = open_folder(module);
+	*held = (struct held){ file, folder };
 	pthread_mutex_lock(&files->lock);
 	if (files->by_id.count < HELD_MAX && !map_get(&files->by_id, key_of(id)))
 		held = map_put(&files->by_id, key_of(id), held);
@@ -93,7 +92,24 @@ void held_add(struct held_files *files, struct code_module *public)
 	if (public->type == CODE_JIT)
 		perf_map_id(public->pid, module->id);
 	if (*module->id && !public->unread)
-		hold(files, module->id, public);
+		hold(files, module->id, code_module_open(public),
+		     open_folder(public->pid, public->path, public->type == CODE_JIT));
+}
+
+void held_add_seen_by(struct held_files *files, const struct ktr_module *module, uint32_t pid)
+{
+	bool jit = module->type == KTR_MODULE_JIT;
+	int folder = *module->id ? open_folder(pid, module->path, jit) : -1;
+	struct stat status;
+	bool is_file;
+
+	if (folder < 0)
+		return;
+	/* To open a device could have effects. */
+	is_file = !jit && !fstatat(folder, module->name, &status, 0) && S_ISREG(status.st_mode);
+	hold(files, module->id,
+	     is_file ? openat(folder, module->name, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1,
+	     folder);
 }
 
 struct held held_find(struct held_files *files, const struct ktr_module *module)

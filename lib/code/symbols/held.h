@@ -20,6 +20,9 @@ void held_free(struct held_files *files);
 /* For the thread that uses lib/code, and cheap after the first time. It gives JIT code its id. */
 void held_add(struct held_files *files, struct code_module *module);
 
+/* For a module from a trace, whose path is that of the running process @pid. */
+void held_add_seen_by(struct held_files *files, const struct ktr_module *module, uint32_t pid);
+
 /* Each is -1 if it is not held, and stays open until held_free(). */
 struct held {
 	int file;

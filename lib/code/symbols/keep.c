@@ -6,10 +6,6 @@
 #include "trace/decoder.h"
 #include "trace/name_chunks.h"
 
-/* What is left undone, a report on the same machine can still do. */
-#define NAMING_NS (5 * NS_PER_S)
-#define NAMER_MEMORY (48U << 20)
-
 /* For the chunk that says that names are missing. */
 #define PROPERTY_BYTES 256
 
@@ -38,8 +34,8 @@ void keep_names(struct ktr_file *file, struct ktr_symbols *addresses, const stru
 	const struct naming naming = {
 		.held = keeping->held,
 		.in_background = keeping->in_background,
-		.time_ns = NAMING_NS,
-		.memory = NAMER_MEMORY,
+		.time_ns = KEEP_NAMING_NS,
+		.memory = KEEP_NAMER_MEMORY,
 		.tell = keeping->tell,
 	};
 	struct sink sink = { file, excess(keeping->room, PROPERTY_BYTES) };

@@ -10,6 +10,10 @@
 /* What an address's names usually take in a file, with room to spare. */
 #define NAME_BYTES_PER_ADDRESS 40
 
+/* What is left undone, a report on the same machine can still do. */
+#define KEEP_NAMING_NS (5 * NS_PER_S)
+#define KEEP_NAMER_MEMORY (48U << 20)
+
 struct keeping {
 	struct held_files *held; /* may be NULL */
 	uint64_t room; /* the bytes that the file may grow by */

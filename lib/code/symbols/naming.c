@@ -269,7 +269,7 @@ bool name_addresses(struct ktr_symbols *symbols, const struct naming *naming)
 	vector_sort(&modules, by_addresses);
 	finished = name_modules(model, &modules, end_ns);
 	model.tables_only = false;
-	finished &= name_modules(model, &modules, end_ns);
+	finished &= naming->tables_only ? !modules.count : name_modules(model, &modules, end_ns);
 	free(modules.items);
 	free(model.environment);
 	map_clear(&told, NULL);

@@ -17,6 +17,7 @@ struct naming {
 	const struct catalogue *catalogue;
 	bool debuginfod;
 	bool all_lines; /* of the system's libraries too */
+	bool tables_only; /* no lines and no inlined functions, which is much quicker */
 	bool expects_files; /* tell if another build now has a module's path */
 	bool in_background; /* the game still runs */
 	uint64_t time_ns;

@@ -29,15 +29,7 @@ struct layout {
 	struct checked_posting checked;
 };
 
-static bool put(int fd, const void *data, size_t size, size_t offset)
-{
-	return pwrite(fd, data, size, (off_t)offset) == (ssize_t)size;
-}
-
-static bool get(int fd, void *data, size_t size, size_t offset)
-{
-	return pread(fd, data, size, (off_t)offset) == (ssize_t)size;
-}
+_Static_assert(sizeof(struct layout) <= BOARD_BYTES, "the feed comes after the board");
 
 /* Returns 0 or an errno. */
 static int create_in(struct board *board, const char *folder)
@@ -52,7 +44,7 @@ static int create_in(struct board *board, const char *folder)
 	errno = 0;
 	board->fd = mkostemp(board->path, O_CLOEXEC);
 	if (board->fd >= 0 && !fcntl(board->fd, F_SETLK, &(struct flock){ F_WRLCK }) &&
-	    put(board->fd, &empty, sizeof(empty), 0))
+	    write_at(board->fd, &empty, sizeof(empty), 0))
 		return 0;
 	/* A short write sets none. */
 	cause = errno ?: ENOSPC;
@@ -81,7 +73,7 @@ void board_post(struct board *board, const struct posting *posting)
 		return;
 	memcpy(&checked.posting, posting, sizeof(*posting));
 	checked.check = katra_hash(&checked.posting, sizeof(checked.posting));
-	put(board->fd, &checked, sizeof(checked), offsetof(struct layout, checked));
+	write_at(board->fd, &checked, sizeof(checked), offsetof(struct layout, checked));
 }
 
 unsigned int board_take_requests(struct board *board)
@@ -90,7 +82,7 @@ unsigned int board_take_requests(struct board *board)
 	unsigned int made = 0;
 
 	if (board->fd < 0 ||
-	    !get(board->fd, requests, sizeof(requests), offsetof(struct layout, requests)))
+	    !read_at(board->fd, requests, sizeof(requests), offsetof(struct layout, requests)))
 		return 0;
 	for (int i = 0; i < REQUESTS; i++) {
 		made |= (unsigned int)(requests[i] != board->seen[i]) << i;
@@ -123,7 +115,7 @@ bool board_read(int fd, struct posting *posting)
 	for (int i = 0; i < READ_ATTEMPTS; i++) {
 		const struct checked_posting *checked = &layout.checked;
 
-		if (!get(fd, &layout, sizeof(layout), 0) || layout.magic != BOARD_MAGIC ||
+		if (!read_at(fd, &layout, sizeof(layout), 0) || layout.magic != BOARD_MAGIC ||
 		    !checked->check)
 			return false;
 		if (checked->check == katra_hash(&checked->posting, sizeof(*posting))) {
@@ -140,8 +132,8 @@ bool board_ask(int fd, enum board_request request)
 {
 	uint64_t now = monotonic_ns();
 
-	return put(fd, &now, sizeof(now),
-		   offsetof(struct layout, requests) + request * sizeof(now));
+	return write_at(fd, &now, sizeof(now),
+			offsetof(struct layout, requests) + request * sizeof(now));
 }
 
 int board_holder(int fd)

@@ -18,6 +18,9 @@
 
 #define BOARD_STEM "/katra-board-"
 
+/* The rest of the file is the recording's feed. */
+#define BOARD_BYTES (16U << 10)
+
 enum board_request {
 	REQUEST_SNAPSHOT,
 	REQUEST_STOP,

@@ -346,3 +346,12 @@ void report_json(FILE *out, const struct analysis *analysis)
 	report_json_members(&json, analysis);
 	json_end_document(&json);
 }
+
+void report_hitch_json(FILE *out, const struct hitch *hitch)
+{
+	struct json_writer json;
+
+	json_begin_document(&json, out, JSON_SPACED);
+	put_hitch(&json, hitch);
+	json_end_document(&json);
+}

@@ -17,6 +17,9 @@ void report_frames_text(FILE *out, const struct analysis *analysis, struct ktr_r
 /* One object, safe inside an HTML script element. docs/reference/report.md lists its fields. */
 void report_json(FILE *out, const struct analysis *analysis);
 
+/* One item of that object's `hitches`, as a line. */
+void report_hitch_json(FILE *out, const struct hitch *hitch);
+
 /* The members of that object, for the page. */
 void report_json_members(struct json_writer *json, const struct analysis *analysis);
 void put_frame_times(struct json_writer *json, const struct frame_stats *stats);
@@ -29,6 +32,7 @@ struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 			     const struct analysis_options *options, const char *title);
 
 /* Parts of the text view. */
+void print_rank(FILE *out, const struct tally *tally, const struct rank *rank);
 void print_hitch(FILE *out, const struct analysis *analysis, const struct hitch *hitch);
 void print_spell(FILE *out, const struct analysis *analysis, const struct spell *spell);
 void print_step(FILE *out, const struct analysis *analysis, const struct step *step);

@@ -39,24 +39,28 @@ void print_advice(FILE *out, struct advice advice)
 	print_labelled(out, 17, "Developer: ", advice.developer);
 }
 
+void print_rank(FILE *out, const struct tally *tally, const struct rank *rank)
+{
+	fprintf(out, "  %-17s %9s %3.0f%%   %s hitch%s", cause_label(rank->cause),
+		format_duration(rank->lost_ns).text, percent(rank->lost_ns, tally->lost_ns),
+		format_count(rank->hitches).text, plural(rank->hitches, "es"));
+	if (rank->unsure && rank->cause != CAUSE_UNKNOWN)
+		fprintf(out, " (%s not certain)", format_count(rank->unsure).text);
+	fputs(rank->hitches > 1 ? ", worst: " : ": ", out);
+	if (rank->function && strcmp(rank->function, rank->culprit) != 0) {
+		print_text(out, rank->function);
+		fputs(", ", out);
+	}
+	print_text(out, rank->culprit);
+	fputc('\n', out);
+}
+
 static void print_ranking(FILE *out, const struct tally *tally)
 {
 	for (size_t i = 0; i < tally->ranking.count; i++) {
-		const struct rank *rank = &tally->ranking.items[i];
-
-		fprintf(out, "\n  %-17s %9s %3.0f%%   %s hitch%s", cause_label(rank->cause),
-			format_duration(rank->lost_ns).text, percent(rank->lost_ns, tally->lost_ns),
-			format_count(rank->hitches).text, plural(rank->hitches, "es"));
-		if (rank->unsure && rank->cause != CAUSE_UNKNOWN)
-			fprintf(out, " (%s not certain)", format_count(rank->unsure).text);
-		fputs(rank->hitches > 1 ? ", worst: " : ": ", out);
-		if (rank->function && strcmp(rank->function, rank->culprit) != 0) {
-			print_text(out, rank->function);
-			fputs(", ", out);
-		}
-		print_text(out, rank->culprit);
 		fputc('\n', out);
-		print_advice(out, rank->advice);
+		print_rank(out, tally, &tally->ranking.items[i]);
+		print_advice(out, tally->ranking.items[i].advice);
 	}
 }
 
