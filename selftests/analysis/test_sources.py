@@ -92,11 +92,12 @@ class Perf(Late):
                     s.wait_stack(RENDER, ms / 2, *frames)
                 s.wait(ms / 2)
 
-        s = self.story = Story(source="perf")
-        with s.one_frame(lambda: sleep(10)):
-            sleep(60)
-            sleep(10, "limit_frames@/game", NORMAL)
-        self.expect("sleep", "probable", function=None)
+        for normal, stall_ms in (lambda: sleep(10), 30), (lambda: s.wait(10), 100):
+            s = self.story = Story(source="perf")
+            with s.one_frame(normal):
+                sleep(stall_ms)
+                sleep(10, "limit_frames@/game", NORMAL)
+            self.expect("sleep", "probable", function=None)
 
     def test_a_stop_during_a_sleep_is_no_sleep(self):
         with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
@@ -171,6 +172,22 @@ class Proc(Late):
                 s.wait(40)
             s.switch(0, 0, RENDER)
         self.expect("preempted", "probable")
+
+    def test_a_wait_that_seems_to_outlast_its_frame_keeps_its_stack(self):
+        s = self.story
+        s.frames(20)
+        with s.span("sleep", RENDER, "named", key="usleep"):
+            s.wait(12.5)
+            s.switch(0, RENDER, 0, SLEEPING, NANOSLEEP)
+            s.wait_stack(RENDER, 1, "nap@/game", NORMAL)
+            s.wait(40)
+        s.present()
+        s.wait(1)
+        s.switch(0, RENDER, 0, UNSEEN)
+        s.wait(9)
+        s.present()
+        s.frames(20)
+        self.expect("sleep", "probable", function="nap")
 
     def test_a_frame_that_nobody_looked_at_is_unknown(self):
         with self.story.one_frame():

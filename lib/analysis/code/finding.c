@@ -9,6 +9,8 @@
  */
 #define TELLING(growth_ns) ((double)(growth_ns) / 4)
 
+#define MANY_WAITS 5
+
 static enum code_kind main_kind(const weight_vector *weights, double least_ns,
 				const struct weight **example, const struct ktr_module **module)
 {
@@ -122,6 +124,19 @@ static double growth_to_explain(const struct inquiry *inquiry, const struct susp
 	return MAX(suspect->growth_ns, (double)hitch->growth_ns);
 }
 
+/*
+ * Without the module, normal frames have no stacks of waits, so each would pass for new. Only among
+ * many short waits is it no wonder that most went unseen.
+ */
+static bool is_new(const struct inquiry *inquiry, const struct evidence *evidence,
+		   const struct suspect *suspect)
+{
+	if (suspect->exact && inquiry->timeline->source != SOURCE_MODULE &&
+	    evidence->shares[0].count < MANY_WAITS)
+		return false;
+	return suspect->growth_ns > suspect->ns / 2;
+}
+
 void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	       struct finding *finding, struct hitch *hitch)
 {
@@ -146,7 +161,7 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	finding->unsampled = inquiry->timeline->samples.next && !weights.count &&
 			     timeline_source(inquiry->timeline) != SOURCE_PROC;
 	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
-			      suspect.growth_ns > suspect.ns / 2)) {
+			      is_new(inquiry, evidence, &suspect))) {
 		finding->suspect = suspect;
 		keep_stack(&suspect, &hitch->code);
 		if (!finding->kind)

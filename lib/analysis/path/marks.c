@@ -37,7 +37,9 @@ static void mark_wait(struct marker *marker, const struct path_step *step)
 		marker->wait = wait;
 		marker->wait_stack = samples_of_wait(marker->samples, wait);
 	}
-	if (marker->wait_stack)
+	/* An estimated wait can seem to last into the next frame, which must leave its stack alone.
+	 */
+	if (marker->wait_stack && marker->wait_stack->time > marker->route->start)
 		mark(marker, marker->wait_stack, step, step->end - step->start);
 }
 
