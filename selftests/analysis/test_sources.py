@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: MIT
 """What katra makes of the events of perf and of /proc, and how sure it may be of each."""
 
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import ktest
 from late import Late
@@ -98,6 +98,22 @@ class Perf(Late):
                 sleep(stall_ms)
                 sleep(10, "limit_frames@/game", NORMAL)
             self.expect("sleep", "probable", function=None)
+
+    def test_a_missed_refresh_is_not_the_limiters_fault(self):
+        """Only the late frame's sleep is looked at, whether or not a shim sees the limiter."""
+        def frame(work_ms, sleep_ms, looked=False):
+            self.run_for(work_ms)
+            with call(), self.off_cpu():
+                s.wait(1)
+                if looked:
+                    self.look(SLEEPING, NANOSLEEP)
+                s.wait(sleep_ms - 1)
+
+        for call in lambda: s.span("sleep", RENDER, "named", key="usleep"), nullcontext:
+            s = self.story = Story(source="perf")
+            with s.one_frame(lambda: frame(14, 6)):
+                frame(22, 18, looked=True)
+            self.expect("cpu_work", "certain")
 
     def test_a_stop_during_a_sleep_is_no_sleep(self):
         with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():

@@ -27,6 +27,7 @@
 #define CROWD 1500
 #define SMALL_STACK (128 << 10)
 #define PIECE (1 << 20)
+#define FRESH (64 << 20)
 
 #define MUST(condition) ((void)((condition) || (err(1, "%s", #condition), 0)))
 
@@ -82,6 +83,17 @@ static void fault(void)
 	MUST(pack != MAP_FAILED && !madvise((void *)pack, PIECE, MADV_RANDOM));
 	for (size_t at = 0; at < PIECE; at += PIECE / 8)
 		(void)pack[at];
+}
+
+/* All of its time is in the kernel, where an ordinary user gets no samples. */
+static void populate(void)
+{
+	for (uint64_t end = monotonic_ns() + STALL_NS; monotonic_ns() < end;) {
+		void *fresh = mmap(NULL, FRESH, PROT_READ | PROT_WRITE,
+				   MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+		MUST(fresh != MAP_FAILED && !munmap(fresh, FRESH));
+	}
 }
 
 static void *take_turns(void *name)
@@ -189,10 +201,10 @@ static const struct {
 	const char *name;
 	void (*play)(void);
 } scenes[] = {
-	{ "work", work },	{ "nap", nap },	      { "fault", fault },
-	{ "mix", mix },		{ "outrun", outrun }, { "oversleep", oversleep },
-	{ "suspend", suspend }, { "crowd", crowd },   { "flood", flood },
-	{ "hush", hush },
+	{ "work", work },	{ "nap", nap },		  { "fault", fault },
+	{ "mix", mix },		{ "outrun", outrun },	  { "oversleep", oversleep },
+	{ "suspend", suspend }, { "crowd", crowd },	  { "flood", flood },
+	{ "hush", hush },	{ "populate", populate },
 };
 
 static void normal_frames(void)

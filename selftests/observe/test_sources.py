@@ -149,8 +149,9 @@ class Agreement(Case):
 
 class Stalls(Case):
     def test_code_is_named_through_frame_pointers(self):
-        played = self.play("perf", "work", "nap")
+        played = self.play("perf", "work", "nap", "populate")
         self.expect(played, "work", "cpu_work", "compute")
+        self.expect(played, "populate", "cpu_work", "populate", "in the kernel")
         hitch = self.expect(played, "nap", "sleep", "nap_in_large_frame")
         functions = [frame["function"] for frame in hitch["stack"]]
         self.assertEqual(functions[functions.index("nap_in_large_frame"):][:4],

@@ -31,6 +31,29 @@ struct katra_shared {
 	__u32 missed;			/* events of programs that could not map the ring */
 };
 
+/*
+ * An ordinary user gets no samples from inside the kernel, and /proc shows the registers only of a
+ * blocked thread. So a shim tells from where a thread makes a call that may keep the kernel busy.
+ * The slots fill the rest of the file's first page, and a thread uses the one of its id.
+ */
+struct katra_call_slot {
+	__u32 tid;			/* stored last, and 0 after the call */
+	__u32 number;			/* changes with each call */
+	__aligned_u64 sp;		/* the caller's */
+	__aligned_u64 pc;		/* the return address */
+	__u32 reserved[10];
+};
+
+#define KATRA_SHARED_SLOTS	128U		/* where they start */
+#define KATRA_CALL_SLOTS	61U
+
+static inline struct katra_call_slot *katra_call_slot_of(struct katra_shared *shared, __u32 tid)
+{
+	return (struct katra_call_slot *)((char *)shared + KATRA_SHARED_SLOTS) +
+	       tid % KATRA_CALL_SLOTS;
+}
+
+KATRA_ASSERT_SIZE(katra_call_slot, 64);
 KATRA_ASSERT_SIZE(katra_shared, 40);
 KATRA_ASSERT_OFFSET(katra_shared, pid_namespace, 24);
 

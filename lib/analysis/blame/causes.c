@@ -26,8 +26,11 @@ static uint64_t by_place(const struct interval *interval)
 
 static uint64_t by_wait(const struct interval *interval)
 {
-	return by_place(interval) ^ interval->call.key ^ interval->peer ^
-	       interval->wait.syscall << 16 ^ (uint64_t)interval->waker.tid << 32;
+	/* Without the module, a wait's syscall is known only if its frame was overdue. */
+	uint64_t syscall = interval->call.role ? 0 : interval->wait.syscall;
+
+	return by_place(interval) ^ interval->call.key ^ interval->peer ^ syscall << 16 ^
+	       (uint64_t)interval->waker.tid << 32;
 }
 
 static uint64_t by_call(const struct interval *interval)

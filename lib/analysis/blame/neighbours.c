@@ -6,16 +6,18 @@
 	add_capped((route)->end, ((route)->end - (route)->start) / 8 + 5 * NS_PER_MS)
 
 /* A task that ran for less than this cannot have been what the wait was for. */
-#define RIVAL_MIN(wait_ns) ((wait_ns) / 4)
+#define RIVAL_MIN(wait_ns) ((wait_ns) / 8)
 
 struct user {
 	uint32_t tid;
 	uint64_t sum;
 };
 
-/* Leaves out @except, and those known to have been elsewhere than on @cpu, if that is one. */
+#define ANY_CPU UINT32_MAX
+
+/* Of those on @cpu, other than @except. */
 static struct user busiest(const struct timeline *timeline, const struct route *route,
-			   enum note_kind kind, uint32_t except, uint16_t cpu)
+			   enum note_kind kind, uint32_t except, uint32_t cpu)
 {
 	struct user most = { 0 };
 	struct map sums = { 0 };
@@ -23,8 +25,7 @@ static struct user busiest(const struct timeline *timeline, const struct route *
 	for_each_note(&timeline->notes, note, kind, route->start, SURVEYED_BY(route)) {
 		uint64_t *sum;
 
-		if (note->tid == except ||
-		    (cpu != KTR_NO_CPU && note->cpu != KTR_NO_CPU && note->cpu != cpu))
+		if (note->tid == except || (cpu != ANY_CPU && note->cpu != cpu))
 			continue;
 		sum = map_get_or_add(&sums, note->tid, sizeof(*sum));
 		*sum = add_capped(*sum, note->value);
@@ -40,14 +41,14 @@ void guess_rival(const struct timeline *timeline, struct evidence *evidence)
 	const struct interval *wait = evidence_blamed(evidence);
 	const struct route *route = &evidence->frame->route;
 	struct share *share = &evidence->shares[0];
-	struct user rival;
+	const uint32_t cpus[] = { wait->competitors.cpu, KTR_NO_CPU, ANY_CPU };
+	struct user rival = { 0 };
 
 	if (share->key)
 		return;
-	rival = busiest(timeline, route, NOTE_CPU_USER, wait->tid, wait->competitors.cpu);
-	if (rival.sum < RIVAL_MIN(share->ns))
-		rival = busiest(timeline, route, NOTE_CPU_USER, wait->tid, KTR_NO_CPU);
-	if (rival.sum < RIVAL_MIN(share->ns))
+	for (size_t i = 0; i < ARRAY_SIZE(cpus) && rival.sum <= RIVAL_MIN(share->ns); i++)
+		rival = busiest(timeline, route, NOTE_CPU_USER, wait->tid, cpus[i]);
+	if (rival.sum <= RIVAL_MIN(share->ns))
 		return;
 	share->key = rival.tid;
 	evidence->rival_guessed = true;
@@ -72,7 +73,7 @@ void say_disk_user(struct sentence *sentence, const struct evidence *evidence)
 	if (!wait->wait.uninterruptible)
 		return;
 	user = busiest(sentence->timeline, &evidence->frame->route, NOTE_DISK_USER, wait->pid,
-		       KTR_NO_CPU);
+		       ANY_CPU);
 	if (user.sum)
 		say(sentence, "; meanwhile, %s read or wrote at least %s",
 		    task_name(sentence, user.tid).text, format_bytes(user.sum).text);

@@ -43,6 +43,11 @@ static struct norm norm_of(const struct inquiry *inquiry, size_t offset)
 void find_baseline(const struct inquiry *inquiry, struct baseline *baseline)
 {
 	const struct frame *frame = &inquiry->frame->frame;
+	/* perf shows a limiter that no shim sees as a wait, but not of what kind. */
+	bool unseen_slack =
+		timeline_source(inquiry->timeline) == SOURCE_PERF &&
+		norm_of(inquiry, offsetof(struct walked_frame, idle_ns[CAUSE_UNKNOWN])).median >
+			SLACK_MIN(frame->normal_ns);
 
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
 		size_t all = offsetof(struct walked_frame, frame.cause_ns[cause]);
@@ -53,12 +58,13 @@ void find_baseline(const struct inquiry *inquiry, struct baseline *baseline)
 		baseline->causes[cause] = norm_of(inquiry, all);
 		baseline->slack[cause] =
 			cause == CAUSE_PACING ||
-			(may && norm_of(inquiry, idle).median > SLACK_MIN(frame->normal_ns));
+			(may && (unseen_slack ||
+				 norm_of(inquiry, idle).median > SLACK_MIN(frame->normal_ns)));
 	}
 	baseline->gpu_busy = norm_of(inquiry, offsetof(struct walked_frame, frame.gpu_busy_ns));
 	baseline->frame = inquiry->frame;
 	baseline->stray_sleep_ns =
-		baseline->slack[CAUSE_SLEEP] ?
+		baseline->slack[CAUSE_SLEEP] && !unseen_slack ?
 			stray_sleep_ns(inquiry, baseline->causes[CAUSE_SLEEP].median) :
 			0;
 }

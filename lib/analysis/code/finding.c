@@ -134,6 +134,9 @@ static bool is_new(const struct inquiry *inquiry, const struct evidence *evidenc
 	if (suspect->exact && inquiry->timeline->source != SOURCE_MODULE &&
 	    evidence->shares[0].count < MANY_WAITS)
 		return false;
+	/* /proc gives no samples of the program's own work to set against a call's. */
+	if (timeline_source(inquiry->timeline) == SOURCE_PROC && evidence->cause == CAUSE_CPU_WORK)
+		return false;
 	return suspect->growth_ns > suspect->ns / 2;
 }
 

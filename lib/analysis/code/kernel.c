@@ -43,7 +43,8 @@ static void find_unsampled_time(const struct timeline *timeline, const struct ev
 		return;
 	for (uint64_t i = samples_after(samples, route->start); i < last; i++)
 		if (sample_at(samples, i)->tid == share->longest.tid &&
-		    !sample_at(samples, i)->wait)
+		    !sample_at(samples, i)->wait &&
+		    sample_at(samples, i)->activity < KATRA_ACTIVITY_KERNEL)
 			sampled_ns += sample_at(samples, i)->path_ns;
 	missing_ns = excess(share->ns, sampled_ns);
 	finding->in_user = !mostly(missing_ns, growth_ns);

@@ -5,6 +5,7 @@
 
 #include "descriptors.h"
 #include "hook.h"
+#include "slot.h"
 
 /* For a call that starts at the fd's own position. */
 #define AT_POSITION (-1)

@@ -66,6 +66,7 @@ static void map_end(struct file_call *call, void *address)
 		if (!recording_files())                                                \
 			return REAL(name)(at, length, protection, flags, fd, offset);  \
 		map_begin(&call, length, flags, fd, offset);                           \
+		MARK_CALL_IF(true);                                                    \
 		at = REAL(name)(at, length, protection, flags, fd, offset);            \
 		map_end(&call, at);                                                    \
 		return at;                                                             \
@@ -83,6 +84,7 @@ HOOK(int, munmap, void *address, size_t length)
 		return REAL(munmap)(address, length);
 	call.file.file = take_mapping(address);
 	file_begin(&call, KATRA_KIND_MEMORY_UNMAP);
+	MARK_CALL_IF(true);
 	result = REAL(munmap)(address, length);
 	file_end(&call, result);
 	return result;

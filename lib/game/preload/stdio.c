@@ -113,6 +113,7 @@ static void read_begin(struct file_call *call, FILE *stream, size_t length)
 		if (!(lacks))                                                     \
 			return real_call;                                         \
 		read_begin(&call, stream, length);                                \
+		MARK_CALL_IF(call.stored);                                        \
 		slow = slow_begin("read", !call.stored && recording_sync());      \
 		got = real_call;                                                  \
 		IF_SLOW(slow, peer_transferred(&slow, stream_fd(stream), false)); \

@@ -18,6 +18,7 @@
 			return real_call;                                         \
 		transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, offset, length, \
 			       __builtin_return_address(0));                      \
+		MARK_CALL_IF(call.span);                                          \
 		done = real_call;                                                 \
 		file_end(&call, done);                                            \
 		return done;                                                      \
@@ -39,6 +40,7 @@
 			call.stored = fd_type(fd) == FD_STORED;                                \
 		if (!call.stored)                                                              \
 			channel_using(fd, DIRECTION_##kind);                                   \
+		MARK_CALL_IF(call.stored);                                                     \
 		slow = slow_begin(name, !call.stored && recording_sync());                     \
 		done = real_call;                                                              \
 		IF_SLOW(slow, peer_exchanged(&slow, fd, DIRECTION_##kind, done));              \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Allocating, freeing and mapping device memory. */
 #include "layer.h"
+#include "slot.h"
 
 static uint64_t allocation_flags(const VkMemoryAllocateInfo *info)
 {
@@ -36,6 +37,7 @@ static VkResult allocate_memory(VkDevice handle, const VkMemoryAllocateInfo *inf
 	call = call_begin(CALL(VK_MEMORY_ALLOC, MEMORY_ALLOCATE), RESOURCE(MEMORY, id),
 			  VIEW(allocation, .size = size, .type = type,
 			       .heap = device->memory.memoryTypes[type].heapIndex, .flags = flags));
+	MARK_CALL_IF(true);
 	result = call_end(&call, device->next.AllocateMemory(handle, info, allocator, out));
 	memory = result == VK_SUCCESS ? object_new(OBJECT_MEMORY, id, 0) : NULL;
 	if (memory) {
@@ -65,6 +67,7 @@ static void free_memory(VkDevice handle, VkDeviceMemory freed,
 	object_remove(device, OBJECT_MEMORY, HANDLE(freed));
 	call = call_begin(CALL(VK_MEMORY_FREE, OTHER), RESOURCE(MEMORY, id),
 			  VIEW(allocation, .size = size, .type = type));
+	MARK_CALL_IF(true);
 	device->next.FreeMemory(handle, freed, allocator);
 	call_end(&call, VK_SUCCESS);
 	heaps_account(device, type, -size);

@@ -119,8 +119,9 @@ static uint64_t time_queued(const struct task *task, uint64_t arrival_ns)
 	    !proc_times(task->id, &times))
 		return 0;
 	idle_since = excess(monotonic_ns() - arrival_ns, times.run_ns - task->times.run_ns);
-	return excess(times.queued_ns - task->times.queued_ns,
-		      times.turns == task->times.turns + 1 ? 0 : idle_since);
+	return MIN(excess(times.queued_ns - task->times.queued_ns,
+			  times.turns == task->times.turns + 1 ? 0 : idle_since),
+		   excess(arrival_ns, task->asleep_ns));
 }
 
 static void on_switch(struct tasks *tasks, struct task *task, uint16_t misc, uint64_t time)
@@ -131,7 +132,7 @@ static void on_switch(struct tasks *tasks, struct task *task, uint16_t misc, uin
 	if (misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		if (!(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
 			how.state = KATRA_STATE_SLEEPING;
-			task->blocked_ns = time;
+			task->blocked_ns = task->asleep_ns = task->active_ns = time;
 		}
 		task_leave_cpu(tasks, task, time, 0, how);
 		return;
@@ -311,8 +312,11 @@ void follow_look(struct follower *follower)
 	map_for_each(&follower->tasks->threads, slot) {
 		struct task *task = slot->value;
 
-		if (!task->process->polled && task->state == TASK_BLOCKED &&
-		    task->looked_ns <= task->since_ns && looked++ < WAITS_IN_A_LOOK)
+		if (task->process->polled || task->state != TASK_BLOCKED)
+			continue;
+		if (task->looked_ns > task->since_ns)
+			wait_confirm(task);
+		else if (looked++ < WAITS_IN_A_LOOK)
 			look_at(follower->tasks, task);
 	}
 }

@@ -8,8 +8,8 @@
 #include "util/clock.h"
 #include "util/files.h"
 
-/* Less than this is not worth naming: a fifth of a CPU, or 1 MB a second. */
-#define BUSY_NS(period_ns) ((period_ns) / 5)
+/* Less than this is not worth naming: a tenth of a CPU, or 1 MB a second. */
+#define BUSY_NS(period_ns) ((period_ns) / 10)
 #define BUSY_BYTES(period_ns) ((period_ns) / 1000)
 
 struct usage {

@@ -168,11 +168,14 @@ static void look(struct observer *observer, struct turn turn)
 {
 	uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
+	observer->poller.late = turn.late;
 	poller_look(&observer->poller);
 	if (!turn.last)
 		follow_look(&observer->follower);
 	if (turn.surveys)
 		neighbours_survey(&observer->neighbours, load_acquire(&observer->presenter));
+	if (!turn.last && !turn.late)
+		waits_sample_calls(&observer->tasks, turn.since_ns);
 	waits_copy_stacks(&observer->tasks);
 	if (turn.last) {
 		poller_rest(&observer->poller);

@@ -16,7 +16,7 @@
 /* The stacks of each lane must come in order. */
 enum stack_lane_use {
 	LANE_OF_SAMPLES,
-	LANE_OF_WAITS,
+	LANE_OF_LOOKS,
 	STACK_LANES
 };
 

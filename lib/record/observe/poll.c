@@ -18,6 +18,7 @@
 #define TICK_MAX_NS (10 * NS_PER_MS)
 
 static const struct katra_switch_payload preempted = { .syscall = KATRA_SYSCALL_UNKNOWN };
+static const struct katra_switch_payload unseen = { .syscall = -1, .state = KATRA_STATE_UNSEEN };
 
 void poller_free(struct poller *poller)
 {
@@ -53,9 +54,7 @@ void poller_admit(struct poller *poller, uint32_t pid)
 static void stop_polling(struct tasks *tasks, struct task *task)
 {
 	if (task->state != TASK_UNSEEN)
-		task_leave_cpu(tasks, task, task->looked_ns + AFTER_LOOK_NS, 0,
-			       (struct katra_switch_payload){ .syscall = -1,
-							      .state = KATRA_STATE_UNSEEN });
+		task_leave_cpu(tasks, task, task->looked_ns + AFTER_LOOK_NS, 0, unseen);
 }
 
 /* It was blocked, and has since been woken: the wait comes first, and its run ends at @end. */
@@ -63,8 +62,10 @@ static void write_return(struct tasks *tasks, struct task *task, uint64_t start,
 			 uint64_t queued_ns)
 {
 	uint64_t run_ns = MIN((uint64_t)MAX(task->unwritten_ns, 0), end - start);
-	uint64_t arrival = end - run_ns, woken = MAX(excess(arrival, queued_ns), start);
+	uint64_t arrival = end - run_ns, woken;
 
+	queued_ns = MIN(queued_ns, excess(arrival, task->asleep_ns));
+	woken = MAX(arrival - queued_ns, start);
 	task_wake(tasks, task, woken, queued_ns - (arrival - woken));
 	task_get_cpu(tasks, task, arrival);
 	task->unwritten_ns -= (int64_t)run_ns;
@@ -109,8 +110,13 @@ static void write_changes(struct tasks *tasks, struct task *task, uint64_t start
 		task_leave_cpu(tasks, task, end, 0, sighting->how);
 }
 
-static void write_first(struct tasks *tasks, struct task *task, const struct sighting *sighting)
+/* The analysis takes a first look to speak for the time before it, unless it is told not to. */
+static void write_first(struct poller *poller, struct task *task, const struct sighting *sighting)
 {
+	struct tasks *tasks = poller->tasks;
+
+	if (poller->late && sighting->how.state == KATRA_STATE_RUNNABLE)
+		task_leave_cpu(tasks, task, task->looked_ns, 0, unseen);
 	task->unwritten_ns = 0;
 	task->minor_faults = 0;
 	if (sighting->how.state == KATRA_STATE_RUNNABLE)
@@ -131,8 +137,9 @@ static void take_standing(struct tasks *tasks, struct task *task, const struct s
 }
 
 /* Returns false if the thread has gone. */
-static bool look_at(struct tasks *tasks, struct task *task)
+static bool look_at(struct poller *poller, struct task *task)
 {
+	struct tasks *tasks = poller->tasks;
 	uint64_t start = task->looked_ns + AFTER_LOOK_NS;
 	struct standing standing;
 	struct sighting sighting;
@@ -145,8 +152,10 @@ static bool look_at(struct tasks *tasks, struct task *task)
 	    !memcmp(&times, &task->times, sizeof(times))) {
 		task->looked_ns = monotonic_ns();
 		if (task->state == TASK_UNSEEN) {
-			write_first(tasks, task, &task->sighting);
+			write_first(poller, task, &task->sighting);
 			wait_write(tasks, task, &task->sighting);
+		} else {
+			wait_confirm(task);
 		}
 		return true;
 	}
@@ -157,9 +166,10 @@ static bool look_at(struct tasks *tasks, struct task *task)
 	if (standing.state != KATRA_STATE_RUNNABLE && !proc_times(task->id, &times))
 		return false;
 	task->looked_ns = monotonic_ns();
+	task->active_ns = task->looked_ns;
 	take_standing(tasks, task, &standing);
 	if (task->state == TASK_UNSEEN)
-		write_first(tasks, task, &sighting);
+		write_first(poller, task, &sighting);
 	else
 		write_changes(tasks, task, start, &times, &sighting);
 	task->times = times;
@@ -220,7 +230,7 @@ void poller_look(struct poller *poller)
 		find_new_threads(poller, poller->pids.items[i], &count);
 	polled = polled_tasks(tasks);
 	for (size_t i = 0; i < polled.count; i++) {
-		if (!look_at(tasks, polled.items[i])) {
+		if (!look_at(poller, polled.items[i])) {
 			stop_polling(tasks, polled.items[i]);
 			task_remove(tasks, polled.items[i]);
 		}

@@ -16,6 +16,7 @@ struct poller {
 	struct tasks *tasks;
 	id_vector pids; /* in the order in which they were admitted */
 	id_vector tids;
+	bool late; /* the look comes long after it was due; the caller sets this */
 	bool crowded; /* some threads were left out */
 };
 

@@ -7,6 +7,9 @@
 #define LOOK_PERIOD(age_ns) MIN(MAX((age_ns) / 32, NS_PER_MS), 100 * NS_PER_MS)
 #define SURVEY_PERIOD(age_ns) MIN(MAX((age_ns) / 4, 10 * NS_PER_MS), NS_PER_S)
 
+/* Later than this, the observer was kept off the CPU itself, or had spent its allowance. */
+#define LATE_NS (10 * NS_PER_MS)
+
 /* The longest rests: until the first frame is noticed, and while perf's buffers fill. */
 #define ROUND_PERIOD_NS (100 * NS_PER_MS)
 #define BUFFER_PERIOD_NS (25 * NS_PER_MS)
@@ -28,7 +31,9 @@ struct turn schedule_turn(struct schedule *schedule, uint64_t now, uint64_t due_
 		return turn;
 	if (schedule->looking && overdue && !urge && now < schedule->next_ns)
 		return turn;
+	turn.since_ns = schedule->looking ? schedule->looked_ns : MIN(due_ns, now);
 	if (!schedule->looking) {
+		turn.late = now - turn.since_ns > LATE_NS;
 		schedule->began_ns = now;
 		schedule->surveyed_ns = 0;
 	}

@@ -28,6 +28,8 @@ enum urge {
 struct turn {
 	bool looks;
 	bool surveys; /* the other processes too */
+	bool late; /* it is the frame's first, and the frame has been overdue for long */
+	uint64_t since_ns; /* the look before, or when the frame became overdue */
 	bool last; /* the frame has ended */
 };
 

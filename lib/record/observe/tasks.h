@@ -44,6 +44,8 @@ struct task {
 
 	/* The last look at it in /proc. */
 	uint64_t looked_ns;
+	uint64_t asleep_ns; /* when it was last known not to be ready to run */
+	uint64_t active_ns; /* when it was last known to have run */
 	struct times times;
 	struct entry_point entry; /* its sp is 0 unless a stack is still to be copied */
 

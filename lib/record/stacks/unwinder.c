@@ -48,9 +48,11 @@ static void do_job(struct unwinder *unwinder, struct code *code, struct job *job
 	struct unwind_sample sample = { .abi = record->abi, .link_type = record->link };
 	struct unwind_memory *const parts[] = { &sample.stack, &sample.link, &sample.outer };
 	const char *bytes = (const char *)(record + 1);
+	bool is_sampled =
+		record->kind == KATRA_KIND_STACK_SAMPLE && record->activity == KATRA_ACTIVITY_USER;
 	struct unwind_stack stack;
 
-	sample.only_sp_and_pc = unwinder->fd < 0 && record->kind == KATRA_KIND_WAIT_STACK;
+	sample.only_sp_and_pc = unwinder->fd < 0 && !is_sampled;
 	memcpy(sample.registers, record->registers, sizeof(sample.registers));
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		*parts[i] = (struct unwind_memory){ record->parts[i].address, record->parts[i].size,
@@ -61,8 +63,7 @@ static void do_job(struct unwinder *unwinder, struct code *code, struct job *job
 	for (size_t i = 0; i < stack.count; i++)
 		if (!i || stack.frames[i].module != stack.frames[i - 1].module)
 			held_add(unwinder->held, stack.frames[i].module);
-	if (unwinder->fd < 0 && record->kind == KATRA_KIND_STACK_SAMPLE && stack.count &&
-	    is_at_spin_hint(&stack.frames[0]))
+	if (unwinder->fd < 0 && is_sampled && stack.count && is_at_spin_hint(&stack.frames[0]))
 		job->spins = true;
 	job->frames = xmemdup(stack.frames, stack.count, sizeof(*stack.frames));
 	job->count = stack.count;

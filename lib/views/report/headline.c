@@ -102,7 +102,7 @@ const char *headline_limits(const struct analysis *analysis)
 	if (!analysis->scheduler)
 		return "This trace has no kernel data, so only recorded calls can be blamed: running, waiting and being kept off the CPU look alike. katra doctor says what is missing.";
 	if (analysis->source == SOURCE_PROC)
-		return "This trace has kernel data from /proc, which katra reads only while a frame is overdue. So short hitches can stay unexplained, running code is not named, and no answer is certain. katra doctor says how to get more.";
+		return "This trace has kernel data from /proc, which katra reads only while a frame is overdue. So short hitches can stay unexplained, running code is seldom named, and no answer is certain. katra doctor says how to get more.";
 	if (analysis->source == SOURCE_PERF)
 		return "This trace has kernel data from perf events. They show neither disks nor the kernel's own work, and other programs only as busy or not. The module would show those too.";
 	return NULL;
