@@ -75,6 +75,14 @@ static u32 id_of(const struct katra_session *session, const void *address)
 	return siphash_1u64((unsigned long)address, &session->gpu->secret);
 }
 
+/* The first releases of amdxdna name each ring "hwctx.PID.N", and the process may be anybody's. */
+static const char *name_of(const struct drm_gpu_scheduler *ring)
+{
+	if (!ring->name || !*ring->name)
+		return "ring";
+	return str_has_prefix(ring->name, "hwctx.") ? "hwctx" : ring->name;
+}
+
 static void write_job(struct katra_session *session, const struct drm_gpu_scheduler *ring,
 		      const struct katra_request *job, u64 now)
 {
@@ -86,7 +94,7 @@ static void write_job(struct katra_session *session, const struct drm_gpu_schedu
 	};
 	char name[RING_NAME_MAX];
 
-	strscpy(name, ring->name && *ring->name ? ring->name : "ring", sizeof(name));
+	strscpy(name, name_of(ring), sizeof(name));
 	payload.ring = katra_hash(name, strlen(name));
 	katra_write_string(session, name, payload.ring);
 	katra_write_at(session, now, KATRA_INSTANT_WORD(GPU_JOB, JOB, 0, sizeof(payload)), job->tid,
