@@ -221,11 +221,12 @@ void poller_look(struct poller *poller)
 	task_vector polled;
 	size_t count = 0;
 
-	if (!poller->pids.count)
-		return;
 	map_for_each(&tasks->processes, slot)
 		if (((struct process *)slot->value)->polled)
 			count += ((struct process *)slot->value)->tasks;
+	/* The threads of a process that has been swept are still to be found gone. */
+	if (!count && !poller->pids.count)
+		return;
 	for (size_t i = 0; i < poller->pids.count; i++)
 		find_new_threads(poller, poller->pids.items[i], &count);
 	polled = polled_tasks(tasks);
