@@ -14,6 +14,9 @@
 #define ROUND_PERIOD_NS (100 * NS_PER_MS)
 #define BUFFER_PERIOD_NS (25 * NS_PER_MS)
 
+/* The shortest between hitches. A menu can have thousands of frames a second. */
+#define REST_MIN_NS NS_PER_MS
+
 /*
  * Looks may take a quarter of a CPU during a hitch, and 2% in the long run, as when every other
  * frame is overdue. The allowance can be saved up.
@@ -63,7 +66,8 @@ void schedule_charge(struct schedule *schedule, uint64_t now, uint64_t cost_ns)
 uint64_t schedule_next(const struct schedule *schedule, uint64_t now, uint64_t due_ns,
 		       bool has_buffers)
 {
-	uint64_t look_ns = schedule->looking ? schedule->next_ns : MAX(due_ns, schedule->rested_ns);
+	uint64_t rested_ns = MAX(schedule->rested_ns, now + REST_MIN_NS);
+	uint64_t look_ns = schedule->looking ? schedule->next_ns : MAX(due_ns, rested_ns);
 
 	return MIN(look_ns, now + (has_buffers ? BUFFER_PERIOD_NS : ROUND_PERIOD_NS));
 }
