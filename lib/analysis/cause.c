@@ -4,10 +4,13 @@
 #include "util/alloc.h"
 
 #define ROW(id, ...) { __VA_ARGS__ },
+/* Spelt out, so that a cause which lacks one of its texts does not compile. */
+#define CAUSE_ROW(id, name, label, title, meaning, player, developer) \
+	{ name, label, title, meaning, player, developer },
 
 static const struct {
-	const char *name, *label, *player, *developer;
-} causes[] = { CAUSES(ROW) };
+	const char *name, *label, *title, *meaning, *player, *developer;
+} causes[] = { CAUSES(CAUSE_ROW) };
 
 static const struct {
 	const char *name, *text;
@@ -21,6 +24,16 @@ const char *cause_name(enum cause cause)
 const char *cause_label(enum cause cause)
 {
 	return causes[cause].label;
+}
+
+const char *cause_title(enum cause cause)
+{
+	return causes[cause].title;
+}
+
+const char *cause_meaning(enum cause cause)
+{
+	return causes[cause].meaning;
 }
 
 struct advice cause_advice(enum cause cause)
