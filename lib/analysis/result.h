@@ -115,6 +115,8 @@ struct activity {
 	uint32_t tid;
 	uint8_t state;
 	char label[43]; /* its innermost span, else the syscall that it blocked in; may be empty */
+	char file[63]; /* the end of the path that it used or faulted on; may be empty */
+	bool waits; /* it was blocked, or as far as is known in a call whose purpose is to wait */
 };
 
 enum gpu_mark_kind {

@@ -356,6 +356,7 @@ class Views(unittest.TestCase):
             ktest.katra("report", "--html", page, stalled().save())
             browser.open(page)
             self.assertIn(["frames shown", "frame 54", 57, 0], browser.eval(marks))
+            self.assertIn("left the picture standing for", browser.text("#heading"))
             self.assertIn("These are the display's times", browser.text("#bound"))
             self.assertEqual((browser.errors, browser.eval("document.images.length")), ([], 0))
 

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage
          "--disable-background-networking", "--disable-component-update", "--disable-extensions",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server", "--remote-debugging-pipe"]
 PATIENCE_S = 180
+OVERFLOW = """[...document.querySelectorAll("body *")].filter(node => node.checkVisibility() &&
+    node.getBoundingClientRect().right > document.documentElement.clientWidth + 0.5)
+    .map(node => node.id || node.outerHTML.slice(0, 60))"""
 
 
 class Browser:
@@ -107,12 +111,28 @@ class Browser:
         assert "error" not in message, f"{method}: {message['error']}"
         return message["result"]
 
-    def open(self, page: Path) -> None:
+    def _load(self, method: str, **params: Any) -> None:
         self.errors, self.requests, self._loaded = [], [], False
-        self.call("Page.navigate", url=page.resolve().as_uri())
+        self.call(method, **params)
         while not self._loaded:
             self._receive()
         self.settle()
+
+    def open(self, page: Path, fragment: str = "") -> None:
+        """A fragment starts with #. The page is loaded anew, even if it is open."""
+        if fragment:
+            self._load("Page.navigate", url="about:blank")
+        self._load("Page.navigate", url=page.resolve().as_uri() + fragment)
+
+    def reload(self) -> None:
+        self._load("Page.reload")
+
+    def until(self, expression: str) -> None:
+        """Waits until an expression is true, as after a scroll, which the browser animates."""
+        deadline = time.monotonic() + PATIENCE_S / 6
+        while not self.eval(f"Boolean({expression})"):
+            assert time.monotonic() < deadline, f"never true: {expression}"
+            self.settle()
 
     def eval(self, expression: str) -> Any:
         """The value of a JavaScript expression, or of the promise that it gives."""
@@ -158,6 +178,21 @@ class Browser:
         box = self.box(selector)
         self.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
+    def _touch(self, kind: str, *points: tuple[float, float]) -> None:
+        self.call("Input.dispatchTouchEvent", type=kind, touchPoints=[
+            {"x": x, "y": y, "id": index} for index, (x, y) in enumerate(points)])
+        self.settle()
+
+    def tap(self, x: float, y: float) -> None:
+        self._touch("touchStart", (x, y))
+        self._touch("touchEnd")
+
+    def pinch(self, x: float, y: float, apart: float, to_apart: float) -> None:
+        """Two fingers, side by side around a point."""
+        self._touch("touchStart", (x - apart / 2, y), (x + apart / 2, y))
+        self._touch("touchMove", (x - to_apart / 2, y), (x + to_apart / 2, y))
+        self._touch("touchEnd")
+
     def type(self, selector: str, text: str) -> None:
         """Replaces what an input holds."""
         self.eval(f"(node => (node.focus(), node.select()))"
@@ -166,13 +201,29 @@ class Browser:
         self.settle()
 
     def press(self, key: str) -> None:
-        for kind in ("keyDown", "keyUp"):
-            self.call("Input.dispatchKeyEvent", type=kind, key=key)
+        text = "\r" if key == "Enter" else key if len(key) == 1 else ""
+        self.call("Input.dispatchKeyEvent", type="keyDown", key=key, text=text)
+        self.call("Input.dispatchKeyEvent", type="keyUp", key=key)
         self.settle()
 
-    def resize(self, width: int, height: int) -> None:
+    def resize(self, width: int, height: int, touch: bool = False) -> None:
+        self.call("Emulation.setTouchEmulationEnabled", enabled=touch, maxTouchPoints=2)
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
                   deviceScaleFactor=1, mobile=False)
+
+    def drawn_texts(self, viewport: str) -> Any:
+        """What one of the pages' viewports writes on its canvas."""
+        return self.eval(f"""(() => {{
+            const context = {viewport}.canvas.getContext("2d"), texts = [];
+            context.fillText = text => texts.push(text);
+            {viewport}.paint();
+            delete context.fillText;
+            return texts;
+        }})()""")
+
+    def overflow(self) -> Any:
+        """The visible elements that reach past the window's right edge."""
+        return self.eval(OVERFLOW)
 
     def set_dark(self, dark: bool) -> None:
         self.call("Emulation.setEmulatedMedia", features=[

@@ -8,7 +8,8 @@ import ktest
 from browser import Browser
 from dumps import HOSTILE, KIB, MIB, block, entry, hostile, pool, save, scene, vma3
 
-LABELS, RULER, ROW = 230, 24, 24
+RULER, ROW, CAPTION = 24, 24, 16
+LONG_NAME = "streamed_textures_of_the_open_world_" * 6
 
 
 class Page(unittest.TestCase):
@@ -23,6 +24,7 @@ class Page(unittest.TestCase):
         ktest.katra("mem", "--html", self.page, path)
         self.browser.open(self.page)
         self.box, self.axis = self.browser.box("#map"), axis
+        self.left = self.browser.eval("view.left")
 
     def tearDown(self):
         self.assertEqual(self.browser.errors, [])
@@ -30,7 +32,7 @@ class Page(unittest.TestCase):
 
     def place(self, line, offset):
         """Where an offset is while the whole axis shows. Line 0 is the heap's name."""
-        return (self.box["x"] + LABELS + (self.box["width"] - LABELS) * offset / self.axis,
+        return (self.box["x"] + self.left + (self.box["width"] - self.left) * offset / self.axis,
                 self.box["y"] + RULER + ROW * line + 4)
 
     def tip(self, line, offset):
@@ -87,6 +89,64 @@ class Page(unittest.TestCase):
                          [True, False])
         self.browser.type("#search", "nothing")
         self.assertEqual(self.browser.text("#matches"), "No name matches")
+
+    def test_a_name_s_row_finds_just_that_name(self):
+        names = ["tex1"] * 8 + ["tex10", "Tex1"] * 7 + ['"a" ', ""]
+        self.open(vma3(pool([block(MIB, *(entry(index * KIB, KIB, name, "IMAGE_OPTIMAL")
+                                          for index, name in enumerate(names)))])), MIB)
+        for row in range(1, 6):
+            place = f"#by-name tbody tr:nth-child({row})"
+            self.browser.click_on(place)
+            self.assertEqual(self.browser.text("#matches").split()[0],
+                             self.browser.text(f"{place} td:nth-child(2)"))
+        for typed, count in (("tex1", 22), (" tex10 ", 7), ("Unnamed IMAGE", 1), ("(unnamed)", 1),
+                             ('"a', 1)):
+            self.browser.type("#search", typed)
+            self.assertRegex(self.browser.text("#matches"), f"^{count} found", typed)
+
+    def details(self):
+        return self.browser.text("#details").split("\n")
+
+    def test_details_by_keyboard(self):
+        self.open(scene(), 8 * MIB)
+        for key, name in (("ArrowRight", "vertices"), ("ArrowRight", "Free"),
+                          ("ArrowLeft", "vertices"), ("ArrowDown", "bloom"), ("ArrowDown", "blur"),
+                          ("ArrowRight", "depth"), ("ArrowRight", "depth"), ("ArrowUp", "bloom")):
+            self.browser.press(key)
+            self.assertEqual(self.details()[0], name)
+        self.assertEqual(self.details(), self.tip(2, 3.5 * MIB))
+        self.browser.press("Enter")
+        self.assertEqual(self.browser.eval("[view.start, view.end]"), [MIB, 5 * MIB])
+
+    def test_on_a_phone(self):
+        self.addCleanup(self.browser.resize, 1280, 900)
+        self.browser.resize(390, 844, touch=True)
+        self.open(vma3(pool([block(8 * MIB, entry(4 * MIB, MIB, LONG_NAME))]),
+                       pool([block(MIB)], Name=LONG_NAME)), 8 * MIB)
+        self.assertGreater(self.browser.eval("view.width - view.left"), 330)
+        x, y = self.box["x"] + self.box["width"] * 4.5 / 8, self.box["y"] + RULER
+        self.browser.pinch(x, y + 20, 60, 120)
+        self.assertAlmostEqual(self.browser.eval("view.end - view.start") / MIB, 4, 1)
+        self.browser.tap(x, y + (ROW + CAPTION) + CAPTION + ROW / 2)
+        self.assertEqual(self.details()[:3], [LONG_NAME, "size", "1,048,576 B (1.0 MiB)"])
+        self.assertLessEqual(self.browser.eval("byId('details').getBoundingClientRect().bottom"),
+                             844.5)
+        self.assertEqual(self.browser.overflow(), [])
+        self.assertRegex(self.labels(), r"Type 0, pool[^|]*\u2026\|, block 0\|1.0 MiB")
+
+    def labels(self):
+        return "|".join(self.browser.drawn_texts("view"))
+
+    def test_long_pool_names_keep_the_block_s_number_and_the_total_is_there(self):
+        self.open(vma3(pool(), pool([block(MIB, entry(0, KIB)), block(2 * MIB)], Name=LONG_NAME)),
+                  2 * MIB)
+        self.assertRegex(self.labels(), r"streamed_[^|]*\u2026\|, block 0\|.*\|, block 1\|")
+        self.assertRegex(self.browser.text("#tiles"), "^3.0 MiB\nheld\n1.0 KiB\nused")
+
+    def test_the_wheel_scrolls_the_rows_when_it_cannot_zoom(self):
+        self.open(vma3(pool([block(MIB)] * 100)), MIB)
+        self.browser.wheel(*self.place(3, MIB / 2), 200)
+        self.browser.until("byId('scroller').scrollTop > 199")
 
     def test_hostile_names_stay_text(self):
         self.open(hostile(), 4 * KIB)

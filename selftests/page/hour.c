@@ -3,6 +3,7 @@
  * usage: hour TRACE
  *
  * Writes an hour at about 144 frames a second, with more hitches than a page can hold in full.
+ * A few of them, late in the hour and milder than all others, have a cause of their own.
  */
 #include <err.h>
 
@@ -11,6 +12,8 @@
 
 #define RENDER 1
 #define WORKER 2
+#define RARE_EVERY 32000
+#define RARE_FROM 450000
 #define NANOSLEEP 35
 #define FUTEX 202
 
@@ -37,6 +40,14 @@ static void stall(uint64_t ns)
 	forge_switch(0, 0, RENDER, KATRA_STATE_RUNNABLE, -1);
 }
 
+static void stop(uint64_t ns)
+{
+	forge_switch(0, RENDER, 0, KATRA_STATE_STOPPED, -1);
+	forge_time += ns;
+	forge_wakeup(0, RENDER);
+	forge_switch(0, 0, RENDER, KATRA_STATE_RUNNABLE, -1);
+}
+
 int main(int argc, char **argv)
 {
 	if (argc != 2)
@@ -48,6 +59,8 @@ int main(int argc, char **argv)
 		forge_time += 5500 * NS_PER_US + dice(NS_PER_MS);
 		if (frame % 32 == 20)
 			stall(10 * NS_PER_MS + dice((1 + dice(8) * dice(8)) * 3 * NS_PER_MS));
+		if (frame >= RARE_FROM && frame % RARE_EVERY == 4)
+			stop(9 * NS_PER_MS);
 		forge_present(RENDER, 1, frame);
 	}
 	forge_close();

@@ -2,6 +2,9 @@
 #include "analysis/blame/activities.h"
 
 #include <stdio.h>
+#include <string.h>
+
+#include "analysis/blame/storage.h"
 
 static int by_length(const void *left, const void *right)
 {
@@ -23,6 +26,31 @@ static void keep_longest(struct hitch *hitch, size_t most)
 {
 	vector_sort(&hitch->activities, by_length);
 	hitch->activities.count = MIN(hitch->activities.count, most);
+}
+
+static void name_file(const struct timeline *timeline, const struct interval *interval,
+		      struct activity *activity)
+{
+	const char *path = interval->fault_start ? text_in(timeline, interval->fault_file) :
+						   file_of(timeline, interval);
+	size_t room = sizeof(activity->file) - sizeof("...");
+	size_t cut = path ? excess(strlen(path), room) : 0;
+
+	if (path)
+		snprintf(activity->file, sizeof(activity->file), "%s%.*s", cut ? "..." : "",
+			 (int)room, path + cut);
+}
+
+/* Without the kernel's word for it, the call tells. */
+static bool is_waiting(const struct interval *interval)
+{
+	const struct scope *call = &interval->call;
+
+	if (interval->state)
+		return interval->state == THREAD_BLOCKED;
+	return call->kind == KATRA_KIND_SYNC_WAIT || call->kind == KATRA_KIND_SLEEP ||
+	       call->role == ROLE_SERVER || call->role == ROLE_GPU ||
+	       (call->kind == KATRA_KIND_SLOW_CALL && call->role == ROLE_CALL);
 }
 
 static void add_activity(const struct timeline *timeline, const struct interval *interval,
@@ -49,6 +77,8 @@ static void add_activity(const struct timeline *timeline, const struct interval 
 	activity = vector_add(&hitch->activities);
 	*activity = (struct activity){ start, end - start, interval->tid, interval->state };
 	snprintf(activity->label, sizeof(activity->label), "%s", label ?: "");
+	name_file(timeline, interval, activity);
+	activity->waits = is_waiting(interval);
 }
 
 void gather_activities(struct timeline *timeline, const struct walked_frame *frame, size_t most,

@@ -17,6 +17,8 @@
 struct detail {
 	uint64_t weight;
 	uint64_t start_ns;
+	unsigned int group;
+	unsigned int rank; /* in its group, from 0 up to DETAILS_PER_CAUSE for all the rest */
 	char *text;
 	size_t words_size, threads_size;
 };
@@ -29,7 +31,17 @@ static void write_causes(struct json_writer *json, const char *key, const uint64
 	json_end_array(json);
 }
 
-static void write_words(struct json_writer *json, const struct hitch *hitch)
+static size_t advice_index(struct details *details, const char *text)
+{
+	for (size_t i = 0; i < details->advice.count; i++)
+		if (details->advice.items[i] == text)
+			return i;
+	*vector_add(&details->advice) = text;
+	return details->advice.count - 1;
+}
+
+static void write_words(struct json_writer *json, struct details *details,
+			const struct hitch *hitch)
 {
 	const struct frame *frame = &hitch->frame;
 
@@ -37,11 +49,15 @@ static void write_words(struct json_writer *json, const struct hitch *hitch)
 	json_put_uint(json, "frame", frame->number);
 	json_put_uint(json, "duration", frame->duration_ns);
 	json_put_uint(json, "normal", frame->normal_ns);
+	json_put_uint(json, "lost", hitch->lost_ns);
+	if (frame->still_ns)
+		json_put_uint(json, "still", frame->still_ns);
 	json_put_uint(json, "growth", hitch->growth_ns);
 	json_put_uint(json, "late", frame->late);
 	json_put_uint(json, "play", frame->phase == PHASE_PLAY);
 	json_put_uint(json, "inSpell", hitch->in_spell);
-	json_put_uint(json, "freeze", frame->unfinished);
+	if (frame->unfinished)
+		json_put_text(json, "freeze", freeze_end_text(frame->freeze_end));
 	json_put_uint(json, "cause", hitch->cause);
 	json_put_text(json, "certainty", certainty_name(hitch->certainty));
 	json_put_uint(json, "doubts", hitch->doubts);
@@ -49,6 +65,8 @@ static void write_words(struct json_writer *json, const struct hitch *hitch)
 	write_causes(json, "normalCauses", hitch->normal_cause_ns);
 	json_put_text(json, "culprit", hitch->culprit);
 	json_put_text(json, "function", hitch->code.function);
+	json_put_uint(json, "player", advice_index(details, hitch->advice.player));
+	json_put_uint(json, "developer", advice_index(details, hitch->advice.developer));
 	json_begin_array(json, "chain");
 	for (size_t i = 0; i < hitch->chain.count; i++) {
 		json_begin_array(json, NULL);
@@ -102,33 +120,44 @@ static void write_segments(struct json_writer *json, const struct hitch *hitch)
 	json_end_array(json);
 }
 
-/* A label is spelt out once; after that, it is the index of the activity that has it. */
+/* A text is spelt out once; after that, it is the index of the activity that has it. */
+static void write_once(struct json_writer *json, struct map *seen, const char *text,
+		       struct activity *activity, const struct activity *activities)
+{
+	uint64_t key = katra_hash(text, strlen(text));
+	const struct activity *first = map_get(seen, key);
+
+	if (first) {
+		json_put_int(json, NULL, first - activities);
+	} else {
+		json_put_text(json, NULL, text);
+		map_put(seen, key, activity);
+	}
+}
+
 static void write_activities(struct json_writer *json, const struct hitch *hitch)
 {
 	struct activity *activities = hitch->activities.items;
-	struct map labels = { 0 };
+	struct map labels = { 0 }, files = { 0 };
 
 	json_begin_array(json, "activities");
 	for (size_t i = 0; i < hitch->activities.count; i++) {
 		struct activity *activity = &activities[i];
-		uint64_t key = katra_hash(activity->label, strlen(activity->label));
-		const struct activity *first = map_get(&labels, key);
 
 		json_begin_array(json, NULL);
 		json_put_uint(json, NULL, activity->tid);
 		json_put_uint(json, NULL, activity->start_ns - hitch->frame.start_ns);
 		json_put_uint(json, NULL, activity->duration_ns);
 		json_put_uint(json, NULL, activity->state);
-		if (first) {
-			json_put_int(json, NULL, first - activities);
-		} else {
-			json_put_text(json, NULL, activity->label);
-			map_put(&labels, key, activity);
-		}
+		json_put_uint(json, NULL, activity->waits);
+		write_once(json, &labels, activity->label, activity, activities);
+		if (activity->file[0])
+			write_once(json, &files, activity->file, activity, activities);
 		json_end_array(json);
 	}
 	json_end_array(json);
 	map_clear(&labels, NULL);
+	map_clear(&files, NULL);
 }
 
 static void write_flames(struct json_writer *json, const struct code *code)
@@ -159,7 +188,8 @@ static void write_threads(struct json_writer *json, struct ktr_reader *reader,
 	put_gpu_marks(json, hitch);
 }
 
-static void capture(struct details *details, struct detail *detail, const struct hitch *hitch)
+static void capture(struct details *details, struct detail *detail, const struct hitch *hitch,
+		    bool with_threads)
 {
 	struct json_writer json;
 	size_t size;
@@ -168,9 +198,9 @@ static void capture(struct details *details, struct detail *detail, const struct
 	if (!out)
 		out_of_memory();
 	json_begin_document(&json, out, JSON_COMPACT);
-	write_words(&json, hitch);
+	write_words(&json, details, hitch);
 	detail->words_size = ftell(out);
-	if (detail->weight > details->threads_floor_ns)
+	if (with_threads)
 		write_threads(&json, details->reader, hitch);
 	detail->threads_size = ftell(out) - detail->words_size;
 	json_end_document(&json);
@@ -184,6 +214,27 @@ static int by_weight(const void *left, const void *right)
 	const struct detail *a = left, *b = right;
 
 	return ORDER(b->weight, a->weight) ?: ORDER(a->start_ns, b->start_ns);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct detail *a = left, *b = right;
+
+	return ORDER(a->rank, b->rank) ?: by_weight(a, b);
+}
+
+static void sort_by_rank(struct details *details)
+{
+	unsigned int seen[DETAIL_GROUPS] = { 0 };
+
+	vector_sort(&details->kept, by_weight);
+	for (size_t i = 0; i < details->kept.count; i++) {
+		struct detail *detail = &details->kept.items[i];
+
+		detail->rank = MIN(seen[detail->group], DETAILS_PER_CAUSE);
+		seen[detail->group]++;
+	}
+	vector_sort(&details->kept, by_rank);
 }
 
 static void drop_threads(struct details *details, struct detail *detail)
@@ -202,7 +253,7 @@ static void trim(struct details *details)
 {
 	size_t words = 0, threads = 0, count = 0;
 
-	vector_sort(&details->kept, by_weight);
+	sort_by_rank(details);
 	for (size_t i = 0; i < details->kept.count; i++) {
 		struct detail *detail = &details->kept.items[i];
 
@@ -224,13 +275,29 @@ static void trim(struct details *details)
 	details->kept.count = count;
 }
 
+/* Whether it is among the worst of its group so far. */
+static bool enter_worst(struct details *details, const struct detail *detail)
+{
+	uint64_t *worst = details->worst_ns[detail->group], *least = worst;
+
+	for (size_t i = 1; i < DETAILS_PER_CAUSE; i++)
+		if (worst[i] < *least)
+			least = &worst[i];
+	if (detail->weight <= *least)
+		return false;
+	*least = detail->weight;
+	return true;
+}
+
 void details_add(struct details *details, const struct hitch *hitch, bool chosen)
 {
-	struct detail detail = { chosen ? UINT64_MAX : hitch->lost_ns, hitch->frame.start_ns };
+	struct detail detail = { chosen ? UINT64_MAX : hitch->lost_ns, hitch->frame.start_ns,
+				 2 * hitch->cause + (hitch->frame.phase == PHASE_PLAY) };
+	bool leads = enter_worst(details, &detail);
 
-	if (detail.weight <= details->words_floor_ns)
+	if (!leads && detail.weight <= details->words_floor_ns)
 		return;
-	capture(details, &detail, hitch);
+	capture(details, &detail, hitch, leads || detail.weight > details->threads_floor_ns);
 	*vector_add(&details->kept) = detail;
 	if (details->bytes > 2 * (size_t)(WORDS_BYTES + THREADS_BYTES))
 		trim(details);
@@ -239,6 +306,7 @@ void details_add(struct details *details, const struct hitch *hitch, bool chosen
 void details_finish(struct details *details, struct json_writer *json, const char *key)
 {
 	trim(details);
+	vector_sort(&details->kept, by_weight);
 	json_begin_array(json, key);
 	for (size_t i = 0; i < details->kept.count; i++) {
 		fputs(details->kept.items[i].text, json_put_verbatim(json, NULL));
@@ -246,4 +314,9 @@ void details_finish(struct details *details, struct json_writer *json, const cha
 	}
 	json_end_array(json);
 	free(details->kept.items);
+	json_begin_array(json, "advice");
+	for (size_t i = 0; i < details->advice.count; i++)
+		json_put_text(json, NULL, details->advice.items[i]);
+	json_end_array(json);
+	free(details->advice.items);
 }

@@ -8,6 +8,12 @@
 WEB_ASSET(report_css, "lib/views/report/page/report.css");
 WEB_ASSET(report_body, "lib/views/report/page/report.html");
 WEB_ASSET(report_script, "lib/views/report/page/report.js");
+WEB_ASSET(words_script, "lib/views/report/page/words.js");
+WEB_ASSET(recording_script, "lib/views/report/page/recording.js");
+WEB_ASSET(overview_script, "lib/views/report/page/overview.js");
+WEB_ASSET(frame_script, "lib/views/report/page/frame.js");
+WEB_ASSET(tables_script, "lib/views/report/page/tables.js");
+WEB_ASSET(summary_script, "lib/views/report/page/summary.js");
 WEB_ASSET(graph_script, "lib/views/report/page/graph.js");
 WEB_ASSET(flames_script, "lib/views/report/page/flames.js");
 WEB_ASSET(threads_script, "lib/views/report/page/threads.js");
@@ -98,6 +104,8 @@ static void write_vocabulary(struct json_writer *json)
 		json_begin_object(json, NULL);
 		json_put_text(json, "name", cause_name(cause));
 		json_put_text(json, "label", cause_label(cause));
+		json_put_text(json, "title", cause_title(cause));
+		json_put_text(json, "meaning", cause_meaning(cause));
 		json_end_object(json);
 	}
 	json_end_array(json);
@@ -146,8 +154,10 @@ static void write_rest(struct page *page, const struct analysis *analysis)
 struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 			     const struct analysis_options *options, const char *title)
 {
-	char *script = xasprintf("%s%s%s%s%s", graph_script, threads_script, gpu_script,
-				 flames_script, report_script);
+	char *script =
+		xasprintf("%s%s%s%s%s%s%s%s%s%s%s", words_script, recording_script, graph_script,
+			  threads_script, gpu_script, flames_script, overview_script, frame_script,
+			  tables_script, summary_script, report_script);
 	const struct web_page assets = { report_css, report_body, script };
 	struct page page = { .options = options,
 			     .origin_ns = ktr_summary(reader)->start_ns,

@@ -17,6 +17,23 @@ const katra = {
 		return node;
 	},
 
+	byId(id) {
+		return document.getElementById(id);
+	},
+
+	// The key of an event in lower case, or "" if it is being typed or is meant for the browser.
+	shortcut(event) {
+		const typed = event.target.matches?.("input, textarea");
+
+		return typed || event.ctrlKey || event.metaKey || event.altKey ? "" : event.key.toLowerCase();
+	},
+
+	// Pairs of [label, value] as a definition list.
+	pairs(rows) {
+		return katra.element("dl", ...rows.flatMap(([label, value]) =>
+			[katra.element("dt", label), katra.element("dd", value)]));
+	},
+
 	// A heading that starts with ">" makes a column of numbers. onClick gets the row's index.
 	table(headings, rows, onClick) {
 		const cell = (tag, column, content) =>
@@ -27,6 +44,8 @@ const katra = {
 		rows.forEach((cells, index) => {
 			const row = katra.element("tr", ...cells.map((each, at) => cell("td", at, each)));
 
+			// Inside .stacks, a narrow window shows these in place of the headings.
+			row.childNodes.forEach((each, at) => { each.dataset.label = head[at].textContent; });
 			if (onClick) {
 				row.className = "clickable";
 				row.tabIndex = 0;
@@ -78,13 +97,17 @@ const katra = {
 	},
 
 	formatDuration(ns) {
-		return katra.formatScaled(ns, 1000, ["ns", "\u00b5s", "ms", "s"]);
+		const seconds = Math.round(ns / 1e9);
+
+		return ns >= 60e9 ? `${Math.floor(seconds / 60)} min ${seconds % 60} s` :
+			katra.formatScaled(ns, 1000, ["ns", "\u00b5s", "ms", "s"]);
 	},
 
 	// Draws as much of the text as fits in the width, or nothing if that is hardly any.
+	// Gives the width that it took.
 	fitText(context, text, x, y, width) {
 		if (width < 24)
-			return;
+			return 0;
 		let shown = text.slice(0, Math.ceil(width / 3));
 
 		for (let length = shown.length; length > 1;) {
@@ -92,11 +115,12 @@ const katra = {
 
 			if (excess <= 1) {
 				context.fillText(shown, x, y);
-				return;
+				return excess * width;
 			}
 			length = Math.min(length - 1, Math.floor(length / excess));
 			shown = text.slice(0, length) + "\u2026";
 		}
+		return 0;
 	},
 
 	tooltip: {
@@ -105,13 +129,11 @@ const katra = {
 		// Beside the pointer of this event: a title, and rows of [label, value].
 		show(event, title, rows = []) {
 			this.node ??= document.body.appendChild(katra.element("div.tooltip"));
-			const pairs = rows.flatMap(([label, value]) =>
-				[katra.element("dt", label), katra.element("dd", value)]);
 			const place = (at, size, room) =>
 				Math.max(0, at + 14 + size < room ? at + 14 : at - 14 - size) + "px";
 			const { clientWidth, clientHeight } = document.documentElement;
 
-			this.node.replaceChildren(katra.element("b", title), katra.element("dl", ...pairs));
+			this.node.replaceChildren(katra.element("b", title), katra.pairs(rows));
 			this.node.hidden = false;
 			this.node.style.left = place(event.clientX, this.node.offsetWidth, clientWidth);
 			this.node.style.top = place(event.clientY, this.node.offsetHeight, clientHeight);
@@ -124,4 +146,7 @@ const katra = {
 	},
 };
 
+// After a tap, nothing else would take the tooltip away.
+for (const type of ["pointerdown", "scroll"])
+	addEventListener(type, () => katra.tooltip.hide(), true);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => katra.colours.clear());

@@ -2,7 +2,11 @@
 /* global katra */
 "use strict";
 
-const LABELS = 230;
+const LABELS_LEAST = 230;
+const SIZE_LABEL = 78;
+// On a canvas narrower than this, a row's label is a caption above it.
+const NARROW = 640;
+const CAPTION = 16;
 const RULER = 24;
 const ROW = 24;
 const TOP = 12;
@@ -14,13 +18,14 @@ const UNNAMED = "(unnamed)";
 const TYPE_COLOURS = ["line", "neutral", "series-0", "series-3", "series-2", "series-1", "series-3",
 	"series-1", "series-2"];
 
-const { element, formatBytes, formatCount } = katra;
-const byId = id => document.getElementById(id);
+const { byId, element, formatBytes, formatCount } = katra;
 const data = katra.data();
 const allocations = [];
 // What the canvas shows from top to bottom, all of one height: {heap}, or {block, row, ranges}.
 const lines = [];
 const search = { active: false, matches: [], at: -1 };
+// A line is `pitch` high, of which its caption takes the top.
+const layout = { caption: 0, pitch: ROW };
 let selected = null;
 
 function loadBlock(block) {
@@ -75,7 +80,7 @@ function titleOf(range) {
 }
 
 function extentOf(range) {
-	const left = Math.max(LABELS, Math.floor(view.toX(range.offset)));
+	const left = Math.max(view.left, Math.floor(view.toX(range.offset)));
 
 	return [left, Math.max(1, Math.min(view.width, Math.floor(view.toX(range.end))) - left)];
 }
@@ -176,20 +181,35 @@ function drawShared(context, block, y) {
 	}
 }
 
+// A label that is too long loses the end of its pool's name, and keeps the block's number.
+function drawLabel(context, { block, row }, y) {
+	const right = layout.caption ? view.width : view.left - 8;
+	const x = layout.caption ? 0 : row ? 24 : 10;
+	const cut = Math.max(0, block.label.lastIndexOf(", "));
+	const [pool, number] = [block.label.slice(0, cut), block.label.slice(cut)];
+	const room = right - x - SIZE_LABEL + 8;
+
+	context.fillStyle = katra.colour(row ? "bad" : "text");
+	if (row) {
+		context.fillText("aliased", x, y);
+		return;
+	}
+	const taken = katra.fitText(context, pool, x, y, room - context.measureText(number).width);
+
+	katra.fitText(context, number, x + taken, y, room - taken + 1);
+	context.fillStyle = katra.colour("muted");
+	context.textAlign = "right";
+	context.fillText(formatBytes(block.size), right, y);
+	context.textAlign = "left";
+}
+
 function drawRow(context, line, y, free) {
 	const { block, row, ranges } = line;
 
-	context.fillStyle = katra.colour(row ? "bad" : "text");
-	katra.fitText(context, row ? "aliased" : block.label, row ? 24 : 10, y + ROW / 2, LABELS - 78);
+	drawLabel(context, line, layout.caption ? y - CAPTION / 2 + 2 : y + ROW / 2);
 	if (!row) {
-		const width = Math.min(view.width, view.toX(block.size)) - LABELS;
-
-		context.fillStyle = katra.colour("muted");
-		context.textAlign = "right";
-		context.fillText(formatBytes(block.size), LABELS - 8, y + ROW / 2);
-		context.textAlign = "left";
 		context.fillStyle = free;
-		context.fillRect(LABELS, y + 2, Math.max(0, width), ROW - 4);
+		context.fillRect(view.left, y + 2, Math.max(0, Math.min(view.width, view.toX(block.size)) - view.left), ROW - 4);
 	}
 	drawRanges(context, ranges, y);
 	if (!row)
@@ -235,19 +255,19 @@ function drawRuler(context) {
 }
 
 function lineAt(y) {
-	return Math.floor((y - RULER + byId("scroller").scrollTop) / ROW);
+	return Math.floor((y - RULER + byId("scroller").scrollTop) / layout.pitch);
 }
 
 function draw(context) {
-	const top = RULER - byId("scroller").scrollTop;
+	const top = RULER + layout.caption - byId("scroller").scrollTop;
 	const last = Math.min(lineAt(view.height), lines.length - 1);
 	const free = hatching(context);
 
 	for (let index = lineAt(RULER); index <= last; index++) {
 		if (lines[index].heap)
-			drawHeap(context, lines[index].heap, top + index * ROW);
+			drawHeap(context, lines[index].heap, top + index * layout.pitch);
 		else
-			drawRow(context, lines[index], top + index * ROW, free);
+			drawRow(context, lines[index], top + index * layout.pitch, free);
 	}
 	drawRuler(context);
 }
@@ -255,8 +275,9 @@ function draw(context) {
 // What is under the pointer. A range narrower than a pixel is drawn, and found, one pixel wide.
 function under(x, y) {
 	const line = y < RULER ? null : lines[lineAt(y)];
+	const inCaption = (y - RULER + byId("scroller").scrollTop) % layout.pitch < layout.caption;
 
-	if (!line?.block || x < LABELS)
+	if (!line?.block || x < view.left || inCaption)
 		return { block: line?.block };
 	const [from, to] = [view.toValue(Math.floor(x)), view.toValue(Math.floor(x) + 1)];
 	const at = firstAfter(line.ranges, from);
@@ -277,44 +298,102 @@ function aliasesOf(range) {
 	return others.slice(0, 4).map(titleOf).join(", ") + more;
 }
 
-function hover(x, y, event) {
-	const { block, range } = under(x, y);
+// A title, and rows of [label, value].
+function describe({ block, range }) {
 	const given = rows => rows.filter(([, value]) => value);
 
 	if (block) {
-		katra.tooltip.show(event, block.label, given([["size", exactBytes(block.size)],
-			["used", exactBytes(block.used)], ["flags", data.texts[block.flags]]]));
-	} else if (range) {
-		katra.tooltip.show(event, titleOf(range), given([
-			["size", exactBytes(range.size)],
-			["offset", !range.block.dedicated && exactBytes(range.offset)],
-			["type", range.type !== FREE && data.types[range.type]],
-			["usage", data.texts[range.usage]],
-			["data", data.texts[range.extra]],
-			["in", range.block.label],
-			["aliases", range.row && aliasesOf(range)],
-		]));
+		return [block.label, given([["size", exactBytes(block.size)], ["used", exactBytes(block.used)],
+			["flags", data.texts[block.flags]]])];
 	}
+	return [titleOf(range), given([
+		["size", exactBytes(range.size)],
+		["offset", !range.block.dedicated && exactBytes(range.offset)],
+		["type", range.type !== FREE && data.types[range.type]],
+		["usage", data.texts[range.usage]],
+		["data", data.texts[range.extra]],
+		["in", range.block.label],
+		["aliases", range.row && aliasesOf(range)],
+	])];
+}
+
+function hover(x, y, event) {
+	const found = under(x, y);
+
+	if (found.block || found.range)
+		katra.tooltip.show(event, ...describe(found));
+}
+
+function select(found) {
+	const [title, rows] = describe(found);
+
+	selected = found.range ?? null;
+	byId("details").hidden = false;
+	byId("details").replaceChildren(element("b", title), katra.pairs(rows));
+	view.redraw();
+}
+
+function scrollToLine(index) {
+	const scroller = byId("scroller");
+	const y = index * layout.pitch;
+
+	if (y < scroller.scrollTop || y + layout.pitch + RULER > scroller.scrollTop + view.height)
+		scroller.scrollTop = y - view.height / 2;
+	byId("chart").scrollIntoView({ block: "nearest" });
 }
 
 function reveal(range) {
-	const scroller = byId("scroller");
-	const y = (range.block.line + range.row) * ROW;
-
-	selected = range;
-	if (y < scroller.scrollTop || y + ROW + RULER > scroller.scrollTop + view.height)
-		scroller.scrollTop = y - view.height / 2;
+	select({ range });
 	view.show(range.offset - range.size / 2, range.end + range.size / 2);
-	byId("chart").scrollIntoView({ block: "nearest" });
+	scrollToLine(range.block.line + range.row);
 }
 
 function click(x, y) {
 	const { block, range } = under(x, y);
 
-	if (block)
+	if (block) {
+		select({ block });
 		view.show(0, block.size);
-	else if (range)
+	} else if (range) {
 		reveal(range);
+	}
+}
+
+// The range beside the selected one, or the one at its offset in the next row that has any.
+function neighbour(across, down) {
+	const from = selected ? selected.block.line + selected.row : -1;
+
+	if (selected && across)
+		return lines[from].ranges[lines[from].ranges.indexOf(selected) + across];
+	const step = selected ? down : 1;
+
+	for (let index = from + step; lines[index]; index += step) {
+		const { ranges } = lines[index];
+
+		if (ranges?.length)
+			return ranges[firstAfter(ranges, selected?.offset ?? 0)] ?? ranges.at(-1);
+	}
+	return undefined;
+}
+
+// The arrows move the selection, and keep the zoom. Enter zooms to it.
+function onMapKey(event) {
+	const key = katra.shortcut(event);
+	const move = { arrowleft: [-1, 0], arrowright: [1, 0], arrowup: [0, -1], arrowdown: [0, 1] }[key];
+	const range = move && neighbour(...move);
+
+	if (key === "enter" && selected)
+		reveal(selected);
+	if (!move)
+		return;
+	event.preventDefault();
+	event.stopPropagation();
+	if (!range)
+		return;
+	select({ range });
+	if (range.end <= view.start || range.offset >= view.end)
+		view.pan(view.toX((range.offset + range.end) / 2) - (view.left + view.width) / 2);
+	scrollToLine(range.block.line + range.row);
 }
 
 function bytesOf(ranges) {
@@ -329,12 +408,28 @@ function showMatches() {
 		`${formatCount(matches.length)} found, ${formatBytes(bytesOf(matches))}${hint}`;
 }
 
-function runSearch() {
-	const wanted = byId("search").value.toLowerCase();
+// A text in double quotes is a whole name, exactly. Any other is a part of what the page calls it.
+function matcher(text) {
+	const part = text.toLowerCase();
 
-	search.active = wanted !== "";
+	try {
+		const name = text.startsWith('"') && JSON.parse(text);
+
+		if (name)
+			return range => (range.name || UNNAMED) === name;
+	} catch {
+		// A quote that is not closed is a letter like any other.
+	}
+	return range => titleOf(range).toLowerCase().includes(part) || (!range.name && UNNAMED.includes(part));
+}
+
+function runSearch() {
+	const text = byId("search").value.trim();
+	const matches = matcher(text);
+
+	search.active = text !== "";
 	for (const range of allocations)
-		range.match = search.active && (range.name || UNNAMED).toLowerCase().includes(wanted);
+		range.match = search.active && matches(range);
 	search.matches = allocations.filter(range => range.match);
 	search.at = -1;
 	lines.forEach(line => { line.matches = null; });
@@ -381,7 +476,7 @@ function showRankings() {
 		index => reveal(largest[index])));
 	byId("by-name").append(katra.table(["name", ">allocations", ">size"],
 		names.map(group => [group.key, ...figures(group)]), index => {
-			byId("search").value = names[index].key;
+			byId("search").value = JSON.stringify(names[index].key);
 			runSearch();
 			byId("search").focus();
 		}));
@@ -412,6 +507,7 @@ function showSummary() {
 	byId("origin").textContent = [data.source, data.gpu, data.moment].filter(Boolean).join(", ");
 	byId("warnings").append(...[...data.warnings, ...notes].map(text => element("div", text)));
 	byId("tiles").append(...[
+		[formatBytes(totals.used_bytes + totals.unused_bytes), "held"],
 		[formatBytes(totals.used_bytes), "used"],
 		[formatBytes(totals.unused_bytes), "free"],
 		[formatCount(totals.allocations), "allocations"],
@@ -427,38 +523,59 @@ function showSummary() {
 	byId("chart").hidden = byId("rankings").hidden = !lines.length;
 }
 
+function labelsWidth() {
+	const context = new OffscreenCanvas(1, 1).getContext("2d");
+	const longest = data.blocks.reduce((most, { label }) => label.length > most.length ? label : most, "");
+
+	context.font = katra.Viewport.FONT;
+	return Math.max(LABELS_LEAST, Math.ceil(context.measureText(longest).width) + SIZE_LABEL + 12);
+}
+
 // The canvas keeps the size of the window; an empty element below it gives the scroll bar its length.
-function fitHeight() {
-	const whole = RULER + lines.length * ROW;
-	const shown = Math.min(whole, Math.max(240, innerHeight - 260));
+function fit() {
+	layout.caption = byId("scroller").offsetWidth < NARROW ? CAPTION : 0;
+	layout.pitch = ROW + layout.caption;
+	const whole = RULER + lines.length * layout.pitch;
+	const shown = Math.min(whole, Math.max(240, innerHeight - 340));
 
 	byId("map").style.height = byId("scroller").style.height = shown + "px";
 	byId("filler").style.height = whole - shown + "px";
+	view.labels = layout.caption ? 0 : labelsWidth();
+	view.measure();
+	view.redraw();
 }
 
 load();
 showSummary();
 showRankings();
-fitHeight();
 
 const view = new katra.Viewport(byId("map"), {
 	max: data.blocks.reduce((largest, block) => Math.max(largest, block.size), 1),
 	minSpan: 16,
-	left: LABELS,
 	draw,
 	hover,
 	click,
 	scroll: pixels => byId("scroller").scrollBy(0, pixels),
+	anchor: () => selected ? (selected.offset + selected.end) / 2 : undefined,
 });
 
-addEventListener("resize", fitHeight);
+fit();
+view.takeKeys();
+addEventListener("resize", fit);
 addEventListener("keydown", event => {
-	if (event.key === "/" && event.target !== byId("search")) {
+	const key = katra.shortcut(event);
+
+	if (key === "/") {
 		event.preventDefault();
 		byId("search").focus();
+	} else if (key === "arrowleft" || key === "arrowright") {
+		// Up and down scroll the page until the map has the focus.
+		byId("map").focus({ preventScroll: true });
+		onMapKey(event);
 	}
 });
+byId("scroller").addEventListener("keydown", onMapKey, true);
 byId("scroller").onscroll = () => view.redraw();
 byId("search").oninput = runSearch;
 byId("search").onkeydown = stepSearch;
-byId("reset").onclick = () => view.reset();
+byId("zoom").append(view.buttons());

@@ -24,7 +24,7 @@ katra.GpuTracks = class {
 		panel.append(katra.element("h2", "The GPU and the display"), canvas);
 		Object.assign(this, { panel, canvas, rows: [] });
 		this.view = new katra.Viewport(canvas, {
-			left: 160,
+			labels: 160,
 			minSpan: 1000,
 			draw: context => this.draw(context),
 			hover: (x, y, event) => this.hover(x, y, event),

@@ -1,55 +1,6 @@
 // SPDX-License-Identifier: MIT
-// A swapchain's frames, and their two charts. Times are in microseconds since the trace began.
+// The two charts of a swapchain's frames. Times are in microseconds since the trace began.
 /* global katra */
-"use strict";
-
-katra.Frames = class {
-	constructor(runs) {
-		const count = runs.reduce((sum, run) => sum + run.durations.length, 0);
-		let at = 0;
-
-		this.count = count;
-		this.numbers = new Float64Array(count);
-		this.starts = new Float64Array(count);
-		this.durations = new Float64Array(count);
-		this.causes = new Int8Array(count).fill(-1);
-		this.normals = new Map();
-		for (const run of runs) {
-			let time = run.start;
-
-			for (const [offset, cause, normal] of run.late) {
-				this.causes[at + offset] = cause;
-				this.normals.set(at + offset, normal);
-			}
-			run.durations.forEach((duration, offset) => {
-				this.numbers[at] = run.number + offset;
-				this.starts[at] = time;
-				this.durations[at++] = duration;
-				time += duration;
-			});
-		}
-		this.hitches = [...this.normals.keys()];
-	}
-
-	end(index) {
-		return this.starts[index] + this.durations[index];
-	}
-
-	// The first frame that ends after this time, or count.
-	find(time) {
-		let [low, high] = [0, this.count];
-
-		while (low < high) {
-			const middle = (low + high) >> 1;
-
-			if (this.end(middle) <= time)
-				low = middle + 1;
-			else
-				high = middle;
-		}
-		return low;
-	}
-};
 
 // A logarithmic axis, so that a loading screen does not flatten the rest.
 katra.logAxis = (low, high, from, to) => {
@@ -60,6 +11,8 @@ katra.logAxis = (low, high, from, to) => {
 		.flat().filter(value => value >= low && value <= high);
 	return place;
 };
+
+katra.TICK_PIXELS = 72;
 
 katra.formatTick = us => us >= 1e6 ? `${us / 1e6} s` : `${us / 1e3} ms`;
 
@@ -73,26 +26,72 @@ katra.drawTick = (context, view, x, y, text) => {
 
 // Labels the horizontal axis of a viewport, whose values are `scale` to the unit.
 katra.drawRuler = (context, view, y, scale, unit) => {
-	for (const tick of view.ticks(90))
+	for (const tick of view.ticks(katra.TICK_PIXELS))
 		katra.drawTick(context, view, view.toX(tick), y, `${+(tick / scale).toFixed(6)} ${unit}`);
 };
 
+// The same for a recording's time. Past its first minute, that is in minutes and seconds.
+katra.drawClock = (context, view, y) => {
+	const least = katra.TICK_PIXELS / view.scale / 1e6;
+	const step = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600].find(each => each >= least);
+
+	if (view.max < 60e6) {
+		katra.drawRuler(context, view, y, 1e6, "s");
+		return;
+	}
+	for (const tick of least > 0.5 && step ? view.multiples(step * 1e6) : view.ticks(katra.TICK_PIXELS))
+		katra.drawTick(context, view, view.toX(tick), y, katra.words.clock(tick, 4).replace(/\.?0{0,4}$/, ""));
+};
+
 katra.Graph = class {
+	// How many pixels from a hitch still select it.
+	static REACH = { mouse: 5, other: 16 };
+
 	// colours holds a colour's name for each cause; describe(index) gives a tooltip's arguments.
 	constructor(canvas, { colours, describe, select }) {
-		Object.assign(this, { colours, selected: -1 });
+		const { REACH } = katra.Graph;
+
+		Object.assign(this, { colours, selected: -1, cause: -1 });
 		this.view = new katra.Viewport(canvas, {
-			left: 56,
+			labels: 56,
 			draw: context => this.frames && this.draw(context),
 			hover: (x, y, event) => this.pick(x) >= 0 && katra.tooltip.show(event, ...describe(this.pick(x))),
-			click: x => this.pick(x) >= 0 && select(this.pick(x)),
+			click: (x, y, event) => {
+				const index = this.pick(x, REACH[event.pointerType] ?? REACH.other);
+
+				if (index >= 0)
+					select(index);
+			},
+			anchor: () => this.frames.starts[this.selected] + this.frames.durations[this.selected] / 2,
 		});
 	}
 
-	show(frames, medianUs) {
-		Object.assign(this, { frames, selected: -1, low: Math.max(1, medianUs / 4) });
-		Object.assign(this.view, { min: frames.starts[0], max: frames.end(frames.count - 1), minSpan: 4 * medianUs });
-		this.view.reset();
+	// Steps are times to mark. A view that was zoomed in stays where it is, if these frames are there.
+	show(frames, medianUs, steps) {
+		const { view } = this;
+		const zoomed = this.frames && view.canZoom(1 / 2);
+
+		Object.assign(this, { frames, steps, selected: -1,
+			low: Math.max(1, Math.min(medianUs / 4, frames.fastestStretch() / 2)) });
+		Object.assign(view, { min: frames.starts[0], max: frames.end(frames.count - 1), minSpan: 4 * medianUs });
+		if (zoomed)
+			view.show(view.start, view.end);
+		else
+			view.reset();
+	}
+
+	// Marks only the hitches of this cause, or with -1 all.
+	filter(cause) {
+		this.cause = cause;
+		this.view.redraw();
+	}
+
+	isMarked(index) {
+		return this.cause < 0 ? this.frames.causes[index] >= 0 : this.frames.causes[index] === this.cause;
+	}
+
+	inView(index) {
+		return this.frames.end(index) > this.view.start && this.frames.starts[index] < this.view.end;
 	}
 
 	select(index) {
@@ -101,7 +100,7 @@ katra.Graph = class {
 		const half = (view.end - view.start) / 2;
 
 		this.selected = index;
-		if (frames.end(index) < view.start || frames.starts[index] > view.end)
+		if (!this.inView(index))
 			view.show(middle - half, middle + half);
 		view.redraw();
 	}
@@ -116,15 +115,15 @@ katra.Graph = class {
 	}
 
 	// The worst hitch near a pixel, or else the longest frame under it, or -1.
-	pick(x) {
-		const { durations, causes } = this.frames;
+	pick(x, furthest = katra.Graph.REACH.mouse) {
+		const { durations } = this.frames;
 
-		for (const [reach, late] of [[1, true], [5, true], [0.5, false]]) {
+		for (const [reach, late] of [[1, true], [furthest, true], [0.5, false]]) {
 			const [first, end] = this.between(x - reach, x + reach);
 			let best = -1;
 
 			for (let i = first; i < end; i++) {
-				if ((!late || causes[i] >= 0) && (best < 0 || durations[i] > durations[best]))
+				if ((!late || this.isMarked(i)) && (best < 0 || durations[i] > durations[best]))
 					best = i;
 			}
 			if (best >= 0)
@@ -133,16 +132,16 @@ katra.Graph = class {
 		return -1;
 	}
 
-	// For each pixel, the longest steady frame and the longest hitch that start in it.
+	// For each pixel, the longest plain frame and the longest marked one that start in it.
 	columns() {
-		const { view, frames: { starts, durations, causes } } = this;
+		const { view, frames: { starts, durations } } = this;
 		const [first, end] = this.between(view.left, view.width);
 		const [steady, late] = [0, 1].map(() => new Int32Array(view.width + 1).fill(-1));
 		const scale = view.scale;
 
 		for (let i = first; i < end; i++) {
 			const column = Math.max(0, Math.floor((starts[i] - view.start) * scale));
-			const row = causes[i] < 0 ? steady : late;
+			const row = this.isMarked(i) ? late : steady;
 
 			if (row[column] < 0 || durations[i] > durations[row[column]])
 				row[column] = i;
@@ -171,16 +170,21 @@ katra.Graph = class {
 			context.fillStyle = katra.colour("muted");
 			context.fillText(katra.formatTick(tick), view.left - 6, toY(tick));
 		}
-		katra.drawRuler(context, view, floor + 10, 1e6, "s");
+		katra.drawClock(context, view, floor + 10);
 		context.fillStyle = katra.colour("neutral");
-		context.globalAlpha = 0.5;
+		context.globalAlpha = this.cause < 0 ? 0.5 : 0.3;
 		steady.forEach(index => context.fillRect(...bar(index, 1)));
 		context.globalAlpha = 1;
 		for (const index of late) {
 			context.fillStyle = katra.colour(this.colours[frames.causes[index]]);
 			context.fillRect(...bar(index, 2));
 		}
-		if (frames.end(this.selected) > view.start && frames.starts[this.selected] < view.end) {
+		context.fillStyle = katra.colour("accent");
+		for (const time of this.steps.filter(each => each >= view.start && each <= view.end)) {
+			for (let y = 14; y < floor; y += 8)
+				context.fillRect(Math.floor(view.toX(time)), y, 1, 4);
+		}
+		if (this.inView(this.selected)) {
 			const [x, y, width] = bar(this.selected, 2);
 
 			context.fillStyle = katra.colour("text");
@@ -189,12 +193,13 @@ katra.Graph = class {
 	}
 };
 
-// Both axes are logarithmic: hitches are few, and long.
+// Both axes are logarithmic: hitches are few, and long. Each edge in a bar reads true on the axis:
+// the top of the colours is the number of hitches, and the top of the grey that of all frames.
 katra.Histogram = class {
 	constructor(canvas, colours) {
-		this.colours = colours;
+		Object.assign(this, { colours, cause: -1 });
 		this.view = new katra.Viewport(canvas, {
-			left: 56,
+			labels: 56,
 			minSpan: 8,
 			draw: context => this.bins && this.draw(context),
 			hover: (x, y, event) => this.hover(this.bins[Math.floor(this.view.toValue(x))], event),
@@ -222,12 +227,25 @@ katra.Histogram = class {
 		this.view.reset();
 	}
 
+	filter(cause) {
+		this.cause = cause;
+		this.view.redraw();
+	}
+
+	// [cause, count], the rarest first: at the bottom of the axis, few still get some height.
+	hitchesIn(bin) {
+		return [...bin.late.entries()].filter(([cause, count]) => count && (this.cause < 0 || cause === this.cause))
+			.sort((a, b) => a[1] - b[1]);
+	}
+
 	hover(bin, event) {
 		if (!bin)
 			return;
 		katra.tooltip.show(event, [bin.from, bin.to].map(us => katra.formatDuration(us * 1e3)).join(" to "),
 			[["frames", katra.formatCount(bin.frames)],
-				["hitches", katra.formatCount(bin.late.reduce((a, b) => a + b))]]);
+				["hitches", katra.formatCount(bin.late.reduce((a, b) => a + b))],
+				...this.hitchesIn(bin).reverse().map(([cause, count]) =>
+					[katra.swatch(this.colours[cause]), katra.formatCount(count)])]);
 	}
 
 	draw(context) {
@@ -237,18 +255,19 @@ katra.Histogram = class {
 		const toX = katra.logAxis(this.low, this.high, view.toX(0), view.toX(bins.length));
 
 		bins.forEach((bin, index) => {
-			const height = floor - toY(bin.frames);
-			let y = floor - height;
+			const fill = (colour, from, to) => {
+				context.fillStyle = katra.colour(colour);
+				context.fillRect(view.toX(index), toY(to), view.scale - 1, toY(from) - toY(to));
+			};
+			let below = 0;
 
-			context.fillStyle = katra.colour("neutral");
-			context.fillRect(view.toX(index), y, view.scale - 1, height);
-			bin.late.forEach((count, cause) => {
-				const share = count && height * count / bin.frames;
-
-				context.fillStyle = katra.colour(this.colours[cause]);
-				context.fillRect(view.toX(index), y, view.scale - 1, share);
-				y += share;
-			});
+			context.globalAlpha = 0.5;
+			fill("neutral", 0, bin.frames);
+			context.globalAlpha = 1;
+			for (const [cause, count] of this.hitchesIn(bin)) {
+				fill(this.colours[cause], below, below + count);
+				below += count;
+			}
 		});
 		toX.ticks.forEach(tick => katra.drawTick(context, view, toX(tick), floor + 10, katra.formatTick(tick)));
 		context.fillStyle = katra.colour("muted");

@@ -6,51 +6,81 @@ katra.Threads = class {
 	static ROW = 26;
 	static TOP = 20;
 	static ROWS_MAX = 200;
-	// Threads that never woke only fill up to this many rows. Wine alone has dozens.
-	static ROWS_IDLE = 12;
+	// A thread off the path is idle if it waited for all but this share of the frame. Wine has dozens.
+	static IDLE_SHARE = 0.01;
 	// How solid each thread state is drawn: unknown, running, runnable, blocked.
 	static SOLIDITY = [0.3, 0.65, 0.35, 0.12];
 
 	constructor(canvas, data) {
-		Object.assign(this, { canvas, data, rows: [], path: [] });
+		Object.assign(this, { canvas, data, rows: [], path: [], unfolded: false });
 		this.view = new katra.Viewport(canvas, {
-			left: 160,
+			labels: 160,
 			minSpan: 1000,
 			draw: context => this.draw(context),
 			hover: (x, y, event) => this.hover(x, y, event),
 		});
 	}
 
-	// The presenting thread comes first, then the rest of the path, then the busiest.
+	// The wait chain comes first, then the rest of the path, then the busiest.
 	show(detail) {
-		const { ROW, TOP, ROWS_MAX, ROWS_IDLE } = katra.Threads;
 		const rows = new Map();
 		const rowOf = tid => rows.get(tid) ?? rows.set(tid, {
-			tid, name: `${detail.names[tid] || "thread"} (${tid})`, activities: [], onPath: 0, busy: 0,
+			tid, name: `${detail.names[tid] || "thread"} (${tid})`, activities: [], link: 0, onPath: 0, busy: 0,
 		}).get(tid);
+		const spelt = (text, field) => typeof text === "number" ? detail.activities[text][field] : text;
 		let time = 0;
 
-		rowOf(detail.tid).onPath = Infinity;
 		this.path = detail.segments.map(([tid, duration, state, cause]) => {
 			rowOf(tid).onPath += duration;
 			time += duration;
 			return { row: rowOf(tid), start: time - duration, duration, state, cause: this.data.causes[cause] };
 		});
-		for (const [tid, start, duration, state, text] of detail.activities) {
-			const label = typeof text === "number" ? detail.activities[text][4] : text;
-
-			rowOf(tid).activities.push({ start, duration, state, label });
-			rowOf(tid).busy += this.data.states[state] === "blocked" ? 0 : duration;
+		for (const [tid, start, duration, state, waits, label, file = ""] of detail.activities) {
+			rowOf(tid).activities.push({ start, duration, state, label: spelt(label, 5), file: spelt(file, 6) });
+			rowOf(tid).busy += waits ? 0 : duration;
 		}
-		this.rows = [...rows.values()].sort((a, b) => b.onPath - a.onPath || b.busy - a.busy);
-		this.rows.forEach((row, index) => { row.y = TOP + index * ROW; });
-		const awake = this.rows.filter(row => row.onPath || row.busy).length;
+		detail.chain.forEach(([tid], at) => {
+			if (rows.has(tid))
+				rowOf(tid).link ||= detail.chain.length - at;
+		});
+		const isIdle = row => !row.link && !row.onPath && row.busy < detail.duration * katra.Threads.IDLE_SHARE;
 
-		this.omitted = this.rows.splice(Math.min(Math.max(awake, ROWS_IDLE), ROWS_MAX)).length;
+		this.all = [...rows.values()].sort((a, b) => b.link - a.link || b.onPath - a.onPath || b.busy - a.busy);
+		this.idle = this.all.filter(isIdle).length;
 		this.summed = detail.summed;
-		this.canvas.style.height = `${TOP + this.rows.length * ROW}px`;
 		this.view.max = detail.duration;
 		this.view.reset();
+		this.unfold(this.unfolded);
+	}
+
+	// Shows the idle threads too, or hides them.
+	unfold(unfolded) {
+		const { ROW, TOP, ROWS_MAX } = katra.Threads;
+
+		this.unfolded = unfolded;
+		this.all.forEach((row, index) => { row.y = TOP + index * ROW; });
+		this.rows = this.all.slice(0, this.all.length - (unfolded ? 0 : this.idle));
+		this.omitted = this.rows.splice(ROWS_MAX).length;
+		this.canvas.style.height = `${TOP + this.rows.length * ROW}px`;
+		this.view.redraw();
+	}
+
+	// The calls and files that a segment of the path spent its time in, the longest first.
+	placesOf({ row, start, duration }) {
+		const times = new Map();
+
+		for (const each of this.summed ? [] : row.activities) {
+			const overlap = Math.min(start + duration, each.start + each.duration) - Math.max(start, each.start);
+			const place = katra.Threads.placeOf(each);
+
+			if (overlap > 0 && place)
+				times.set(place, (times.get(place) ?? 0) + overlap);
+		}
+		return [...times.keys()].sort((a, b) => times.get(b) - times.get(a));
+	}
+
+	static placeOf({ label, file }) {
+		return [label, file].filter(Boolean).join(": ");
 	}
 
 	hover(x, y, event) {
@@ -65,8 +95,8 @@ katra.Threads = class {
 			return;
 		if (activity) {
 			lines.push([this.data.states[activity.state], katra.formatDuration(activity.duration)]);
-			if (activity.label)
-				lines.push(["in", activity.label]);
+			if (katra.Threads.placeOf(activity))
+				lines.push(["in", katra.Threads.placeOf(activity)]);
 		}
 		if (segment?.row === row)
 			lines.push(["critical path", `${segment.cause.label}, ${katra.formatDuration(segment.duration)}`]);
@@ -90,7 +120,7 @@ katra.Threads = class {
 	drawRow(context, row) {
 		const { ROW, SOLIDITY } = katra.Threads;
 
-		context.fillStyle = katra.colour(row.onPath ? "text" : "muted");
+		context.fillStyle = katra.colour(row.link || row.onPath ? "text" : "muted");
 		katra.fitText(context, row.name, 0, row.y + ROW / 2, this.view.left - 8);
 		for (const activity of row.activities) {
 			const [x, width] = this.place(activity) ?? [];
