@@ -202,6 +202,8 @@ enum cause { CAUSES(CAUSE_ENUMERATOR) CAUSE_COUNT };
 enum doubt { DOUBTS(DOUBT_ENUMERATOR) DOUBT_COUNT };
 /* clang-format on */
 
+_Static_assert(DOUBT_COUNT <= 32, "a hitch has 32 bits for its doubts");
+
 static inline unsigned int doubt_if(bool condition, enum doubt doubt)
 {
 	return condition ? 1U << doubt : 0;

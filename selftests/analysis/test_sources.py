@@ -53,7 +53,8 @@ class Perf(Late):
 
     def test_lost_samples_are_not_the_kernels_work(self):
         with self.late() as s:
-            s.event("stacks_lost", 0, "loss", origin=RECORDER, count=20, duration_ns=40 * MS, lane=3)
+            s.event("stacks_lost", 0, "loss", origin=RECORDER, count=20, duration_ns=40 * MS,
+                    lane=3)
             s.wait(40)
         self.assertNotIn("kernel", self.expect("cpu_work", "probable")["detail"])
 

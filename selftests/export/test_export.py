@@ -35,7 +35,7 @@ class Export(unittest.TestCase):
                             ('a",+1;=2', "a\",+1;'=2"), ("\t=1\x1b[2J", "\\x09=1\\x1b[2J")]:
             rows = list(csv.reader(table(name, '/x",=cmd|;=1').splitlines()))
             self.assertEqual({(row[0], len(row)) for row in rows[1:]}, {(shown, len(rows[0]))})
-            self.assertIn("/x\",=cmd|;'=1", rows[20][-1])
+            self.assertIn("/x\",=cmd|;'=1", rows[20][16])
 
     def test_slow_calls_reach_back_and_children_go_by_their_call(self):
         game, ms, tid = scenes.Game(), scenes.MS, scenes.RENDER

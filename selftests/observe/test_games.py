@@ -14,8 +14,8 @@ CAUSES = {"sleep": "sleep", "read": "file_io", "work": "cpu_work", "worker": "cp
           "link": "pipeline_compile"}
 # LÖVE and Godot run scripts, so what can be named there is the engine's own code.
 ENGINES = {"love": r"love|luajit", "godot": r"godot"}
-# GCC jumps to Sleep, which leaves only the caller on the stack. The driver has threads that link.
-FUNCTIONS = {"sleep": "suffer", "read": "read_asset", "work": "plan_routes", "worker": "bake_lights"}
+# GCC jumps to Sleep from suffer, which is inlined in main, and the rig cannot read a PE's DWARF.
+FUNCTIONS = {"sleep": "main", "read": "read_asset", "work": "plan_routes", "worker": "bake_lights"}
 GAMES = [*ENGINES, *["dxvk", "wined3d"] * (platform.machine() == "x86_64")]
 
 
@@ -31,7 +31,8 @@ def is_named(game, name, hitch):
         return bool(hitch["stack"])
     if game in ENGINES:
         return any(re.search(ENGINES[game], frame["module"] or "") for frame in hitch["stack"])
-    return FUNCTIONS[name] in [frame["function"] for frame in hitch["stack"]]
+    own = [frame["function"] for frame in hitch["stack"] if frame["module"] == "game.exe"]
+    return FUNCTIONS[name] in own[:1 if name == "sleep" else 2]
 
 
 class Frames(unittest.TestCase):

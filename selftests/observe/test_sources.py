@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: MIT
-"""Records without the module, in a guest: from perf events, and from /proc where they are refused."""
+"""Records without the module, in a guest: from perf events, or else from /proc."""
 
 import json
 import os

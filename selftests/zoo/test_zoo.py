@@ -132,7 +132,7 @@ def random_scene(dice, game):
 @ktest.needs_guest
 class Hundred(Zoo):
     def play(self, source):
-        """Returns the outcomes, none of them certain but wrong, and the hitches of steady frames."""
+        """Returns the outcomes, none of them certain but wrong, and the invented hitches."""
         self.keeper.source = source
         dice = random.Random(self.seed)
         results = [self.keeper.play(VSYNC, [Scene("work", ms=70) for _ in range(3)])]

@@ -197,7 +197,7 @@ void perf_close(struct perf *perf)
 	free(perf->buffers.items);
 	free(perf->fds.items);
 	free(perf->whole.items);
-	*perf = (struct perf){ 0 };
+	memset(perf, 0, sizeof(*perf));
 }
 
 /* Records are aligned to words, so no word wraps. */

@@ -97,23 +97,24 @@ static void print_row(void *context, const struct frame *frame, const struct hit
 	print_ms(out, frame->cpu_busy_ns);
 	print_ms(out, frame->cpu_wait_ns);
 	print_ms_if(out, frame->gpu_busy_ns, frame->gpu_busy_ns);
-	print_display(out, frame);
 	fprintf(out, ",%" PRIu64 ",%d,%s,", frame->number, hitch != NULL,
 		hitch ? cause_name(hitch->cause) : "");
 	if (hitch)
 		print_cell(out, hitch->detail);
+	print_display(out, frame);
 	fputc('\n', out);
 	table->rows++;
 }
 
+/* Scripts count columns, so a new one goes at the end. */
 uint64_t export_csv(FILE *out, struct ktr_reader *reader)
 {
 	struct table table = { out, reader };
 
 	fputs("Application,ProcessID,SwapChainAddress,PresentRuntime,SyncInterval,AllowsTearing,"
 	      "TimeInSeconds,CPUStartTime,MsBetweenPresents,MsInPresentAPI,MsCPUBusy,MsCPUWait,"
-	      "MsGPUBusy,MsBetweenDisplayChange,MsUntilDisplayed,MsAnimationError,Dropped,"
-	      "Frame,Hitch,Cause,Detail\n",
+	      "MsGPUBusy,Frame,Hitch,Cause,Detail,"
+	      "MsBetweenDisplayChange,MsUntilDisplayed,MsAnimationError,Dropped\n",
 	      out);
 	analysis_free(analyse(
 		reader, &(struct analysis_options){ .on_frame = print_row, .context = &table }));
