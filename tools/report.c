@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "browser.h"
 #include "cli.h"
-#include "names.h"
 #include "output.h"
+#include "record/output/latest.h"
+#include "traces.h"
 #include "views/report/report.h"
 #include "util/text.h"
 
@@ -14,6 +16,8 @@ struct report_options {
 	struct name_options names;
 	bool json;
 	const char *html;
+	bool open;
+	bool only_open; /* no other option was given */
 	uint64_t top;
 };
 
@@ -42,6 +46,7 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 	static const struct option known[] = {
 		{ "json", no_argument, NULL, 'j' },
 		{ "html", required_argument, NULL, 'H' },
+		{ "open", no_argument, NULL, 'O' },
 		{ "frame", required_argument, NULL, 'f' },
 		{ "top", required_argument, NULL, 't' },
 		{ "ratio", required_argument, NULL, 'r' },
@@ -54,6 +59,7 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 	int option;
 
 	while ((option = next_option(argc, argv, "", known)) != -1) {
+		options->only_open &= option == 'O';
 		if (take_name_option(&options->names, option))
 			continue;
 		switch (option) {
@@ -62,6 +68,9 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 			break;
 		case 'H':
 			options->html = optarg;
+			break;
+		case 'O':
+			options->open = true;
 			break;
 		case 'f':
 			options->analysis.explain_frame = true;
@@ -86,6 +95,9 @@ static void parse_options(int argc, char **argv, struct report_options *options)
 	}
 	if (options->json && options->html)
 		usage_error("--json and --html exclude each other");
+	if (options->open && (options->json || (options->html && !strcmp(options->html, "-"))))
+		usage_error("--open shows a page in a file, so it excludes %s",
+			    options->json ? "--json" : "--html -");
 	if (options->analysis.from_ns >= options->analysis.to_ns)
 		usage_error("--to must be later than --from");
 }
@@ -126,54 +138,90 @@ static int show(const struct report_options *options, const struct analysis *ana
 	return EXIT_SUCCESS;
 }
 
-static int run(int argc, char **argv)
+static int report(struct report_options *options, struct traces *traces, struct ktr_reader *reader)
 {
-	struct report_options options = { .top = 10, .analysis.to_ns = UINT64_MAX };
+	const char *path = traces->name;
 	struct analysis *analysis;
-	struct ktr_reader *reader;
 	struct error error;
-	const char *path;
 	FILE *page = NULL;
 	int status;
 
-	parse_options(argc, argv, &options);
-	path = input_path(only_operand(argc, argv, "trace"));
-	reader = open_with_names(path, &options.names, &error);
-	if (!reader)
+	if (place_range(&options->analysis, reader, path, &error) ||
+	    (options->html && !(page = output_open(options->html, traces->paths.items, &error))))
 		return failure(&error);
-	if (place_range(&options.analysis, reader, path, &error)) {
-		ktr_close(reader);
-		return failure(&error);
-	}
-	if (options.html) {
-		page = output_open(options.html, (const char *[]){ path, NULL }, &error);
-		if (!page) {
-			ktr_close(reader);
-			return failure(&error);
-		}
-	}
-	analysis = page ? report_html(page, reader, &options.analysis, basename(path)) :
-			  analyse(reader, &options.analysis);
+	analysis = page ? report_html(page, reader, &options->analysis, basename(path)) :
+			  analyse(reader, &options->analysis);
 	warn_if_partial(reader, path);
-	status = show(&options, analysis, reader, path);
+	status = traces_check(traces, &error) ? failure(&error) :
+						show(options, analysis, reader, path);
 	if (page && status)
 		output_discard(page);
 	else if (page && output_commit(page, &error))
 		status = failure(&error);
 	analysis_free(analysis);
+	return status;
+}
+
+static int open_and_report(struct report_options *options, struct traces *traces)
+{
+	struct error error;
+	struct ktr_reader *reader = traces_open(traces, &options->names, &error);
+	int status = reader ? report(options, traces, reader) : failure(&error);
+
 	ktr_close(reader);
+	if (!status && options->open && show_in_browser(options->html, &error))
+		return failure(&error);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct report_options options = { .top = 10,
+					  .only_open = true,
+					  .analysis.to_ns = UINT64_MAX };
+	struct traces traces = { 0 };
+	char *own_page = NULL;
+	struct error error;
+	int status;
+
+	parse_options(argc, argv, &options);
+	if (options.open && !options.html) {
+		options.html = own_page = state_file("report.html", true);
+		if (!own_page)
+			usage_error(
+				"--open has nowhere to put the page, as HOME is not set; add --html OUT");
+	}
+	status = traces_find(&traces, argv + optind, &error);
+	if (traces.page && options.open && options.only_open) {
+		status = show_in_browser(traces.page, &error) ? failure(&error) : EXIT_SUCCESS;
+	} else if (status) {
+		status = failure(&error);
+	} else {
+		if (optind == argc)
+			notice("reporting on %s", traces.name);
+		if (traces.page)
+			notice("snapshots hold only parts of a session; all of it is in %s",
+			       traces.page);
+		status = open_and_report(&options, &traces);
+	}
+	traces_free(&traces);
+	free(own_page);
 	return status;
 }
 
 const struct command report_command = {
 	.name = "report",
 	.summary = "say why each late frame was late",
-	.usage = "[--json | --html OUT] [--frame N] [--from S] [--to S] [OPTION]... FILE",
+	.usage = "[--json | --html OUT] [--open] [--frame N] [OPTION]... [FILE... | FOLDER]",
 	.help = "Ranks the causes of late frames by the time that they lost, then gives frame\n"
 		"statistics, the worst hitches with their wait chains, and the costliest calls.\n"
+		"Snapshots of one recording are read as one, with each frame counted once. A FOLDER\n"
+		"stands for the latest recording in it, and no FILE for the latest that you made.\n"
 		"\n"
 		"  --json       everything, as one JSON object\n"
 		"  --html OUT   one self-contained page, to attach to a bug report\n"
+		"  --open       show the page in a browser. By itself, after a flight recording, it\n"
+		"               shows the page for the whole session\n"
 		"  --frame N    explain this frame, late or not, with its critical path\n"
 		"  --top N      show the N worst hitches (10)\n"
 		"  --from S     leave out the frames before this many seconds into the trace\n"

@@ -66,6 +66,6 @@ const struct command stop_command = {
 	.summary = "end a recording, and leave its program running",
 	.usage = "[SESSION]",
 	.help = "Ends a recording, and prints the trace's path once it is whole. The program goes on.\n"
-		"A flight recording is discarded: take a snapshot first.\n\n" SESSION_HELP,
+		"A flight recording leaves only its page: take a snapshot first.\n\n" SESSION_HELP,
 	.run = run_stop,
 };

@@ -12,6 +12,7 @@
 #include "trace/decoder.h"
 #include "trace/index.h"
 #include "trace/name_chunks.h"
+#include "util/files.h"
 
 #define KATRA3D_MAGIC "KATRATRC"
 #define STRING_BUDGET (32U << 20)
@@ -232,6 +233,43 @@ void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk)
 	take_chunk(reader, chunk, contents, size);
 }
 
+/* One that cannot be read has no contents, and so counts as damaged. */
+struct ktr_chunk *ktr_copy_chunk(const struct ktr_reader *reader, size_t number)
+{
+	const struct ktr_index_entry *entry;
+	struct ktr_chunk *chunk;
+
+	if (number >= reader->index.entries.count)
+		return NULL;
+	entry = &reader->index.entries.items[number];
+	chunk = xcalloc(1, sizeof(*chunk) + MIN(entry->chunk.size, KTR_CHUNK_MAX));
+	*chunk = entry->chunk;
+	if (chunk->size > KTR_CHUNK_MAX ||
+	    !read_at(reader->fd, chunk + 1, chunk->size, entry->offset + sizeof(*chunk)))
+		chunk->size = 0;
+	return chunk;
+}
+
+/* The decoder cannot look ahead, so one pass counts the events that the next one skips. */
+static void load_overlapping(struct ktr_reader *reader, const struct ktr_chunk *chunk)
+{
+	uint64_t reached = reader->time;
+	const struct decoder_shape *shape;
+	uint32_t known = 0;
+
+	reader->time = 0;
+	ktr_load_chunk(reader, chunk);
+	while (known < chunk->events && !reader->malformed &&
+	       (shape = decoder_next(&reader->decoder)) && shape->event.time <= reached)
+		known++;
+	ktr_load_chunk(reader, chunk);
+	for (uint32_t i = 0; i < known; i++)
+		decoder_next(&reader->decoder);
+	reader->events_left -= known;
+	reader->summary.events -= known;
+	reader->time = reached;
+}
+
 static bool load_delivery(struct ktr_reader *reader)
 {
 	struct ktr_delivery *delivery = &reader->delivery;
@@ -247,10 +285,13 @@ static bool load_delivery(struct ktr_reader *reader)
 		take_chunk(reader,
 			   &(struct ktr_chunk){ .events = 1, .end_ns = delivery->chunk->start_ns },
 			   NULL, 0);
-	} else {
-		count_chunk(&reader->summary, delivery->chunk);
-		ktr_load_chunk(reader, delivery->chunk);
+		return true;
 	}
+	count_chunk(&reader->summary, delivery->chunk);
+	if (delivery->overlaps)
+		load_overlapping(reader, delivery->chunk);
+	else
+		ktr_load_chunk(reader, delivery->chunk);
 	return true;
 }
 

@@ -45,10 +45,14 @@ struct ktr_chunk;
 struct ktr_reader *ktr_open_empty(void);
 void ktr_load_chunk(struct ktr_reader *reader, const struct ktr_chunk *chunk);
 
+/* A file's chunk of events, by number, for the caller to free. NULL after the last. */
+struct ktr_chunk *ktr_copy_chunk(const struct ktr_reader *reader, size_t number);
+
 /* A stream's next chunk of events, which must last until the one after it is asked for. */
 struct ktr_delivery {
 	const struct ktr_chunk *chunk;
 	bool after_gap; /* time is missing before it, for which the reader gives a `lost` event */
+	bool overlaps; /* its events up to the time that the reader has reached are left out */
 	uint64_t missed; /* the events in that gap, if they are known */
 };
 

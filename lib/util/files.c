@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "util/files.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <libgen.h>
@@ -12,6 +13,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/clock.h"
 
 bool read_text(const char *path, char *text, size_t size)
 {
@@ -77,6 +79,50 @@ bool read_at(int fd, void *data, size_t size, size_t offset)
 bool write_at(int fd, const void *data, size_t size, size_t offset)
 {
 	return pwrite(fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+char *folder_of(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? xstrndup(path, slash + 1 - path) : xstrdup("./");
+}
+
+char *absolute_path(const char *path)
+{
+	char *folder = *path == '/' ? NULL : getcwd(NULL, 0);
+	char *whole = xasprintf("%s%s%s", folder ?: "", folder ? "/" : "", path);
+
+	free(folder);
+	return whole;
+}
+
+char *draft_beside(const char *path)
+{
+	char *folder = folder_of(path);
+	char *draft =
+		xasprintf("%s.katra-%d-%llu", folder, gettid(), (unsigned long long)monotonic_ns());
+
+	free(folder);
+	return draft;
+}
+
+int replace_file(const char *path, const void *data, size_t size)
+{
+	char *draft = draft_beside(path);
+	int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+	int cause = fd < 0 ? errno : 0;
+
+	/* A short write sets none. */
+	errno = ENOSPC;
+	if (fd >= 0 && (!write_at(fd, data, size, 0) || rename(draft, path))) {
+		cause = errno;
+		unlink(draft);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(draft);
+	return cause;
 }
 
 bool is_capable_terminal(int fd)

@@ -22,6 +22,14 @@ bool has_line(const char *path, const char *start, const char *text);
 bool read_at(int fd, void *data, size_t size, size_t offset);
 bool write_at(int fd, const void *data, size_t size, size_t offset);
 
+/* The caller frees each. A folder ends in a slash, and a draft is a hidden name not yet in use. */
+char *folder_of(const char *path);
+char *absolute_path(const char *path);
+char *draft_beside(const char *path);
+
+/* A reader sees the old contents or the new, never a part. Returns 0 or an errno. */
+int replace_file(const char *path, const void *data, size_t size);
+
 /* Whether it is a terminal that can move its cursor. */
 bool is_capable_terminal(int fd);
 

@@ -137,7 +137,8 @@ def set_device_mode(case: unittest.TestCase, mode: int) -> None:
 
 
 @contextmanager
-def xvfb(glx: bool = False, size: str = "640x480") -> Iterator[dict[str, str]]:
+def xvfb(glx: bool = False, size: str = "640x480",
+         more: Sequence[str] = ()) -> Iterator[dict[str, str]]:
     """Starts an X server and yields the environment in which Vulkan draws on it with lavapipe.
 
     GLX takes ten seconds to start in an emulated guest, and only Wine needs it.
@@ -146,7 +147,7 @@ def xvfb(glx: bool = False, size: str = "640x480") -> Iterator[dict[str, str]]:
     icd = icds / f"lvp_icd.{platform.machine()}.json"
     lavapipe = ":".join(map(str, sorted(icds.glob("lvp_icd*.json"), key=lambda path: path != icd)))
     argv = ["Xvfb", "-displayfd", "1", "-screen", "0", f"{size}x24", "-nolisten", "tcp",
-            "-noreset", *([] if glx else ["-extension", "GLX"])]
+            "-noreset", *([] if glx else ["-extension", "GLX"]), *more]
     with tempfile.TemporaryDirectory() as runtime, tempfile.TemporaryFile("w+") as log, \
             subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=log, text=True) as server:
         try:

@@ -168,7 +168,8 @@ class Case(unittest.TestCase):
         return Path(katra("snapshot", recording.id).stdout.strip())
 
     def files(self) -> list[str]:
-        return sorted(path.name for path in self.folder.iterdir())
+        """All but the pages of sessions."""
+        return sorted(path.name for path in self.folder.iterdir() if path.suffix != ".html")
 
     def assert_whole(self, trace: Path) -> list[int]:
         """Checks that a trace is complete and misses no frame, and returns their numbers."""

@@ -21,7 +21,6 @@ struct flight {
 	struct snapshot snapshot;
 	struct trigger trigger; /* of that snapshot */
 	bool writing;
-	uint64_t bytes; /* of the snapshots so far */
 	char *last_path;
 	struct error last_failure;
 	bool failed; /* a write has */
@@ -127,7 +126,7 @@ static void collect(struct recording *recording)
 		return;
 	snapshot_wait(snapshot);
 	if (snapshot->path) {
-		flight->bytes += snapshot->bytes;
+		recording->snapshot_bytes += snapshot->bytes;
 		recording->posting.snapshots++;
 		free(flight->last_path);
 		flight->last_path = xstrdup(snapshot->path);
@@ -146,10 +145,10 @@ static int check_room(const struct recording *recording, struct snapshot *snapsh
 	const struct excerpt *excerpt = &snapshot->excerpt;
 	const struct flight *flight = recording->kept;
 	uint64_t limit = recording->options->max_size;
-	uint64_t total = flight->bytes + KTR_FILE_OVERHEAD +
+	uint64_t total = recording->snapshot_bytes + KTR_FILE_OVERHEAD +
 			 properties_size(recording->properties) + excerpt->bytes +
 			 excerpt->chunks.count * KTR_INDEX_BYTES_PER_CHUNK;
-	uint64_t share = flight->trigger.hitch && flight->bytes ? limit / 4 * 3 : limit;
+	uint64_t share = flight->trigger.hitch && recording->snapshot_bytes ? limit / 4 * 3 : limit;
 
 	snapshot->names.room = excess(share, total);
 	if (total <= share)
@@ -242,7 +241,7 @@ static void summarise(const struct recording *recording)
 	const struct flight *flight = recording->kept;
 	unsigned int count = recording->posting.snapshots;
 	char *written = count ? xasprintf("%u snapshot%s (%s)", count, count == 1 ? "" : "s",
-					  format_bytes(flight->bytes).text) :
+					  format_bytes(recording->snapshot_bytes).text) :
 				xstrdup("no snapshot");
 
 	print_summary(recording, written, flight->last_path);

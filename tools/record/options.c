@@ -26,6 +26,8 @@ enum {
 	DURATION,
 	MAX_SIZE,
 	FOLLOW,
+	LIVE,
+	NO_PAGE,
 };
 
 static const struct option long_options[] = {
@@ -46,6 +48,8 @@ static const struct option long_options[] = {
 	{ "duration", required_argument, NULL, DURATION },
 	{ "max-size", required_argument, NULL, MAX_SIZE },
 	{ "follow", no_argument, NULL, FOLLOW },
+	{ "live", required_argument, NULL, LIVE },
+	{ "no-page", no_argument, NULL, NO_PAGE },
 	{},
 };
 
@@ -128,6 +132,14 @@ static void take_option(struct record_options *options, int option)
 	case FOLLOW:
 		options->follow = true;
 		break;
+	case LIVE:
+		if (!*basename(optarg) || !strcmp(optarg, "-"))
+			usage_error("--live takes the name of a file, not '%s'", optarg);
+		options->live_path = optarg;
+		break;
+	case NO_PAGE:
+		options->page = false;
+		break;
 	case REQUIRE_KERNEL:
 		use_kernel(options, KERNEL_REQUIRED);
 		break;
@@ -193,6 +205,7 @@ static void settle_subject(struct record_options *options)
 static void settle_flight(struct record_options *options)
 {
 	if (!options->window_ns) {
+		options->page = false;
 		if (options->hitch_ns || options->flight_memory)
 			usage_error("%s is for a flight recording; add --flight 30",
 				    options->hitch_ns ? "--on-hitch" : "--flight-memory");
@@ -243,6 +256,7 @@ static int run(int argc, char **argv)
 	struct record_options options = {
 		.session = { .groups = GROUPS_DEFAULT, .clock = best_clock() },
 		.source = SOURCE_MODULE,
+		.page = true,
 	};
 	char *path = NULL;
 	int option, status;
@@ -277,7 +291,8 @@ const struct command record_command = {
 		"                        on:  app sched fault block reclaim io_uring vulkan opengl gpu file\n"
 		"                             sync wine stack\n"
 		"                        off: commands alloc syscall minor_fault d3d12\n"
-		"  -q, --quiet         no live line and no summary, only warnings\n"
+		"  -q, --quiet         no progress line and no summary, only warnings\n"
+		"  --live FILE         keep one line about the latest hitch in FILE, for MangoHud to show\n"
 		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"
 		"  --require-kernel    fail if the module cannot be used. Under Steam, also do not run\n"
 		"                      the game when it cannot be recorded\n"
@@ -291,12 +306,13 @@ const struct command record_command = {
 		"  -a, --all           record the whole system; needs root or CAP_PERFMON\n"
 		"  --duration SECONDS  end the recording after this long; the program goes on\n"
 		"  --max-size SIZE     end it when the file is this large. With --flight, the most that\n"
-		"                      all snapshots may take: 1G by default\n"
+		"                      the snapshots and the page may take: 1G by default\n"
 		"\n"
 		"  --flight SECONDS    keep only the recent past, in memory. `katra snapshot`, SIGUSR1, the\n"
 		"                      program's own call or a crash writes it to FILE-001.ktr and so on\n"
 		"  --on-hitch MS       also take a snapshot after a frame of this length, or with\n"
 		"                      'auto' after any frame that a report would call late\n"
-		"  --flight-memory SIZE  the most that the recent past may take: 256M by default\n",
+		"  --flight-memory SIZE  the most that the recent past may take: 256M by default\n"
+		"  --no-page           do not write FILE.html, the page for the whole flight recording\n",
 	.run = run,
 };

@@ -23,12 +23,11 @@ void name_program(struct program *program)
 /* The reader is in another folder, so a path is made absolute. */
 void set_outcome(struct outcome *outcome, const char *path, const struct error *error)
 {
-	char *folder = !error && path[0] != '/' ? getcwd(NULL, 0) : NULL;
+	char *whole = error ? NULL : absolute_path(path);
 
 	outcome->failed = error != NULL;
-	snprintf(outcome->text, sizeof(outcome->text), "%s%s%s", folder ?: "", folder ? "/" : "",
-		 error ? error->text : path);
-	free(folder);
+	snprintf(outcome->text, sizeof(outcome->text), "%s", error ? error->text : whole);
+	free(whole);
 }
 
 static struct sample take_sample(const struct recording *recording)

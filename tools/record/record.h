@@ -23,6 +23,8 @@ struct record_options {
 	enum kernel_use kernel;
 	enum source source; /* the best that may be used */
 	const char *path;
+	const char *live_path; /* NULL for none */
+	bool page; /* for the whole session */
 	bool replace;
 	bool quiet;
 	bool follow; /* wait for every descendant */
@@ -90,6 +92,8 @@ struct recording {
 
 	struct board board;
 	struct feed *feed;
+	struct commentary *commentary; /* NULL for none */
+	uint64_t snapshot_bytes;
 	struct posting posting;
 	uint64_t posted_ns;
 	unsigned int fill; /* the highest since then */

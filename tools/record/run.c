@@ -10,7 +10,8 @@
 #include "record/observe/observer.h"
 #include "../steam.h"
 #include "code/symbols/held.h"
-#include "record.h"
+#include "commentary.h"
+#include "record/output/latest.h"
 #include "util/clock.h"
 
 /* For the game's threads to get a CPU, which they need in order to stop. */
@@ -133,6 +134,8 @@ static int start(struct recording *recording, struct error *error)
 		&recording->session, options->argv ?: (char *[]){ options->subject, NULL });
 	feed_describe(recording->feed, recording->properties);
 	recording->keeper->start(recording);
+	latest_set(recording->properties, options->path, NULL);
+	commentary_start(recording);
 	progress_init(&recording->progress, options->quiet);
 	return 0;
 }
@@ -243,6 +246,7 @@ static int finish(struct recording *recording)
 
 	if (result)
 		failure(&error);
+	commentary_finish(recording);
 	held_free(recording->session.held);
 	session_close(&recording->session);
 	post_end(recording, result ? &error : NULL);
@@ -272,6 +276,8 @@ int record(const struct record_options *options)
 	    sudo_leave(recording.session.has_module && options->argv, &error) ||
 	    recording.keeper->open(&recording, &error))
 		goto close;
+	if (options->live_path && line_check(options->live_path, options->path, &error))
+		goto undo;
 	child_take_signals(&recording.child);
 	if ((!recording.session.has_module && open_shared_session(&recording, &why_not, &error)) ||
 	    start(&recording, &error))

@@ -8,7 +8,9 @@
 #include <unistd.h>
 
 #include "record/session/groups.h"
+#include "trace/join.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 static char *join_words(char *const *words)
 {
@@ -47,6 +49,8 @@ char **properties_describe(const struct session *session, char *const *argv)
 		char *value;
 	} known[] = {
 		{ "katra", xstrdup(KATRA_VERSION) },
+		{ RECORDING_PROPERTY,
+		  xasprintf("%llu-%d", (unsigned long long)clock_ns(CLOCK_REALTIME), getpid()) },
 		{ "command", join_words(argv) },
 		{ "machine",
 		  xasprintf("Linux %s, %s, %ld CPUs", system.release, system.machine, cpus) },

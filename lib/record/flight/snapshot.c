@@ -10,14 +10,7 @@
 
 #include "record/output/destination.h"
 #include "trace/file.h"
-#include "util/clock.h"
-
-static char *folder_of(const char *path)
-{
-	const char *name = basename(path);
-
-	return name == path ? xstrdup("./") : xstrndup(path, name - path);
-}
+#include "util/files.h"
 
 static char *numbered(const char *base, unsigned long number)
 {
@@ -110,8 +103,7 @@ static void *write_snapshot(void *context)
 {
 	struct snapshot *snapshot = context;
 	char *folder = folder_of(snapshot->base);
-	char *draft =
-		xasprintf("%s.katra-%d-%llu", folder, getpid(), (unsigned long long)monotonic_ns());
+	char *draft = draft_beside(snapshot->base);
 	int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	int cause = fd < 0 ? errno : write_chunks(snapshot, fd);
 

@@ -13,12 +13,17 @@
 #include "trace/reader.h"
 #include "util/alloc.h"
 
+size_t path_stem(const char *path)
+{
+	size_t length = strlen(path);
+
+	return length > 4 && !strcasecmp(path + length - 4, ".ktr") ? length - 4 : length;
+}
+
 char *path_with_infix(const char *path, const char *infix)
 {
-	size_t stem = strlen(path);
+	size_t stem = path_stem(path);
 
-	if (stem > 4 && !strcasecmp(path + stem - 4, ".ktr"))
-		stem -= 4;
 	return xasprintf("%.*s%s%s", (int)stem, path, infix, path + stem);
 }
 

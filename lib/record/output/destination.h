@@ -4,6 +4,7 @@
 #define KATRA_RECORD_OUTPUT_DESTINATION_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "util/error.h"
 
@@ -25,6 +26,9 @@ bool is_trace(const char *path);
 
 /* Renames, but fails with EEXIST rather than replace a file. */
 bool move_to_new_name(const char *from, const char *to);
+
+/* The length of @path without its .ktr ending. */
+size_t path_stem(const char *path);
 
 /* @path with @infix put before its .ktr ending, or else at its end. The caller frees it. */
 char *path_with_infix(const char *path, const char *infix);

@@ -93,6 +93,8 @@ static void add_frame(void *context, const struct frame *frame, const struct hit
 	*vector_add(&run->frames) =
 		(struct run_frame){ run->end - start, frame->normal_ns / NS_PER_US,
 				    hitch ? (int)hitch->cause : -1 };
+	if (page->options->on_frame)
+		page->options->on_frame(page->options->context, frame, hitch);
 	if (hitch && !(page->options->explain_frame && frame->number == page->options->frame))
 		details_add(&page->details, hitch, false);
 }

@@ -26,7 +26,7 @@ void put_frame_times(struct json_writer *json, const struct frame_stats *stats);
 
 /*
  * Analyses the trace and writes the page as it goes, since the analysis keeps no frames. It takes
- * over on_frame and max_activities of @options. The caller frees the result.
+ * over max_activities of @options. The caller frees the result.
  */
 struct analysis *report_html(FILE *out, struct ktr_reader *reader,
 			     const struct analysis_options *options, const char *title);
