@@ -200,7 +200,8 @@ class Command(unittest.TestCase):
                                      (2, "--frame takes", "--frame", "x", trace),
                                      (2, "--ratio takes", "--ratio", "nan", trace),
                                      (2, "no trace was given"), (1, "/nonesuch", "/nonesuch")):
-            done = ktest.katra("report", *args, check=False)
+            done = ktest.katra("report", *args, check=False, cwd=(empty := ktest.scratch()),
+                               env={"XDG_STATE_HOME": str(empty)})
             self.assertEqual((done.returncode, done.stdout), (status, ""))
             self.assertIn(words, done.stderr)
 

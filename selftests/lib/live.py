@@ -10,7 +10,7 @@ import signal
 import subprocess
 import tempfile
 import unittest
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -73,10 +73,10 @@ class Answer(NamedTuple):
 class Job:
     """A katra command in the background. If it runs the puppet, that can be given orders."""
 
-    def __init__(self, *args: Word, **options: Any) -> None:
+    def __init__(self, *args: Word, under: Sequence[Word] = (), **options: Any) -> None:
         self.log = tempfile.TemporaryFile("a+")
         self.process = subprocess.Popen(
-            [str(word) for word in (tree() / "bin/katra", *args)], stdin=subprocess.PIPE,
+            [str(word) for word in (*under, tree() / "bin/katra", *args)], stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=self.log, text=True, start_new_session=True, **options)
         self.pid = self.process.pid
 

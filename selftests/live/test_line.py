@@ -14,7 +14,8 @@ from live import katra, until
 from watching import STALL_MS, report, stall
 
 CALM = "no hitch in the last minute\n"
-LINE = r"(\d+) ms: ([\w /]+) \((\d+) in the last minute\)\n"
+READING = "Reading or writing a file"
+LINE = r"(\d+) ms: ([\w ]+) \((\d+) in the last minute\)\n"
 
 
 class Line(live.Case):
@@ -29,14 +30,14 @@ class Line(live.Case):
         def shows_a_stall():
             """On a busy machine, a later hitch may soon take its place."""
             stall(game)
-            return any(seen.add(text := line.read_text()) or "file I/O" in text
+            return any(seen.add(text := line.read_text()) or READING in text
                        for _ in range(100) if game.order())
 
         until(shows_a_stall)
         self.assertEqual(game.end(), 0)
         for text in seen:
             self.assertRegex(text, rf"\A({CALM}|{LINE})\Z")
-        ms, _, count = re.match(LINE, next(text for text in seen if "file I/O" in text)).groups()
+        ms, _, count = re.match(LINE, next(text for text in seen if READING in text)).groups()
         stalls = [round(hitch["duration_ns"] / 1e6) for hitch in report(self.output)["hitches"]
                   if hitch["cause"] == "file_io"]
         self.assertGreaterEqual(int(ms), STALL_MS)
@@ -84,7 +85,7 @@ class MangoHud(live.Case):
         option = option.replace("/dev/shm/katra.txt", str(line)).replace("fps,frame_timing,", "")
         option = option.replace("%command%", "vkcube --width 640 --height 480")
         option = option.replace("katra-record", shlex.quote(f"{ktest.KATRA}-record"))
-        env = self.enterContext(ktest.xvfb(more=["-fbdir", str(self.folder)]))
+        env = self.enterContext(ktest.xvfb(size="800x600", more=["-fbdir", str(self.folder)]))
         game = subprocess.Popen(["sh", "-c", f"exec env {option}"], start_new_session=True,
                                 stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL,
                                 env=os.environ | env | {"HOME": str(self.folder)})

@@ -5,6 +5,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 
 import ktest
@@ -150,6 +151,21 @@ class Bounds(Case):
         game = self.short_session("--max-size", "64K")
         self.assertFalse(self.page.exists())
         self.assertIn("outgrow its share of --max-size", game.errors())
+
+    def test_hitches_leave_room_on_a_disk_for_a_request(self):
+        """The disk has 64 MiB, of which 1 is free."""
+        small = ["bwrap", "--dev-bind", "/", "/", "--size", 64 << 20, "--tmpfs", self.folder]
+        if not shutil.which("bwrap") or ktest.run(*small, "true", check=False).returncode:
+            self.skipTest("bubblewrap cannot make a namespace here")
+        fill = ["sh", "-c", 'fallocate -l 63M "$0/full" && exec "$@"', self.folder]
+        game = self.job("record", "--source=none", "--flight", 2, "--on-hitch", 300, "-o",
+                        self.output, "--", live.puppet(), under=[*small, *fill])
+        stall(game)
+        until(lambda: "of a hitch: it would leave less than 1.3 MiB free" in game.errors())
+        self.assertNotIn("wrote", game.errors())
+        game.order("snapshot")
+        self.assertEqual(game.end(), 0)
+        self.assertIn("wrote 1 snapshot", game.errors())
 
     def test_no_page_on_request_nor_any_file_from_a_killed_recorder(self):
         self.short_session("--no-page")

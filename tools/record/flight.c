@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Keeps the recent past in memory, and writes a snapshot of it when the triggers say so. */
+#include <sys/statvfs.h>
+
 #include "record/drain/properties.h"
 #include "record/flight/snapshot.h"
 #include "record/flight/triggers.h"
@@ -7,6 +9,7 @@
 #include "record.h"
 #include "trace/file.h"
 #include "util/clock.h"
+#include "util/files.h"
 #include "util/text.h"
 
 /* A core dump is looked for this often, and only while no frames come. */
@@ -14,6 +17,10 @@
 
 /* A report needs some normal frames before a late one. */
 #define LEAD_NS NS_PER_S
+
+/* Snapshots of hitches leave this much of a disk free, for the game's saves and for a crash. */
+#define RESERVE_PART 50
+#define RESERVE_MAX (1ULL << 30)
 
 struct flight {
 	struct history history;
@@ -138,6 +145,26 @@ static void collect(struct recording *recording)
 	flight->writing = false;
 }
 
+/* Each recording has its own --max-size, so this is what keeps many of them from filling a disk. */
+static int check_disk(const char *base, uint64_t bytes, struct error *error)
+{
+	char *folder = folder_of(base);
+	struct statvfs disk;
+	uint64_t reserve;
+	int result = 0;
+
+	if (!statvfs(folder, &disk) && disk.f_blocks) {
+		reserve = MIN((uint64_t)disk.f_blocks * disk.f_frsize / RESERVE_PART, RESERVE_MAX);
+		if ((uint64_t)disk.f_bavail * disk.f_frsize < reserve + bytes)
+			result = fail(
+				error,
+				"cannot take a snapshot of a hitch: it would leave less than %s free in %s; delete old snapshots or other files",
+				format_bytes(reserve).text, folder);
+	}
+	free(folder);
+	return result;
+}
+
 /* Hitches leave a quarter of the room, so that they cannot crowd out a hotkey or a crash. */
 static int check_room(const struct recording *recording, struct snapshot *snapshot,
 		      struct error *error)
@@ -152,7 +179,8 @@ static int check_room(const struct recording *recording, struct snapshot *snapsh
 
 	snapshot->names.room = excess(share, total);
 	if (total <= share)
-		return 0;
+		return flight->trigger.hitch ? check_disk(snapshot->base, excerpt->bytes, error) :
+					       0;
 	return fail(
 		error,
 		"cannot take a snapshot%s: the snapshots would outgrow %s%s; next time give a larger --max-size",

@@ -39,7 +39,7 @@ struct ticker_line ticker_line(const struct ticker *ticker, uint64_t now_ns)
 	if (hitches)
 		snprintf(line.text, sizeof(line.text),
 			 "%.0f ms: %s (%" PRIu64 " in the last minute)\n",
-			 (double)ticker->duration_ns / NS_PER_MS, cause_label(ticker->cause),
+			 (double)ticker->duration_ns / NS_PER_MS, cause_title(ticker->cause),
 			 hitches);
 	return line;
 }
