@@ -189,7 +189,7 @@ static int run(int argc, char **argv)
 		options.html = own_page = state_file("report.html", true);
 		if (!own_page)
 			usage_error(
-				"--open has nowhere to put the page, as HOME is not set; add --html OUT");
+				"--open has nowhere to put the page, as you have no home folder; add --html OUT");
 	}
 	status = traces_find(&traces, argv + optind, &error);
 	if (traces.page && options.open && options.only_open) {

@@ -119,7 +119,7 @@ class Flight(live.Case):
         self.assertEqual(self.files(), ["fly-001.ktr"])
 
     def test_memory_stays_flat_for_a_hundred_windows(self):
-        job = self.start("--flight", 0.1)
+        job = self.start("--flight", 0.1, "--no-page")
         start = job.order("noise 1000")
 
         def memory_after(seconds):

@@ -23,20 +23,31 @@ static bool await_news(struct follower *follower)
 	return feed_look(feed) && (goes_on || feed->place < feed->header.head);
 }
 
+/* The last chunks may not have got into the feed, as when its folder is full. Returns false. */
+static bool tell_of_the_rest(struct follower *follower)
+{
+	struct feed_reader *feed = &follower->feed;
+
+	if (feed->header.ended && feed->header.events > feed->events)
+		follower->fell_behind(follower->context, feed->header.events - feed->events);
+	feed->events = feed->header.events;
+	return false;
+}
+
 static bool supply(void *context, struct ktr_reader *reader, struct ktr_delivery *delivery)
 {
 	struct follower *follower = context;
 
 	while (!(delivery->chunk = feed_take(&follower->feed, &delivery->missed)))
 		if (!await_news(follower))
-			return false;
+			return tell_of_the_rest(follower);
 	addresses_of_chunk(&ktr_dictionary(reader)->symbols, delivery->chunk);
 	if (!ktr_summary(reader)->chunks) {
 		follower->unseen = delivery->missed;
 		return true;
 	}
 	delivery->after_gap = delivery->missed;
-	if (delivery->missed && follower->fell_behind)
+	if (delivery->missed)
 		follower->fell_behind(follower->context, delivery->missed);
 	return true;
 }

@@ -14,7 +14,7 @@
 struct follower {
 	/* Comes whenever every event so far has been read. With false, the trace ends there. */
 	bool (*caught_up)(void *context);
-	/* Tells of @events that were overwritten unread. They count as lost. May be NULL. */
+	/* Tells of @events that were overwritten unread. They count as lost. */
 	void (*fell_behind)(void *context, uint64_t events);
 	void *context;
 

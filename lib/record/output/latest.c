@@ -17,12 +17,16 @@ char *state_file(const char *name, bool make_folder)
 {
 	const char *state = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
 	bool own = state && *state == '/';
+	const char *base = own ? state : home;
+	struct stat status;
 	char *path;
 
-	if (!own && !(home && *home == '/'))
+	/* Root, with a user's environment, would leave folders there that the user cannot write. */
+	if (!base || *base != '/' ||
+	    (make_folder && !stat(base, &status) && status.st_uid != geteuid()))
 		return NULL;
-	path = xasprintf("%s%s/katra/%s", own ? state : home, own ? "" : "/.local/state", name);
-	for (char *slash = path + strlen(own ? state : home) + !own - 1;
+	path = xasprintf("%s%s/katra/%s", base, own ? "" : "/.local/state", name);
+	for (char *slash = path + strlen(base) + !own - 1;
 	     make_folder && (slash = strchr(slash + 1, '/'));) {
 		*slash = 0;
 		mkdir(path, 0700);
