@@ -355,6 +355,14 @@ class Player(Case):
         browser.click_on("#changes summary")
         self.assertEqual(browser.text("#changes").count("sped up"), 2)
 
+    def test_a_step_that_starts_with_a_hitch_is_shown_as_the_step(self):
+        story = story_of([20] * 400 + [400] + [40] * 200)
+        report = story.report()
+        self.assertEqual(report["steps"][0]["frame"], report["hitches"][0]["frame"])
+        self.open(story.save())
+        browser.click_on("#changes .title")
+        self.assertIn("slowed from 50 fps to 25 fps", browser.text("#meaning"))
+
     def test_the_summary_is_copied_as_text_that_stays_text(self):
         self.open(troubled("a```` [x](y) \x1b[2J\u202e\u2028# @all").save())
         browser.call("Browser.grantPermissions",

@@ -26,7 +26,7 @@ katra.FramePanel = class {
 		const took = ms(detail?.duration ?? durations[place.index] * 1e3);
 		const how = detail?.freeze ? `never ended: a freeze of ${took}` :
 			detail?.still ? `left the picture standing for ${ms(detail.still)}` : `took ${took}`;
-		const step = causes[place.index] < 0 && recording.stepAt(place);
+		const step = recording.stepAt(place);
 
 		return {
 			line: `Frame ${recording.numberOf(place)}, at ${moment(place.at)}, ${how}${normal ? ` (normal ${ms(normal)})` : ""}`,

@@ -5,7 +5,7 @@
 katra.Overview = class {
 	// The rest of a longer list is folded, so that the graph stays near.
 	static CHANGES_SHOWN = 3;
-	static CAUSES_SHOWN = 4;
+	static CAUSES_SHOWN = 3;
 
 	// reveal(place) shows a frame, and toggle(cause) turns that cause's filter on or off.
 	constructor(recording, { reveal, toggle }) {
@@ -60,7 +60,7 @@ katra.Overview = class {
 		return this.finding(title, words.badge(cause), [
 			element("p", slower ? "" : "Until then: ", cause.meaning),
 			element("p.muted", ...words.chain(each.chain), this.doubt(each)),
-		], slower && each, () => this.reveal(this.recording.placeOf(each)));
+		], slower && each, () => this.reveal(each.place ?? this.recording.placeOf(each)));
 	}
 
 	// Freezes come first, and then the steps that slowed the game most.

@@ -93,7 +93,7 @@ katra.Recording = class {
 		this.details = new Map(data.details.map(detail => [`${detail.swapchain} ${detail.frame}`, detail]));
 		this.worst = data.details.filter(detail => detail.late).sort((a, b) => b.lost - a.lost);
 		this.freezes = this.worst.filter(detail => detail.freeze);
-		this.steps = report.steps.map(explained);
+		this.steps = report.steps.map(step => ({ ...explained(step), place: this.placeOfStep(step) }));
 		this.spells = report.spells.map(explained);
 		this.triggers = report.triggers.map(explained);
 		// Start-up and loading are ranked only if nothing else went wrong.
@@ -125,11 +125,18 @@ katra.Recording = class {
 		return this.details.get(`${place.swapchain} ${this.numberOf(place)}`);
 	}
 
-	// The step that starts with this frame, or the spell that it is the example of.
-	stepAt(place) {
-		return this.steps.find(each => each.swapchain === place.swapchain && each.frame === this.numberOf(place));
+	// A step is shown at its first frame that is no hitch, as a hitch has a story of its own.
+	placeOfStep(step) {
+		const frames = this.frames[step.swapchain];
+
+		return this.place(step.swapchain, frames.causes.indexOf(-1, frames.numbers.findIndex(number => number >= step.frame)));
 	}
 
+	stepAt({ swapchain, index }) {
+		return this.steps.find(({ place }) => place?.swapchain === swapchain && place.index === index);
+	}
+
+	// The spell that this frame is the example of.
 	spellAt(place) {
 		return this.spells.find(each => each.swapchain === place.swapchain && each.example === this.numberOf(place));
 	}
