@@ -12,6 +12,7 @@
 #include "record/output/destination.h"
 #include "cli.h"
 #include "names.h"
+#include "suffix.h"
 #include "util/text.h"
 
 struct request {
@@ -157,6 +158,7 @@ static void print_summary(const char *path)
 
 static int make_cut(struct request *request)
 {
+	const char *suffix = suffix_of(request->output);
 	struct destination destination;
 	struct cut_plan planned;
 	struct error error;
@@ -171,6 +173,9 @@ static int make_cut(struct request *request)
 	}
 	if (destination.earlier)
 		notice("the earlier %s is now %s", request->output, destination.earlier);
+	if (suffix_names_format(suffix) && strcasecmp(suffix, "ktr") != 0)
+		notice("%s is a trace, and no .%s file; a trace is compressed already",
+		       request->output, suffix);
 	if (destination.created)
 		print_summary(request->output);
 	return destination_close(&destination, &error) ? failure(&error) : EXIT_SUCCESS;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "suffix.h"
+#include "util/alloc.h"
 #include "util/files.h"
 #include "util/text.h"
 
@@ -19,6 +21,7 @@ struct kind {
 	const char *name;
 	const char *advice;
 	const char *command; /* ends the advice; the file's name follows it */
+	const char *suffix; /* without which that command refuses a file */
 };
 
 static const struct {
@@ -27,13 +30,13 @@ static const struct {
 	size_t length;
 	struct kind kind;
 } binaries[] = {
-	{ MAGIC(0, "\x1f\x8b"), { "compressed with gzip", UNPACK, "gzip -dk" } },
-	{ MAGIC(0, "\x28\xb5\x2f\xfd"), { "compressed with zstd", UNPACK, "zstd -d" } },
+	{ MAGIC(0, "\x1f\x8b"), { "compressed with gzip", UNPACK, "gzip -dk", "gz" } },
+	{ MAGIC(0, "\x28\xb5\x2f\xfd"), { "compressed with zstd", UNPACK, "zstd -d", "zst" } },
 	/* pzstd begins with a frame that readers skip. */
-	{ MAGIC(0, "\x50\x2a\x4d\x18"), { "compressed with zstd", UNPACK, "zstd -d" } },
-	{ MAGIC(0, "\3757zXZ\0"), { "compressed with xz", UNPACK, "xz -dk" } },
+	{ MAGIC(0, "\x50\x2a\x4d\x18"), { "compressed with zstd", UNPACK, "zstd -d", "zst" } },
+	{ MAGIC(0, "\3757zXZ\0"), { "compressed with xz", UNPACK, "xz -dk", "xz" } },
 	{ MAGIC(0, "BZh"), { "compressed with bzip2", UNPACK, "bzip2 -dk" } },
-	{ MAGIC(0, "\x04\x22\x4d\x18"), { "compressed with lz4", UNPACK, "lz4 -dm" } },
+	{ MAGIC(0, "\x04\x22\x4d\x18"), { "compressed with lz4", UNPACK, "lz4 -dm", "lz4" } },
 	{ MAGIC(0, "PK\3\4"), { "a zip archive", UNPACK, "unzip" } },
 	{ MAGIC(0, "7z\xbc\xaf\x27\x1c"), { "a 7z archive", UNPACK, "7z x" } },
 	{ MAGIC(0, "Rar!\x1a\x07"), { "a RAR archive", UNPACK, "unrar x" } },
@@ -80,8 +83,10 @@ static const struct {
 	{ "*frametime*cpu_load*", &mangohud },
 	{ "*cpu_load*frametime*", &mangohud },
 	{ "*0.1%MinFPS*", &mangohud },
-	{ "*SwapChainAddress*", &presentmon },
-	{ "*MsBetweenPresents*", &presentmon },
+	{ "Application*SwapChainAddress*", &presentmon },
+	{ "\"Application*SwapChainAddress*", &presentmon },
+	/* CapFrameX puts comments first. */
+	{ "//*Application?ProcessID?SwapChainAddress*", &presentmon },
 	{ "versionhttps://git-lfs*", &pointer },
 };
 
@@ -151,13 +156,19 @@ static const struct kind *recognise(const struct head *head, const char *path)
 int refuse_foreign(const struct head *head, const char *path, bool dump_wanted, struct error *error)
 {
 	const struct kind *kind = recognise(head, path);
-	char *word;
+	const char *file = is_device_path(path) ? "FILE" : path;
+	char *renamed = NULL, *word;
 
 	if (!kind || (kind == &dump && dump_wanted))
 		return 0;
-	word = shell_word(is_device_path(path) ? "FILE" : path);
-	error_format(error, "cannot read %s: it is %s; %s%s%s%s", path, kind->name, kind->advice,
-		     kind->command ?: "", kind->command ? " " : "", kind->command ? word : "");
+	if (kind->suffix && file == path && strcmp(suffix_of(path), kind->suffix) != 0)
+		renamed = xasprintf("%s.%s", path, kind->suffix);
+	word = shell_word(renamed ?: file);
+	error_format(error, "cannot read %s: it is %s; %s%s%s%s%s%s%s", path, kind->name,
+		     renamed ? "rename it to " : "", renamed ? word : "", renamed ? " and " : "",
+		     kind->advice, kind->command ?: "", kind->command ? " " : "",
+		     kind->command ? word : "");
 	free(word);
+	free(renamed);
 	return -1;
 }

@@ -154,6 +154,20 @@ class Foreign(unittest.TestCase):
                 self.assertEqual((folder / "my bug.ktr").read_bytes(), data)
                 (folder / "my bug.ktr").unlink()
 
+    def test_the_advice_unpacks_a_trace_that_kept_its_name(self):
+        data = trace.read_bytes()
+        for suffix, packed in ("gz", gzip.compress(data)), ("xz", lzma.compress(data)):
+            (folder / "kept.ktr").write_bytes(packed)
+            advice = re.search(f"rename it to kept.ktr.{suffix} and unpack it first, with: (.*)",
+                               self.complaint("kept.ktr"))
+            (folder / "kept.ktr").rename(folder / f"kept.ktr.{suffix}")
+            shell(advice[1])
+            self.assertEqual((folder / "kept.ktr").read_bytes(), data)
+
+    def test_a_cut_does_not_pass_for_an_archive(self):
+        self.assertIn("is a trace, and no .gz file",
+                      katra("cut", "--anonymise", "-o", "cut.ktr.gz", trace).stderr)
+
     def test_others_are_named_whatever_they_are_called(self):
         with zipfile.ZipFile(folder / "zip", "w") as archive:
             archive.write(trace)
