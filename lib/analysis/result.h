@@ -379,6 +379,7 @@ struct analysis {
 	struct ktr_summary summary;
 	enum source source; /* of what is known about the threads that present */
 	bool scheduler; /* the trace has the kernel's switches */
+	bool crashed; /* it is a snapshot that was taken for a crash */
 	uint64_t frames;
 	uint64_t skipped_frames; /* across a pause or lost presents, or of surplus swapchains */
 	uint64_t from_ns, to_ns; /* the part of the trace that is reported on */

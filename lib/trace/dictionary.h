@@ -45,6 +45,9 @@ void dictionary_free(struct dictionary *dictionary);
 /* Takes in the stacks of a chunk. Returns false if they are malformed. */
 bool dictionary_add_stacks(struct dictionary *dictionary, struct byte_range section);
 
+/* The property "trigger" of a snapshot that was taken for a crash. */
+#define KTR_TRIGGER_CRASH "a crash"
+
 /* Each gives NULL for what it lacks. */
 const char *dictionary_property(const struct dictionary *dictionary, const char *name);
 

@@ -47,6 +47,7 @@ class Freezes(unittest.TestCase):
     def test_a_deadlock(self):
         (freeze,) = freezes(record("40x10 doom=2000 deadlock"))
         self.assertRegex(freeze["detail"], r"^hoarder .* mutex that stutter .*in a deadlock")
+        self.assertIn("in the same order", freeze["advice"])
 
     def test_a_busy_loop_that_outlasts_the_recording(self):
         (freeze,) = freezes(record("40x10 spin=4000", "--duration", 3))

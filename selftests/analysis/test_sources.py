@@ -5,7 +5,7 @@
 from contextlib import contextmanager, nullcontext
 
 import ktest
-from late import Late
+from late import SIGNAL, Late
 from story import (HOG, IOWAIT, KERNEL, MS, NANOSLEEP, RECORDER, RENDER, RUNNABLE,
                    SLEEPING, STOPPED, SYSCALL_UNKNOWN, UNINTERRUPTIBLE, UNSEEN, WORKER, Story)
 
@@ -116,6 +116,61 @@ class Perf(Late):
                 frame(22, 18, looked=True)
             self.expect("cpu_work", "certain")
 
+    def test_a_limiter_that_no_shim_sees_is_not_blamed_for_a_stray_sleep(self):
+        def sleep(ms, looked):
+            with self.off_cpu():
+                s.wait(1)
+                if looked:
+                    self.look(SLEEPING, NANOSLEEP)
+                    s.wait_stack(RENDER, 1, f"{looked}@/game", NORMAL)
+                s.wait(ms - 1)
+
+        for stray_ms, call in ((11, "usleep"), (20, "usleep"), (20, None), (90, None)):
+            s = self.story = Story(source="perf")
+            with s.one_frame(lambda: (self.run_for(2), sleep(14, None))):
+                with s.span("sleep", RENDER, "named", key=call) if call else nullcontext():
+                    sleep(stray_ms, "dawdle")
+                self.run_for(2)
+                sleep(14, "limit_frames")
+            self.expect("sleep", "certain", f"({stray_ms}.0 ms", function="dawdle")
+
+    def test_a_wait_for_a_signal_leads_to_its_sender(self):
+        with self.late() as s, s.span("sync_wait", RENDER, "sync", kind=SIGNAL), self.off_cpu():
+            s.switch(1, 0, WORKER)
+            for _ in range(20):
+                s.wait(2)
+                s.sample(WORKER, 2, "bake@/game")
+            s.event("signal_send", WORKER, "raw", a=10, b=RENDER)
+        self.expect("cpu_work", "certain", "worker (11)", function="bake")
+
+    def test_the_library_code_that_cpp_inlines_is_not_named(self):
+        with self.late() as s, self.off_cpu():
+            s.wait(15)
+            self.look(SLEEPING, NANOSLEEP)
+            s.wait_stack(RENDER, 15, "__gthread_yield@/game",
+                         "sleep_for<long>@/game:/usr/include/c++/12/thread:82", "dawdle@/game",
+                         NORMAL)
+            s.wait(25)
+        self.expect("sleep", "certain", function="dawdle")
+
+    def test_a_workers_sleep_is_no_limiters(self):
+        with self.late() as s, s.span("sync_wait", RENDER, "sync", kind=SIGNAL), self.off_cpu():
+            s.switch(1, 0, WORKER)
+            with s.span("sleep", WORKER, "named", key="usleep"):
+                s.switch(1, WORKER, 0, SLEEPING, NANOSLEEP)
+                s.wait(40)
+                s.switch(1, 0, WORKER)
+            s.event("signal_send", WORKER, "raw", a=10, b=RENDER)
+        self.assertNotIn("limiter", self.expect("sleep", "certain", "worker (11)")["advice"])
+
+    def test_opening_a_fifo_is_no_file_io(self):
+        with self.late() as s, s.span("file_open", RENDER, "file", file="/tmp/orders"), \
+                self.off_cpu():
+            s.wait(15)
+            self.note("wait_site", RENDER, "wait_for_partner", 15 * MS)
+            s.wait(25)
+        self.expect("blocked", "probable")
+
     def test_a_stop_during_a_sleep_is_no_sleep(self):
         with self.late() as s, s.span("sleep", RENDER, "named", key="usleep"), self.off_cpu():
             s.wait(10)
@@ -205,6 +260,28 @@ class Proc(Late):
         s.present()
         s.frames(20)
         self.expect("sleep", "probable", function="nap")
+
+    def test_a_sleep_that_outlasts_the_polling_is_one_sleep(self):
+        s = self.story
+        with s.one_frame(), s.span("sleep", RENDER, "named", key="usleep"):
+            s.wait(12.5)
+            s.switch(0, RENDER, 0, SLEEPING, NANOSLEEP)
+            s.wait(30)
+            s.switch(0, RENDER, 0, UNSEEN)
+            s.wait(30)
+        self.assertNotIn("times", self.expect("sleep", "probable")["detail"])
+
+    def test_a_sleep_before_the_first_look_does_not_get_the_limiters_stack(self):
+        s = self.story
+        with s.one_frame():
+            with s.span("sleep", RENDER, "named", key="usleep"):
+                s.wait(12)
+            s.wait(0.5)
+            s.switch(0, RENDER, 0, SLEEPING, NANOSLEEP)
+            s.wait_stack(RENDER, 1, "limit_frames@/game", NORMAL)
+            s.wait(9)
+            s.switch(0, RENDER, 0, UNSEEN)
+        self.expect("sleep", "probable", "in usleep", function=None)
 
     def test_a_frame_that_nobody_looked_at_is_unknown(self):
         with self.story.one_frame():

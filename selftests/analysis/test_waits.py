@@ -295,6 +295,13 @@ class Sleeps(Late):
                 s.wait(42)
         self.expect("stopped", "probable", "a signal from worker (11)")
 
+    def test_a_signal_that_a_thread_waits_for_does_not_hold_it(self):
+        with self.late(kernel=False) as s, s.span("sync_wait", RENDER, "sync", kind=SIGNAL):
+            with s.span("file_read", WORKER, "file", file="/data/level.pak"):
+                s.wait(42)
+            s.event("signal_send", WORKER, "raw", a=10, b=RENDER)
+        self.expect("file_io", "probable", "worker (11)", "level.pak")
+
     def test_the_overrun_of_a_sleep_is_not_its_fault(self):
         for kernel in (True, False):
             with self.late(kernel) as s, s.span("sleep", RENDER, "named", key="usleep",

@@ -45,6 +45,7 @@ class Triggers(live.Case):
         self.assertEqual(self.files(), ["fly-001.ktr"])
         self.assertIn(last, self.assert_whole(self.folder / "fly-001.ktr"))
         self.assertIn("a crash", katra("info", self.folder / "fly-001.ktr").stdout)
+        self.assertIn("started, crashed.", katra("report", self.folder / "fly-001.ktr").stdout)
 
     def test_a_pause_is_no_hitch(self):
         job = self.start("--flight", 4, "--on-hitch", 1000)

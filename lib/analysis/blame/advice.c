@@ -27,6 +27,8 @@ enum fact {
 	SPINS,
 	POLLS,
 	TIMED_OUT,
+	WORKER,
+	DEADLOCK,
 	OVERRAN,
 	SIGNALLED,
 	MINOR_FAULTS,
@@ -214,6 +216,11 @@ static const struct rule {
 	  TIMED_OUT,
 	  { NOTHING_FOR_PLAYER,
 	    "What this call waits for did not come. Check for it without waiting, or shorten the timeout." } },
+	{ CAUSE_SLEEP, WORKER, { NOTHING_FOR_PLAYER } },
+	{ CAUSE_BLOCKED,
+	  DEADLOCK,
+	  { NULL,
+	    "Each of these threads waits for a lock that another holds. Take the locks in the same order everywhere." } },
 	{ CAUSE_BLOCKED,
 	  OUTSIDE_WAKER,
 	  { "See whether the program that ended the wait is busy, or can be closed.",
@@ -302,8 +309,9 @@ static uint64_t facts_of_wait(const struct timeline *timeline, const struct evid
 	       fact_if(timed_out(blamed) && blamed->call.kind != KATRA_KIND_SLEEP &&
 			       !waits_for_signal(&blamed->call),
 		       TIMED_OUT) |
-	       fact_if(blamed->wait.overran, OVERRAN) | fact_if(blamed->wait.signalled, SIGNALLED) |
-	       fact_if(find_fork(evidence), FORKS) |
+	       fact_if(evidence->shares[0].longest.blamed && !blamed->thread.runtime, WORKER) |
+	       fact_if(blamed->waker.deadlock, DEADLOCK) | fact_if(blamed->wait.overran, OVERRAN) |
+	       fact_if(blamed->wait.signalled, SIGNALLED) | fact_if(find_fork(evidence), FORKS) |
 	       fact_if(find_touched_read(timeline, evidence), TOUCHED_READ) |
 	       fact_if(blamed->owner.role == ROLE_SEARCH &&
 			       (blamed->owner.kind == KATRA_KIND_PATH_TRANSLATION ||

@@ -16,9 +16,6 @@
 #define COMPETITORS_NAMED 3
 #define WORTH_NAMING(first_ns) ((first_ns) / 3)
 
-/* A frame limiter sleeps for a normal frame at most, and may be woken a little late. */
-#define LIMITER_MAX(normal_ns) ((normal_ns) + (normal_ns) / 2)
-
 static uint64_t by_place(const struct interval *interval)
 {
 	return interval->zone ^ interval->call.kind ^ (uint64_t)interval->call.variant << 8;

@@ -53,6 +53,12 @@ static struct share *find_share(const struct counting *counting, uint64_t key, u
 	return share;
 }
 
+/* A wait comes in pieces if the recorder begins or ends its polling during it. */
+static bool is_same_wait(const struct interval *earlier, const struct interval *later)
+{
+	return later && later->start == earlier->end && later->state != earlier->state;
+}
+
 static void add(const struct counting *counting, const struct path_step *step, uint64_t key,
 		uint64_t ns)
 {
@@ -66,7 +72,12 @@ static void add(const struct counting *counting, const struct path_step *step, u
 		share->longest = *step;
 	if (!interval)
 		return;
-	share->count += step->cause == CAUSE_PAGE_FAULT ? interval->fault_ends : step->idle;
+	if (step->cause == CAUSE_PAGE_FAULT) {
+		share->count += interval->fault_ends;
+	} else if (step->idle) {
+		share->count += !is_same_wait(interval, share->counted);
+		share->counted = interval;
+	}
 	if (interval->state == THREAD_RUNNABLE && interval->competitors.unsure)
 		share->unsure_ns += ns;
 	if (interval->state != THREAD_BLOCKED)

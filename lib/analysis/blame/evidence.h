@@ -11,6 +11,7 @@ struct share {
 	uint64_t ns;
 	uint64_t normal_ns;
 	uint64_t count; /* of faults, or else of waits */
+	const struct interval *counted; /* the earliest of those waits */
 	uint64_t idle_ns;
 	uint64_t completed_ns; /* ended by a disk request's completion */
 	uint64_t unsure_ns; /* behind a competitor that may not have run for all of it */
@@ -49,6 +50,9 @@ static inline bool mostly(uint64_t part, uint64_t whole)
 
 /* A limiter or vsync leaves normal frames idle for at least this part of their time. */
 #define SLACK_MIN(normal_ns) ((normal_ns) / 50)
+
+/* A frame limiter sleeps for a normal frame at most, and may be woken a little late. */
+#define LIMITER_MAX(normal_ns) ((normal_ns) + (normal_ns) / 2)
 
 /* Where normal frames wait for their turn, a frame that missed its own may wait a whole frame. */
 static inline uint64_t evidence_allowance(const struct evidence *evidence, uint64_t ns,

@@ -7,6 +7,7 @@
 #include "analysis/blame/causes.h"
 #include "analysis/blame/describe.h"
 #include "analysis/blame/kernel.h"
+#include "analysis/blame/limiter.h"
 #include "analysis/blame/neighbours.h"
 #include "analysis/blame/peers.h"
 #include "analysis/blame/segments.h"
@@ -245,9 +246,9 @@ static void explain_path(const struct inquiry *inquiry, const struct interval *s
 	hitch->advice = advise(inquiry->timeline, evidence, &finding, hitch);
 }
 
-/* Walks the frame again, as if the loop had been a wait that the worker ended. */
-static void explain_through(const struct inquiry *inquiry, const struct interval *spin,
-			    struct hitch *hitch)
+/* Walks the frame again: without the limiter's kind, or as if a worker had ended the loop. */
+static void explain_again(const struct inquiry *inquiry, const struct interval *spin,
+			  const struct interval *limiter, struct hitch *hitch)
 {
 	struct walked_frame frame = *inquiry->frame;
 	struct inquiry again = *inquiry;
@@ -255,12 +256,13 @@ static void explain_through(const struct inquiry *inquiry, const struct interval
 	memset(frame.frame.cause_ns, 0, sizeof(frame.frame.cause_ns));
 	memset(frame.idle_ns, 0, sizeof(frame.idle_ns));
 	frame.frame.present_ns = 0;
-	frame.route.spin = spin;
+	frame.route.spin = spin && spin->waker.interval ? spin : NULL;
+	frame.route.limiter = limiter;
 	unmark_route(&inquiry->timeline->samples, &frame.route);
 	walk_frame(inquiry->timeline, inquiry->budget, &frame);
 	frame.lossy = inquiry->frame->lossy;
 	again.frame = &frame;
-	explain_path(&again, NULL, hitch);
+	explain_path(&again, frame.route.spin ? NULL : spin, hitch);
 }
 
 /* The path up to the present was a normal one. */
@@ -274,14 +276,17 @@ static void explain_held(const struct inquiry *inquiry, struct hitch *hitch)
 
 void explain(const struct inquiry *inquiry, struct hitch *hitch)
 {
-	struct interval spin;
+	const struct interval *spin, *limiter;
+	struct interval loop;
 
-	if (inquiry->frame->frame.still_ns)
+	if (inquiry->frame->frame.still_ns) {
 		explain_held(inquiry, hitch);
-	else if (!find_spin(inquiry, &spin))
-		explain_path(inquiry, NULL, hitch);
-	else if (!spin.waker.interval)
-		explain_path(inquiry, &spin, hitch);
+		return;
+	}
+	spin = find_spin(inquiry, &loop) ? &loop : NULL;
+	limiter = find_unseen_limiter(inquiry);
+	if (limiter || (spin && spin->waker.interval))
+		explain_again(inquiry, spin, limiter, hitch);
 	else
-		explain_through(inquiry, &spin, hitch);
+		explain_path(inquiry, spin, hitch);
 }

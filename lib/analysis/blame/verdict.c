@@ -39,15 +39,20 @@ static struct norm norm_of(const struct inquiry *inquiry, size_t offset)
 	return (struct norm){ median, values[(count - 1) * 3 / 4] - median };
 }
 
+uint64_t unseen_slack_ns(const struct inquiry *inquiry)
+{
+	uint64_t ns;
+
+	if (timeline_source(inquiry->timeline) != SOURCE_PERF)
+		return 0;
+	ns = norm_of(inquiry, offsetof(struct walked_frame, idle_ns[CAUSE_UNKNOWN])).median;
+	return ns > SLACK_MIN(inquiry->frame->frame.normal_ns) ? ns : 0;
+}
+
 /* A wait is slack when normal frames idle in it too: that is what a limiter or vsync does. */
 void find_baseline(const struct inquiry *inquiry, struct baseline *baseline)
 {
 	const struct frame *frame = &inquiry->frame->frame;
-	/* perf shows a limiter that no shim sees as a wait, but not of what kind. */
-	bool unseen_slack =
-		timeline_source(inquiry->timeline) == SOURCE_PERF &&
-		norm_of(inquiry, offsetof(struct walked_frame, idle_ns[CAUSE_UNKNOWN])).median >
-			SLACK_MIN(frame->normal_ns);
 
 	for (int cause = 0; cause < CAUSE_COUNT; cause++) {
 		size_t all = offsetof(struct walked_frame, frame.cause_ns[cause]);
@@ -58,13 +63,13 @@ void find_baseline(const struct inquiry *inquiry, struct baseline *baseline)
 		baseline->causes[cause] = norm_of(inquiry, all);
 		baseline->slack[cause] =
 			cause == CAUSE_PACING ||
-			(may && (unseen_slack ||
-				 norm_of(inquiry, idle).median > SLACK_MIN(frame->normal_ns)));
+			(may && norm_of(inquiry, idle).median > SLACK_MIN(frame->normal_ns));
 	}
+	baseline->slack[CAUSE_UNKNOWN] = unseen_slack_ns(inquiry);
 	baseline->gpu_busy = norm_of(inquiry, offsetof(struct walked_frame, frame.gpu_busy_ns));
 	baseline->frame = inquiry->frame;
 	baseline->stray_sleep_ns =
-		baseline->slack[CAUSE_SLEEP] && !unseen_slack ?
+		baseline->slack[CAUSE_SLEEP] ?
 			stray_sleep_ns(inquiry, baseline->causes[CAUSE_SLEEP].median) :
 			0;
 }

@@ -30,6 +30,8 @@ struct verdict {
 	uint64_t gpu_busy_ns; /* in that last case */
 };
 
+/* How long normal frames idle in waits of no known kind, if that is slack; else 0. */
+uint64_t unseen_slack_ns(const struct inquiry *inquiry);
 void find_baseline(const struct inquiry *inquiry, struct baseline *baseline);
 struct verdict find_verdict(const struct inquiry *inquiry, const struct baseline *baseline);
 

@@ -140,6 +140,13 @@ static bool is_new(const struct inquiry *inquiry, const struct evidence *evidenc
 	return suspect->growth_ns > suspect->ns / 2;
 }
 
+/* If a wait was over before polling began, any stack is that of another, such as the limiter's. */
+static bool went_unseen(const struct inquiry *inquiry, const struct evidence *evidence)
+{
+	return timeline_source(inquiry->timeline) == SOURCE_PROC && !evidence->shares[0].idle_ns &&
+	       (evidence->cause == CAUSE_SLEEP || evidence->cause == CAUSE_BLOCKED);
+}
+
 void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	       struct finding *finding, struct hitch *hitch)
 {
@@ -163,8 +170,9 @@ void find_code(const struct inquiry *inquiry, const struct evidence *evidence,
 	suspect = find_suspect(&weights);
 	finding->unsampled = inquiry->timeline->samples.next && !weights.count &&
 			     timeline_source(inquiry->timeline) != SOURCE_PROC;
-	if (suspect.stack && (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
-			      is_new(inquiry, evidence, &suspect))) {
+	if (suspect.stack && !went_unseen(inquiry, evidence) &&
+	    (suspect.growth_ns >= TELLING(hitch->growth_ns) ||
+	     is_new(inquiry, evidence, &suspect))) {
 		finding->suspect = suspect;
 		keep_stack(&suspect, &hitch->code);
 		if (!finding->kind)

@@ -36,9 +36,9 @@ static const struct known {
 	{ CODE_LINKER, NAMES("_dl_runtime_resolve") },
 	{ CODE_LOADER, NAMES("LdrLoadDll", "dlopen", "dlmopen", "_dl_open") },
 	{ CODE_BASE,
-	  NAMES("std::", "__gnu_cxx::", "core::", "alloc::", "<core::", "<alloc::", "<std::",
-		"operator new", "operator delete", "__mem", "__str", "_mm_", "_mm256_", "__mingw",
-		"__chkstk", "___chkstk", "__libc_", "katra_"),
+	  NAMES("std::", "__gnu_cxx::", "__gthread_", "core::", "alloc::", "<core::", "<alloc::",
+		"<std::", "operator new", "operator delete", "__mem", "__str", "_mm_", "_mm256_",
+		"__mingw", "__chkstk", "___chkstk", "__libc_", "katra_"),
 	  NAMES("libc.so", "libc-2", "libm.so", "libmvec", "libpthread", "libdl.so", "librt.so",
 		"ld-linux", "ld-2", "[vdso", "linux-vdso", "linux-gate", "libgcc_s", "libstdc++",
 		"libc++", "libwinpthread", "libkatra", "katra.dll", "libz.so", "zlib1", "libzstd",
@@ -94,6 +94,9 @@ enum code_kind kind_of_frame(const struct ktr_frame *frame)
 	for (size_t i = 0; frame->function && i < ARRAY_SIZE(base_functions); i++)
 		if (!strcmp(frame->function, base_functions[i]))
 			return CODE_BASE;
+	/* Debug data gives inlined templates no namespace, but it does give their header. */
+	if (frame->file && strstr(frame->file, "/include/c++/"))
+		return CODE_BASE;
 	return frame->module ? CODE_GAME : CODE_BASE;
 }
 

@@ -37,10 +37,12 @@ void frames_init(struct frames *frames, struct timeline *timeline, struct frame_
 		 const struct analysis_options *options, struct analysis *analysis)
 {
 	const char *trigger = dictionary_property(timeline->dictionary, "trigger_frame_ns");
+	const char *reason = dictionary_property(timeline->dictionary, "trigger");
 
 	*frames = (struct frames){ timeline, splitter, *options, analysis };
 	frames->hitches.analysis = analysis;
 	frames->phases.engine = &analysis->engine;
+	analysis->crashed = reason && !strcmp(reason, KTR_TRIGGER_CRASH);
 	if (!trigger || !parse_u64(trigger, &frames->trigger_ns))
 		frames->trigger_ns = 0;
 	*splitter = (struct frame_splitter){ .on_drop = retire, .context = frames };

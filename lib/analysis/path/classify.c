@@ -48,8 +48,9 @@ static bool waits_for_child(const struct interval *wait)
 bool should_follow(const struct interval *wait)
 {
 	return !wait->wait.stopped && !waits_for_disk(wait) && !sleeps(wait) &&
-	       !wait->wait.known_site && role_of(wait) != ROLE_RECLAIM &&
-	       wait->owner.kind != KATRA_KIND_DMA_FENCE_WAIT && !waits_for_child(wait);
+	       (!wait->wait.known_site || site_of(wait)->followed) &&
+	       role_of(wait) != ROLE_RECLAIM && wait->owner.kind != KATRA_KIND_DMA_FENCE_WAIT &&
+	       !waits_for_child(wait);
 }
 
 /* Under a present, the process's own helpers are a software GPU; other processes display. */

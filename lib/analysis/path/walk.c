@@ -25,6 +25,7 @@ struct walker {
 	step_visitor *visit;
 	void *context;
 	const struct interval *spin;
+	const struct interval *limiter;
 	uint64_t time;
 	struct path_step step;
 	struct rung rungs[CHAIN_MAX];
@@ -65,7 +66,7 @@ emit(struct walker *walker, const struct interval *interval, uint64_t start, boo
 	step->tid = walker->rungs[step->depth].tid;
 	step->cause = CAUSE_UNKNOWN;
 	step->blamed = step->depth;
-	if (interval)
+	if (interval && interval != walker->limiter)
 		find_cause(walker, interval, in_fault);
 	step->idle = interval &&
 		     (interval->state == THREAD_BLOCKED || interval->state == THREAD_UNKNOWN);
@@ -184,6 +185,7 @@ void walk(const struct timeline *timeline, const struct route *route, uint64_t *
 
 	walker.timeline = timeline;
 	walker.spin = route->spin;
+	walker.limiter = route->limiter;
 	walker.visit = visit;
 	walker.context = context;
 	walker.time = route->end;

@@ -16,6 +16,7 @@ struct route {
 	uint64_t head; /* the presenting thread's last interval */
 	uint32_t tid;
 	const struct interval *spin; /* a wait that stands for part of one thread's time, or NULL */
+	const struct interval *limiter; /* a wait whose kind is not to count, or NULL */
 };
 
 /*

@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/signals.h"
 
+#include "analysis/timeline/links.h"
+
 /* Timers are a little late by design, and more so on a machine that saves power. */
 #define OVERRUN_MIN(asked_ns) MAX(2 * NS_PER_MS, (asked_ns) / 2)
+
+/* A wait for a signal that begins this soon after another signal is made by that one's handler. */
+#define HANDLER_MAX_NS (20 * NS_PER_MS)
 
 void signals_sent(struct timeline *timeline, const struct ktr_event *event)
 {
@@ -15,6 +20,8 @@ void signals_sent(struct timeline *timeline, const struct ktr_event *event)
 	if (target && target->now.tid != event->tid) {
 		target->signaller = event->tid;
 		target->signalled = event->time;
+		if (!waits_for_signal(&target->now.call))
+			target->handled = event->time;
 	}
 }
 
@@ -31,6 +38,12 @@ void signals_wait_ended(struct timeline *timeline, const struct ktr_event *event
 		if (!asked || excess(ended->duration, asked) < OVERRUN_MIN(asked))
 			return;
 	} else if (!waits_for_signal(&ended->scope)) {
+		return;
+	} else if (timeline->scheduler || !thread->handled ||
+		   excess(start, thread->handled) > HANDLER_MAX_NS) {
+		if (signalled && !timeline->wakers)
+			link_wait(timeline, event, start,
+				  (struct signal){ thread->signalled, thread->signaller });
 		return;
 	}
 	for (struct interval *interval = timeline_since(timeline, thread, start + asked);

@@ -37,6 +37,7 @@ struct thread {
 	uint64_t born; /* its process, if the trace shows that */
 	uint64_t signalled; /* when it was last sent a signal, ... */
 	uint32_t signaller; /* ... and by whom */
+	uint64_t handled; /* when a signal last came that found it in no wait for one */
 	uint32_t woken_by[HOPS_KEPT]; /* who ended its last wait, who had woken that one, ... */
 	uint32_t holder; /* of the mutex, when its latest sync_wait began; 0 if unknown */
 	uint16_t cpu; /* on which it waits for its turn */

@@ -119,7 +119,7 @@ const char *syscall_name(const struct dictionary *dictionary, uint64_t key)
 				(int64_t)(key / 2) - 1);
 }
 
-/* A new kind of wait is one row here. Whoever ends such a wait is not blamed for it. */
+/* A new kind of wait is one row here. Whoever ends such a wait is seldom blamed for it. */
 const struct known_site known_sites[] = {
 	{ NULL, CAUSE_UNKNOWN },
 	{ "nanosleep", CAUSE_SLEEP },
@@ -133,6 +133,10 @@ const struct known_site known_sites[] = {
 	{ "freezer", CAUSE_STOPPED, .within_faults = true },
 	{ "refrigerator", CAUSE_STOPPED, .within_faults = true },
 	{ "balance_dirty_pages", CAUSE_DIRTY_PAGES, .within_faults = true },
+
+	/* Opening a FIFO waits for its other end, and for no disk. */
+	{ "fifo_open", CAUSE_BLOCKED, .followed = true },
+	{ "wait_for_partner", CAUSE_BLOCKED, .followed = true },
 
 	/* Of ext4, btrfs, XFS and F2FS. */
 	{ "jbd2", CAUSE_JOURNAL },

@@ -59,6 +59,7 @@ struct known_site {
 	bool within_faults; /* it is the cause even if the thread was in a page fault */
 	bool outside_syscalls; /* only then does it count */
 	bool hard; /* it counts only for a wait that no signal can end, and that is not for I/O */
+	bool followed; /* whoever ends the wait has made it long */
 };
 
 /* The first stands for any other site. */

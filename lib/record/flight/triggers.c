@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "trace/dictionary.h"
 #include "util/macros.h"
 #include "util/text.h"
 
@@ -53,7 +54,7 @@ void triggers_hitch(struct triggers *triggers, const struct long_frame *worst,
 void triggers_crash(struct triggers *triggers, uint32_t pid, uint64_t now_ns)
 {
 	if (pid != triggers->crashed && now_ns > triggers->crashed_ns + SAME_CRASH_NS)
-		demand(triggers, "a crash");
+		demand(triggers, KTR_TRIGGER_CRASH);
 	triggers->crashed = pid;
 	triggers->crashed_ns = now_ns;
 }

@@ -77,7 +77,7 @@ char *headline_verdict(const struct analysis *analysis)
 	return text;
 }
 
-char *headline_aside(const struct analysis *analysis)
+static char *say_phases(const struct analysis *analysis)
 {
 	const struct tally *play = &analysis->phases[PHASE_PLAY];
 	struct freezes freezes = find_freezes(analysis);
@@ -95,6 +95,19 @@ char *headline_aside(const struct analysis *analysis)
 			 format_count(apart).text, when,
 			 format_count(play->hitch_count - freezes.count).text,
 			 format_duration(play->lost_ns - freezes.lost_ns).text);
+}
+
+char *headline_aside(const struct analysis *analysis)
+{
+	char *phases = say_phases(analysis), *both;
+
+	if (!analysis->crashed)
+		return phases;
+	both = xasprintf(
+		"This snapshot was taken because the game, or a program that it started, crashed.%s%s",
+		phases ? " " : "", phases ?: "");
+	free(phases);
+	return both;
 }
 
 const char *headline_limits(const struct analysis *analysis)

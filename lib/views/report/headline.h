@@ -8,7 +8,7 @@
 /* The caller frees each. The first has a line for each sentence, and lacks its last full stop. */
 char *headline_verdict(const struct analysis *analysis);
 
-/* How much of that was start-up and loading; NULL if none was. */
+/* Whether the game crashed, and how much was start-up and loading; NULL if there is neither. */
 char *headline_aside(const struct analysis *analysis);
 
 /* Names the trace's source and what that cannot see; NULL for the module. */
