@@ -39,11 +39,19 @@ static void count_signal(int number)
 }
 
 /* Where a guest's clock counts instructions, nops pass the time at almost no cost to the host. */
-static NOINLINE void compute(uint64_t ns)
+static void pass_time(uint64_t ns)
 {
 	for (uint64_t end = monotonic_ns() + ns; monotonic_ns() < end;)
 		for (int i = 0; i < 32; i++)
 			__asm__ volatile(".rept 500; nop; .endr");
+}
+
+/* In any other guest, nops would leave all of the time to reading the clock. */
+static NOINLINE void compute(uint64_t ns)
+{
+	for (uint64_t end = monotonic_ns() + ns; monotonic_ns() < end;)
+		for (volatile int i = 0; i < 20000; i++)
+			;
 }
 
 static void pin_to_first_cpu(void)
@@ -100,7 +108,7 @@ static void *take_turns(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	pin_to_first_cpu();
-	compute(MIX_NS);
+	pass_time(MIX_NS);
 	return NULL;
 }
 
@@ -108,7 +116,7 @@ static void *doze(void *name)
 {
 	prctl(PR_SET_NAME, name);
 	for (uint64_t end = monotonic_ns() + MIX_NS; monotonic_ns() < end; usleep(130000))
-		compute(70 * NS_PER_MS);
+		pass_time(70 * NS_PER_MS);
 	return NULL;
 }
 

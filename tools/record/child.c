@@ -5,6 +5,10 @@
 #include "record.h"
 #include "util/clock.h"
 
+/* A thread needs a CPU in order to stop. A command that ignores Ctrl-Z never does. */
+#define STOPPING_US 10000
+#define STOP_POLLS 25
+
 /* How long a command that was told to end is still recorded. */
 #define GRACE_NS (2 * NS_PER_S)
 
@@ -38,6 +42,18 @@ bool child_stop_is_pending(void)
 	sigset_t pending;
 
 	return !sigpending(&pending) && sigismember(&pending, SIGTSTP);
+}
+
+void child_await_stop(const struct child *child)
+{
+	for (int i = 0; i < STOP_POLLS && child->running; i++) {
+		siginfo_t info = { 0 };
+
+		if (waitid(P_PID, child->pid, &info, WSTOPPED | WNOHANG | WNOWAIT) || info.si_pid)
+			break;
+		usleep(STOPPING_US);
+	}
+	usleep(STOPPING_US);
 }
 
 void child_allow_stop(bool allow)

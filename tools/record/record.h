@@ -122,6 +122,8 @@ int record(const struct record_options *options);
 
 /* child.c */
 void child_take_signals(struct child *child);
+/* Gives the command, and then its other threads and processes, a moment to stop. */
+void child_await_stop(const struct child *child);
 bool child_stop_is_pending(void); /* the recorder's own, which waits for the next function */
 void child_allow_stop(bool allow);
 void child_wait(struct child *child, uint64_t timeout_ns); /* or less, if a signal comes */

@@ -14,9 +14,6 @@
 #include "record/output/latest.h"
 #include "util/clock.h"
 
-/* For the game's threads to get a CPU, which they need in order to stop. */
-#define STOPPING_US 10000
-
 /* Leaves the session unopened if it is to do without the module; @why_not then says why. */
 static int open_kernel_session(struct recording *recording, struct error *why_not,
 			       struct error *error)
@@ -72,7 +69,7 @@ static void obey_stop(struct recording *recording)
 	if (!child_stop_is_pending())
 		return;
 	if (recording->session.observer) {
-		usleep(STOPPING_US);
+		child_await_stop(&recording->child);
 		recording->session.observer_ops->catch_up(recording->session.observer, true);
 	}
 	child_allow_stop(true);
