@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "names.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "code/symbols/catalogue.h"
@@ -35,8 +36,15 @@ bool json_and_name_options(int argc, char **argv, struct name_options *options)
 	return json;
 }
 
+/* Each snapshot of a session is named apart, and most lack the same things. */
 static void tell(const char *text)
 {
+	static VECTOR(char *) told;
+
+	for (size_t i = 0; i < told.count; i++)
+		if (!strcmp(told.items[i], text))
+			return;
+	*vector_add(&told) = xstrdup(text);
 	notice("%s", text);
 }
 

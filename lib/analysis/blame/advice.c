@@ -125,7 +125,7 @@ static const struct rule {
 	  { "Look for other busy programs, as with top, and for a CPU limit on the game." } },
 	{ CAUSE_PREEMPTED,
 	  OWN_RIVAL,
-	  { "If the game is limited to a few CPUs, as by taskset, give it more.",
+	  { "If a launch option such as taskset limits the game to a few processor cores, give it more.",
 	    "The game's own threads or programs compete. Run no more busy threads than there are CPUs, or lower the priority of background work." } },
 	{ CAUSE_PREEMPTED,
 	  RECORDER_RIVAL,
@@ -309,7 +309,9 @@ static uint64_t facts_of_wait(const struct timeline *timeline, const struct evid
 	       fact_if(timed_out(blamed) && blamed->call.kind != KATRA_KIND_SLEEP &&
 			       !waits_for_signal(&blamed->call),
 		       TIMED_OUT) |
-	       fact_if(evidence->shares[0].longest.blamed && !blamed->thread.runtime, WORKER) |
+	       fact_if(evidence->shares[0].longest.blamed && !blamed->thread.runtime &&
+			       !blamed->thread.feeds_runtime,
+		       WORKER) |
 	       fact_if(blamed->waker.deadlock, DEADLOCK) | fact_if(blamed->wait.overran, OVERRAN) |
 	       fact_if(blamed->wait.signalled, SIGNALLED) | fact_if(find_fork(evidence), FORKS) |
 	       fact_if(find_touched_read(timeline, evidence), TOUCHED_READ) |
