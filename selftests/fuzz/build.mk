@@ -10,9 +10,10 @@ $(B)/obj/fuzz/%: CFLAGS := -O1 -gline-tables-only -w
 FUZZERS := $(addprefix $(B)/selftests/fuzz/,lane trace dump names code)
 FUZZED_SOURCES := selftests/fuzz/fuzz.c \
 	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
-	$(patsubst %,lib/record/%.c,output/destination drain/drain drain/lane drain/timebase) \
+	$(patsubst %,lib/record/%.c,output/destination output/latest drain/drain drain/lane drain/timebase) \
 	$(wildcard lib/record/stacks/*.c) \
-	$(patsubst %,tools/%.c,cli foreign input names output suffix report export mem info dump cut diff)
+	$(patsubst %,tools/%.c,browser cli foreign input names output suffix traces) \
+	$(patsubst %,tools/%.c,report export mem info dump cut diff)
 
 $(call objects,fuzz,$(FUZZED_SOURCES)): | $(filter $(B)/gen/%,$(TOOL_SOURCES))
 
