@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Waits for the command, and for signals. */
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "record.h"
 #include "util/clock.h"
