@@ -94,7 +94,7 @@ class Export(unittest.TestCase):
         trace = scenes.everything().write()
         before, out = trace.read_bytes(), trace.with_name("out")
         for args, status, cause in [(["-o", trace, trace], 1, "it is the input"),
-                                    (["-o", out, __file__], 1, "trace"),
+                                    (["-o", out, scenes.__file__], 1, "trace"),
                                     (["-o", out / "below", trace], 1, "No such file"),
                                     ([trace], 2, "no output"),
                                     (["-f", "xml", "-o", out, trace], 2, "not a format")]:
