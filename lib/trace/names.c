@@ -87,8 +87,15 @@ size_t ktr_payload_fields(unsigned int type, const struct ktr_field **fields)
 uint64_t ktr_field_value(const struct ktr_field *field, const void *payload)
 {
 	uint64_t value = 0, sign = 1ULL << (8 * field->size - 1);
+	const char *at = (const char *)payload + field->offset;
 
-	memcpy(&value, (const char *)payload + field->offset, field->size);
+	/* A copy of a constant size is one load. */
+	if (field->size == sizeof(uint64_t))
+		memcpy(&value, at, sizeof(uint64_t));
+	else if (field->size == sizeof(uint32_t))
+		memcpy(&value, at, sizeof(uint32_t));
+	else
+		memcpy(&value, at, field->size);
 	return field->format == KTR_FORMAT_SIGNED ? (value ^ sign) - sign : value;
 }
 

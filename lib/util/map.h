@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/macros.h"
+
 struct map_slot {
 	uint64_t key;
 	void *value;
@@ -38,6 +40,13 @@ static inline struct map_slot *map_find(const struct map *map, uint64_t key)
 static inline void *map_get(const struct map *map, uint64_t key)
 {
 	return map->size ? map_find(map, key)->value : NULL;
+}
+
+/* Starts to load what a look-up of @key will need. */
+static ALWAYS_INLINE void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->size)
+		__builtin_prefetch(&map->slots[map_home(map, key)]);
 }
 
 /* The key's value. If it has none, it gets @size new bytes, zeroed. */

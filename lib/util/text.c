@@ -36,7 +36,7 @@ bool utf8_valid(const char *text, size_t length)
 	uint32_t code;
 
 	for (size_t at = 0, taken; at < length; at += taken) {
-		taken = utf8_decode(text + at, &code);
+		taken = isascii(text[at]) ? 1 : utf8_decode(text + at, &code);
 		if (!taken)
 			return false;
 	}

@@ -64,9 +64,9 @@ MAP = [
     (OWN, "unnamed BUFFER (1.0 KiB)", "BUFFER", 3 * MIB, KIB)]
 
 
-def export(command, form, source):
+def export(command, form, source, *flags):
     out = ktest.scratch() / f"export.{form}"
-    ktest.katra(command, "-f", form, "-o", out, source)
+    ktest.katra(command, "-f", form, *flags, "-o", out, source)
     return out
 
 
@@ -156,6 +156,9 @@ class Viewers(unittest.TestCase):
             self.check_trace(viewers.trace_processor(export("export", "perfetto", self.trace)))
             self.check_maps("perfetto", viewers.trace_processor)
             self.check_tangle(viewers.trace_processor)
+        with self.subTest("compressed"):
+            self.check_trace(viewers.trace_processor(export("export", "perfetto", self.trace,
+                                                            "--compress")))
         with self.subTest("JSON"):
             self.check_trace(viewers.trace_processor(export("export", "json", self.trace)), True)
             self.check_maps("json", lambda path: viewers.trace_processor(path, 1000))

@@ -4,6 +4,7 @@
 import csv
 import json
 import os
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -109,6 +110,16 @@ def _decode_tracks(packets: list[Message], view: View) -> None:
             view.flows += [(sources.pop(flow), name) for flow in event.fields[48]]
             sources |= dict.fromkeys(event.fields[47], name)
     assert not sources and not any(stacks.values())
+
+
+def inflated_blocks(data: bytes) -> list[bytes]:
+    """What the packets of a compressed export hold. Each must be one zlib stream, and no more."""
+    blocks = []
+    for packet in Message(data).all(1):
+        stream = zlib.decompressobj()
+        blocks.append(stream.decompress(packet[50]))
+        assert stream.eof and not stream.unused_data and len(packet.fields) == 1
+    return blocks
 
 
 def decode(path: Path) -> View:

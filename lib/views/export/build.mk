@@ -3,7 +3,7 @@
 PERFETTO_CODE := $(B)/gen/perfetto.pb-c
 
 TOOL_SOURCES += $(PERFETTO_CODE).c
-TOOL_LDLIBS += -lprotobuf-c
+TOOL_LDLIBS += -lprotobuf-c -ldeflate
 
 $(PERFETTO_CODE).c $(PERFETTO_CODE).h &: lib/views/export/perfetto.proto
 	$(call say,PROTO)

@@ -94,7 +94,8 @@ static void add_track(struct viewer *viewer, const struct track *track, const ch
 	end_args_and_event(json);
 }
 
-static void put_number_as_text(struct json_writer *json, const struct argument *argument)
+static void put_number_as_text(struct json_writer *json, const char *name,
+			       const struct argument *argument)
 {
 	char text[sizeof("-9223372036854775808")];
 
@@ -104,22 +105,28 @@ static void put_number_as_text(struct json_writer *json, const struct argument *
 		snprintf(text, sizeof(text), "%" PRId64, (int64_t)argument->number);
 	else
 		snprintf(text, sizeof(text), "%" PRIu64, argument->number);
-	json_put_text(json, argument->name, text);
+	json_put_text(json, name, text);
 }
 
 static void put_argument(struct json_writer *json, const struct argument *argument)
 {
 	/* The viewer holds numbers as doubles, so one that it would round goes as text. */
 	const uint64_t exact = 1ULL << 53;
+	const char *name = argument->name;
+	char longer[64];
 
+	if (argument->of_end) {
+		snprintf(longer, sizeof(longer), ARGUMENT_OF_END "%s", name);
+		name = longer;
+	}
 	if (argument->type == ARGUMENT_TEXT)
-		json_put_text(json, argument->name, argument->text);
+		json_put_text(json, name, argument->text);
 	else if (argument->type == ARGUMENT_SIGNED && argument->number + exact <= 2 * exact)
-		json_put_int(json, argument->name, (int64_t)argument->number);
+		json_put_int(json, name, (int64_t)argument->number);
 	else if (argument->type != ARGUMENT_HEX && argument->number <= exact)
-		json_put_uint(json, argument->name, argument->number);
+		json_put_uint(json, name, argument->number);
 	else
-		put_number_as_text(json, argument);
+		put_number_as_text(json, name, argument);
 }
 
 /*

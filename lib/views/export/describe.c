@@ -35,7 +35,7 @@ char *describe_frame(const struct ktr_frame *frame)
 	return xasprintf("%s+%#" PRIx64, frame->module ? frame->module->name : "?", frame->offset);
 }
 
-static void add_field(struct arguments *arguments, struct ktr_reader *reader, const char *prefix,
+static void add_field(struct arguments *arguments, struct ktr_reader *reader,
 		      const struct ktr_field *field, const void *payload)
 {
 	static const enum argument_type types[] = {
@@ -45,7 +45,6 @@ static void add_field(struct arguments *arguments, struct ktr_reader *reader, co
 		[KTR_FORMAT_KEY] = ARGUMENT_HEX,
 	};
 	const char *text = NULL, *in_place = (const char *)payload + field->offset;
-	char name[sizeof(arguments->items[0].name)];
 	uint64_t value = 0;
 
 	if (field->format != KTR_FORMAT_TEXT)
@@ -56,11 +55,18 @@ static void add_field(struct arguments *arguments, struct ktr_reader *reader, co
 		return;
 	if (field->format == KTR_FORMAT_KEY)
 		text = ktr_string(reader, value);
-	strcpy(stpcpy(name, prefix), text && *field->label ? field->label : field->name);
 	if (text)
-		add_text(arguments, name, text);
+		add_text(arguments, *field->label ? field->label : field->name, text);
 	else
-		add_number(arguments, name, types[field->format], value);
+		add_number(arguments, field->name, types[field->format], value);
+}
+
+static bool same_field(const struct ktr_field *field, const void *a, const void *b)
+{
+	if (field->format != KTR_FORMAT_TEXT)
+		return ktr_field_value(field, a) == ktr_field_value(field, b);
+	return !memcmp((const char *)a + field->offset, (const char *)b + field->offset,
+		       field->size);
 }
 
 static void add_payload(struct arguments *arguments, struct ktr_reader *reader,
@@ -68,15 +74,14 @@ static void add_payload(struct arguments *arguments, struct ktr_reader *reader,
 {
 	bool comparable = begin && begin->payload_type == event->payload_type;
 	const struct ktr_field *fields;
-	size_t count = ktr_payload_fields(event->payload_type, &fields);
+	size_t count = ktr_payload_fields(event->payload_type, &fields), first = arguments->count;
 
 	for (const struct ktr_field *field = fields; count--; field++) {
-		if (!comparable ||
-		    memcmp((const char *)begin->payload + field->offset,
-			   (const char *)event->payload + field->offset, field->size) != 0)
-			add_field(arguments, reader, begin && begin->payload_type ? "end_" : "",
-				  field, event->payload);
+		if (!comparable || !same_field(field, begin->payload, event->payload))
+			add_field(arguments, reader, field, event->payload);
 	}
+	while (begin && begin->payload_type && first < arguments->count)
+		arguments->items[first++].of_end = true;
 }
 
 void describe_arguments(struct arguments *arguments, struct ktr_reader *reader,

@@ -14,6 +14,9 @@
 /* The viewers hold times as signed numbers, and a program can put any in a payload. */
 #define LATEST_TIME ((uint64_t)INT64_MAX / 2)
 
+/* Under the limit by enough for what a range adds: the tracks, and slices that reach into it. */
+#define SMALLER_BYTES (EXPORT_VIEWER_LIMIT * 4 / 5)
+
 struct exporter {
 	struct tracks tracks;
 	struct spans *spans;
@@ -337,15 +340,32 @@ static void add_events(struct exporter *exporter, struct ktr_reader *reader, FIL
 	}
 }
 
-int export_tracks(FILE *out, struct ktr_reader *reader, enum viewer_format format,
-		  struct error *error)
+static struct time_range exported_time(const struct ktr_summary *summary,
+				       const struct time_range *range)
+{
+	uint64_t from = MAX(summary->start_ns, range ? range->from : 0);
+	uint64_t to = MIN(summary->end_ns, range ? range->to : UINT64_MAX);
+
+	return (struct time_range){ from, MAX(from, to) };
+}
+
+int export_tracks(FILE *out, struct ktr_reader *reader, const struct export_options *options,
+		  struct export_outcome *outcome, struct error *error)
 {
 	const struct ktr_summary *summary = ktr_summary(reader);
-	const struct viewer_options options = { format, VIEWER_NS, summary->start_ns,
-						ktr_property(reader, "kernel_release") };
-	struct exporter exporter = { .tracks = { viewer_new(out, &options), reader } };
+	struct bulk *bulk = bulk_new(exported_time(summary, options->range));
+	const struct viewer_options viewer_options = {
+		.format = options->format,
+		.axis = VIEWER_NS,
+		.start = summary->start_ns,
+		.kernel_release = ktr_property(reader, "kernel_release"),
+		.range = options->range,
+		.compress = options->compress,
+		.bulk = bulk,
+	};
+	struct exporter exporter = { .tracks = { viewer_new(out, &viewer_options), reader } };
+	uint64_t worst_hitch = export_frames(&exporter.tracks);
 
-	export_frames(&exporter.tracks);
 	ktr_seek(reader, 0);
 	exporter.spans = spans_new(&exporter.tracks);
 	exporter.cpus = cpus_new(&exporter.tracks);
@@ -354,5 +374,11 @@ int export_tracks(FILE *out, struct ktr_reader *reader, enum viewer_format forma
 	spans_finish(exporter.spans, summary->end_ns);
 	gpu_tracks_free(&exporter.gpu);
 	tracks_finish(&exporter.tracks);
+	*outcome = (struct export_outcome){
+		.bytes = bulk->total,
+		.smaller = bulk_range_around(bulk, worst_hitch, SMALLER_BYTES),
+		.around_hitch = worst_hitch,
+	};
+	free(bulk);
 	return viewer_finish(exporter.tracks.viewer, error);
 }

@@ -7,6 +7,11 @@
 #include "analysis/analysis.h"
 #include "views/export/gpu.h"
 
+struct frame_writer {
+	struct tracks *tracks;
+	uint64_t worst_time, worst_lost_ns;
+};
+
 struct track_name {
 	char text[48];
 };
@@ -99,7 +104,8 @@ static void add_hitch(struct tracks *tracks, const struct hitch *hitch)
 
 static void add_frame(void *context, const struct frame *frame, const struct hitch *hitch)
 {
-	struct tracks *tracks = context;
+	struct frame_writer *writer = context;
+	struct tracks *tracks = writer->tracks;
 	struct arguments arguments = {};
 	char name[32];
 
@@ -122,14 +128,22 @@ static void add_frame(void *context, const struct frame *frame, const struct hit
 			 name_for(frame, "Frame time").text, UNIT_NS, frame->start_ns,
 			 (int64_t)frame->duration_ns);
 	export_display(tracks, frame, name_for(frame, "Display").text);
-	if (hitch) {
-		add_hitch(tracks, hitch);
-		add_path(tracks, hitch);
+	if (!hitch)
+		return;
+	add_hitch(tracks, hitch);
+	add_path(tracks, hitch);
+	if (hitch->lost_ns > writer->worst_lost_ns &&
+	    viewer_shows(tracks->viewer, frame->start_ns, frame->duration_ns)) {
+		writer->worst_lost_ns = hitch->lost_ns;
+		writer->worst_time = frame->start_ns + frame->duration_ns / 2;
 	}
 }
 
-void export_frames(struct tracks *tracks)
+uint64_t export_frames(struct tracks *tracks)
 {
+	struct frame_writer writer = { tracks };
+
 	analysis_free(analyse(tracks->reader, &(struct analysis_options){ .on_frame = add_frame,
-									  .context = tracks }));
+									  .context = &writer }));
+	return writer.worst_time;
 }

@@ -4,7 +4,10 @@
 
 #include "views/export/tracks.h"
 
-/* Reads the trace to its end, and writes each swapchain's frames, hitches and critical paths. */
-void export_frames(struct tracks *tracks);
+/*
+ * Reads the trace to its end, and writes each swapchain's frames, hitches and critical paths.
+ * Returns the middle of the hitch that lost the most time, of those that are shown; or 0.
+ */
+uint64_t export_frames(struct tracks *tracks);
 
 #endif

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "views/export/backend.h"
 #include "views/export/perfetto.h"
+#include "views/export/wire.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -15,18 +15,6 @@
 
 /* Gives an optional field a value. */
 #define SET(message, field, value) ((message).has_##field = true, (message).field = (value))
-
-struct perfetto {
-	struct viewer base;
-	struct perfetto_stacks stacks;
-	byte_vector packed;
-	VECTOR(char *) repaired; /* texts of the packet in hand */
-};
-
-static struct perfetto *perfetto_of(struct viewer *viewer)
-{
-	return (struct perfetto *)viewer;
-}
 
 char *perfetto_text(struct viewer *viewer, const char *text)
 {
@@ -45,20 +33,30 @@ char *perfetto_text(struct viewer *viewer, const char *text)
 	return copy;
 }
 
-void perfetto_write(struct viewer *viewer, Pf__Packet *packet)
+void perfetto_end_packet(struct perfetto *perfetto, uint64_t time, size_t first_byte)
 {
-	struct perfetto *perfetto = perfetto_of(viewer);
-	Pf__Trace trace = PF__TRACE__INIT;
-	size_t size;
-
-	packet->sequence = 1;
-	trace.packet = packet;
-	size = pf__trace__get_packed_size(&trace);
-	vector_reserve(&perfetto->packed, size);
-	pf__trace__pack(&trace, perfetto->packed.items);
-	fwrite_unlocked(perfetto->packed.items, 1, size, viewer->out);
+	if (perfetto->base.options.bulk)
+		bulk_add(perfetto->base.options.bulk, time, perfetto->packets.count - first_byte);
+	if (perfetto->packets.count >= BLOCK_SIZE_WANTED)
+		blocks_write(perfetto->blocks, &perfetto->packets);
 	while (perfetto->repaired.count)
 		free(perfetto->repaired.items[--perfetto->repaired.count]);
+}
+
+void perfetto_write(struct viewer *viewer, Pf__Packet *packet)
+{
+	const Pf__KernelEvents *kernel = packet->kernel_events;
+	struct perfetto *perfetto = perfetto_of(viewer);
+	byte_vector *out = &perfetto->packets;
+	size_t first_byte = out->count, start = wire_open(out, TRACE_PACKET), size;
+
+	packet->sequence = PERFETTO_SEQUENCE;
+	size = pf__packet__get_packed_size(packet);
+	vector_reserve(out, out->count + size);
+	out->count += pf__packet__pack(packet, out->items + out->count);
+	wire_close(out, start);
+	perfetto_end_packet(perfetto, kernel ? kernel->event->timestamp : packet->timestamp,
+			    first_byte);
 }
 
 /* Scheduler events always count as BOOTTIME, so that clock is declared equal to ours. */
@@ -154,66 +152,6 @@ static void name_task(struct viewer *viewer, const struct track *track, const ch
 	perfetto_write(viewer, &packet);
 }
 
-static void write_event(struct viewer *viewer, const struct track *track, uint64_t time,
-			Pf__Event *event)
-{
-	Pf__Packet packet = PF__PACKET__INIT;
-
-	event->track = track->id;
-	packet.event = event;
-	SET(packet, timestamp, time);
-	perfetto_write(viewer, &packet);
-}
-
-static void convert_argument(struct viewer *viewer, Pf__Argument *to, const struct argument *from)
-{
-	pf__argument__init(to);
-	to->name = (char *)from->name;
-	if (from->type == ARGUMENT_TEXT)
-		to->text = perfetto_text(viewer, from->text);
-	else if (from->type == ARGUMENT_SIGNED)
-		SET(*to, signed_value, from->number);
-	else if (from->type == ARGUMENT_HEX)
-		SET(*to, pointer, from->number);
-	else
-		SET(*to, unsigned_value, from->number);
-}
-
-static void write_slice(struct viewer *viewer, const struct track *track, const struct slice *slice)
-{
-	Pf__Argument arguments[SLICE_ARGUMENTS], *pointers[SLICE_ARGUMENTS];
-	Pf__Event begin = PF__EVENT__INIT, end = PF__EVENT__INIT;
-
-	begin.type = slice->instant ? PF__EVENT__TYPE__INSTANT : PF__EVENT__TYPE__BEGIN;
-	begin.name = perfetto_text(viewer, slice->name);
-	begin.category = (char *)slice->category;
-	begin.colour_key = slice->colour ? begin.category : NULL;
-	begin.flows_out = (uint64_t *)slice->flows_out;
-	begin.n_flows_out = slice->flows_out_count;
-	begin.flows_in = (uint64_t *)slice->flows_in;
-	begin.n_flows_in = slice->flows_in_count;
-	begin.arguments = pointers;
-	begin.n_arguments = slice->arguments ? slice->arguments->count : 0;
-	for (size_t i = 0; i < begin.n_arguments; i++) {
-		pointers[i] = &arguments[i];
-		convert_argument(viewer, &arguments[i], &slice->arguments->items[i]);
-	}
-	write_event(viewer, track, slice->start, &begin);
-	end.type = PF__EVENT__TYPE__END;
-	if (!slice->instant)
-		write_event(viewer, track, slice->start + slice->duration, &end);
-}
-
-static void write_counter(struct viewer *viewer, const struct track *track, const char *name,
-			  uint64_t time, int64_t value)
-{
-	Pf__Event event = PF__EVENT__INIT;
-
-	event.type = PF__EVENT__TYPE__COUNTER;
-	SET(event, value, value);
-	write_event(viewer, track, time, &event);
-}
-
 static void write_kernel_event(struct viewer *viewer, uint32_t cpu, Pf__KernelEvent *event)
 {
 	Pf__KernelEvents events = PF__KERNEL_EVENTS__INIT;
@@ -285,7 +223,9 @@ static int finish(struct viewer *viewer, struct error *error)
 	struct perfetto *perfetto = perfetto_of(viewer);
 
 	perfetto_forget_stacks(&perfetto->stacks);
-	free(perfetto->packed.items);
+	blocks_write(perfetto->blocks, &perfetto->packets);
+	blocks_finish(perfetto->blocks);
+	free(perfetto->packets.items);
 	free(perfetto->repaired.items);
 	free(perfetto);
 	return 0;
@@ -297,8 +237,8 @@ struct viewer *perfetto_new(struct viewer base)
 		.finish = finish,
 		.add_track = add_track,
 		.name_task = name_task,
-		.slice = write_slice,
-		.counter = write_counter,
+		.slice = perfetto_write_slice,
+		.counter = perfetto_write_counter,
 		.sched_switch = write_switch,
 		.sched_wakeup = write_wakeup,
 		.sample = write_sample,
@@ -307,6 +247,7 @@ struct viewer *perfetto_new(struct viewer base)
 
 	perfetto->base = base;
 	perfetto->base.ops = &ops;
+	perfetto->blocks = blocks_new(base.out, base.options.compress);
 	if (base.options.axis == VIEWER_NS) {
 		write_clocks(&perfetto->base);
 		write_system(&perfetto->base);

@@ -18,22 +18,26 @@
 #define MAX_DEPTH 256 /* Perfetto drops what is deeper than 512 */
 #define OPEN UINT64_MAX
 
+/* The window outgrows the CPU's caches, so an item is fetched this many before it leaves. */
+#define FETCH_AHEAD 16
+#define CACHE_LINE 64
+
 struct kept_event {
 	struct ktr_event event;
 	union ktr_payload payload;
 };
 
 struct item {
-	struct kept_event begin;
-	struct kept_event *end; /* NULL if none came */
 	uint64_t end_time; /* or OPEN */
 	uint64_t serial;
 	const char *note;
 	bool instant;
 	bool in_window;
+	bool has_end;
 	VECTOR(uint64_t) flows_out;
 	uint64_t flows_in[2];
 	size_t flows_in_count;
+	struct kept_event begin, end;
 };
 
 struct level {
@@ -54,7 +58,9 @@ struct spans {
 	uint64_t flows;
 	struct map open; /* by pair_key() */
 	struct map causes; /* by span_key(), until they are written */
-	struct map threads;
+	struct map threads; /* by track */
+	struct map known_threads; /* the same, by pid and tid, which spares finding the track */
+	VECTOR(struct item *) spare;
 };
 
 static uint64_t span_key(const struct ktr_event *event, uint64_t span)
@@ -79,10 +85,16 @@ static void keep(struct kept_event *kept, const struct ktr_event *event)
 static struct thread *thread_of(struct spans *spans, const struct item *item)
 {
 	const struct ktr_event *event = &item->begin.event;
-	const struct track *track = tracks_thread(spans->tracks, ktr_process(event), event->tid);
-	struct thread *thread = map_get_or_add(&spans->threads, track->id, sizeof(*thread));
+	uint64_t key = (uint64_t)ktr_process(event) << 32 | event->tid;
+	struct thread *thread = map_get(&spans->known_threads, key);
+	const struct track *track;
 
+	if (thread)
+		return thread;
+	track = tracks_thread(spans->tracks, ktr_process(event), event->tid);
+	thread = map_get_or_add(&spans->threads, track->id, sizeof(*thread));
 	thread->track = track;
+	map_put(&spans->known_threads, key, thread);
 	return thread;
 }
 
@@ -103,11 +115,10 @@ static void write_beside(struct spans *spans, const struct ktr_event *event,
 			 slice);
 }
 
-/* Frees @item. @track is NULL for a slice that does not nest. */
-static void write_item(struct spans *spans, struct item *item, const struct track *track)
+/* @track is NULL for a slice that does not nest. */
+static void write_slice(struct spans *spans, const struct item *item, const struct track *track)
 {
 	const struct ktr_event *event = &item->begin.event;
-	uint64_t key = span_key(event, event->span);
 	struct arguments arguments;
 	const struct slice slice = {
 		.start = event->time,
@@ -124,22 +135,31 @@ static void write_item(struct spans *spans, struct item *item, const struct trac
 
 	arguments.count = 0;
 	describe_arguments(&arguments, spans->tracks->reader, event,
-			   item->end ? &item->end->event : NULL);
+			   item->has_end ? &item->end.event : NULL);
 	add_text(&arguments, "note", item->note);
 	if (track)
 		viewer_slice(spans->tracks->viewer, track, &slice);
 	else
 		write_beside(spans, event, &slice);
+}
+
+/* Frees @item. */
+static void write_item(struct spans *spans, struct item *item, const struct track *track)
+{
+	const struct ktr_event *event = &item->begin.event;
+	uint64_t key = span_key(event, event->span);
+
+	if (viewer_shows(spans->tracks->viewer, event->time, item->end_time - event->time))
+		write_slice(spans, item, track);
 	if (map_get(&spans->causes, key) == item)
 		map_remove(&spans->causes, key);
 	free(item->flows_out.items);
-	free(item->end);
-	free(item);
+	*vector_add(&spans->spare) = item;
 }
 
 static bool ends_elsewhere(const struct item *item)
 {
-	return item->end && item->end->event.tid != item->begin.event.tid;
+	return item->has_end && item->end.event.tid != item->begin.event.tid;
 }
 
 static bool push(struct thread *thread, const struct item *item)
@@ -200,12 +220,11 @@ static void close_item(struct spans *spans, struct item *item, const struct ktr_
 {
 	map_remove(&spans->open, pair_key(&item->begin.event));
 	item->end_time = MAX(time, item->begin.event.time);
-	if (end) {
-		item->end = xcalloc(1, sizeof(*item->end));
-		keep(item->end, end);
-	} else {
+	item->has_end = end;
+	if (end)
+		keep(&item->end, end);
+	else
 		item->note = "its end was not recorded";
-	}
 	if (!item->in_window) {
 		struct thread *thread = thread_of(spans, item);
 
@@ -230,19 +249,47 @@ size_t spans_link_causes(struct spans *spans, const struct ktr_event *event, uin
 	return count;
 }
 
+static struct item *new_item(struct spans *spans)
+{
+	struct item *item;
+
+	if (!spans->spare.count)
+		return xcalloc(1, sizeof(*item));
+	item = spans->spare.items[--spans->spare.count];
+	memset(item, 0, offsetof(struct item, begin));
+	return item;
+}
+
+/*
+ * First an item, and when that has had time to come, its place among the causes. Unless this is
+ * inlined, gcc finds that it has no effect, and drops the call.
+ */
+static ALWAYS_INLINE void fetch_ahead(const struct spans *spans)
+{
+	const struct item *far = spans->window[(spans->serial + FETCH_AHEAD) % WINDOW];
+	const struct item *near = spans->window[(spans->serial + FETCH_AHEAD / 2) % WINDOW];
+
+	for (size_t at = 0; far && at < sizeof(*far); at += CACHE_LINE)
+		__builtin_prefetch((const char *)far + at);
+	if (near)
+		map_prefetch(&spans->causes, span_key(&near->begin.event, near->begin.event.span));
+}
+
 static struct item *add_item(struct spans *spans, const struct ktr_event *event, bool instant)
 {
 	struct item **slot = &spans->window[spans->serial % WINDOW];
-	struct item *item = xcalloc(1, sizeof(*item));
+	struct item *item = new_item(spans);
 	uint64_t key = span_key(event, event->span);
 	const struct item *namesake;
 
+	fetch_ahead(spans);
 	keep(&item->begin, event);
 	item->instant = instant;
 	item->end_time = instant ? event->time : OPEN;
 	item->serial = spans->serial++;
 	item->in_window = true;
 	item->flows_in_count = spans_link_causes(spans, event, event->time, item->flows_in);
+	map_prefetch(&spans->causes, key);
 	if (*slot)
 		leave_window(spans, *slot);
 	*slot = item;
@@ -318,6 +365,10 @@ void spans_finish(struct spans *spans, uint64_t time)
 	for (size_t i = 0; i < open.count; i++)
 		close_item(spans, open.items[i], NULL, time);
 	free(open.items);
+	for (size_t i = 0; i < spans->spare.count; i++)
+		free(spans->spare.items[i]);
+	free(spans->spare.items);
+	map_clear(&spans->known_threads, NULL);
 	map_clear(&spans->open, NULL);
 	map_clear(&spans->causes, NULL);
 	map_clear(&spans->threads, free_thread);

@@ -4,27 +4,6 @@
 /* The JSON has only processes and threads, so other tracks pose as those. */
 #define FIRST_TRACK_ID (VIEWER_SPARE_IDS + 1000000)
 
-void add_number(struct arguments *arguments, const char *name, enum argument_type type,
-		uint64_t number)
-{
-	struct argument *argument = &arguments->items[arguments->count];
-
-	if (arguments->count == SLICE_ARGUMENTS)
-		return;
-	arguments->count++;
-	*argument = (struct argument){ .type = type, .number = number };
-	for (size_t i = 0; name[i] && i + 1 < sizeof(argument->name); i++)
-		argument->name[i] = name[i];
-}
-
-void add_text(struct arguments *arguments, const char *name, const char *text)
-{
-	if (!text || !*text || arguments->count == SLICE_ARGUMENTS)
-		return;
-	add_number(arguments, name, ARGUMENT_TEXT, 0);
-	arguments->items[arguments->count - 1].text = text;
-}
-
 const char *track_unit_name(enum track_unit unit)
 {
 	static const char *const names[] = {
@@ -64,29 +43,40 @@ void viewer_name_task(struct viewer *viewer, const struct track *track, const ch
 	viewer->ops->name_task(viewer, track, name);
 }
 
+bool viewer_shows(const struct viewer *viewer, uint64_t start, uint64_t duration)
+{
+	const struct time_range *range = viewer->options.range;
+
+	return !range || (start <= range->to && add_capped(start, duration) >= range->from);
+}
+
 void viewer_slice(struct viewer *viewer, const struct track *track, const struct slice *slice)
 {
-	viewer->ops->slice(viewer, track, slice);
+	if (viewer_shows(viewer, slice->start, slice->duration))
+		viewer->ops->slice(viewer, track, slice);
 }
 
 void viewer_counter(struct viewer *viewer, const struct track *track, const char *name,
 		    uint64_t time, int64_t value)
 {
-	viewer->ops->counter(viewer, track, name, time, value);
+	if (viewer_shows(viewer, time, 0))
+		viewer->ops->counter(viewer, track, name, time, value);
 }
 
 void viewer_switch(struct viewer *viewer, const struct sched_switch *change)
 {
-	viewer->ops->sched_switch(viewer, change);
+	if (viewer_shows(viewer, change->time, 0))
+		viewer->ops->sched_switch(viewer, change);
 }
 
 void viewer_wakeup(struct viewer *viewer, const struct sched_wakeup *wakeup)
 {
-	viewer->ops->sched_wakeup(viewer, wakeup);
+	if (viewer_shows(viewer, wakeup->time, 0))
+		viewer->ops->sched_wakeup(viewer, wakeup);
 }
 
 void viewer_sample(struct viewer *viewer, const struct cpu_sample *sample)
 {
-	if (viewer->ops->sample)
+	if (viewer->ops->sample && viewer_shows(viewer, sample->time, 0))
 		viewer->ops->sample(viewer, sample);
 }

@@ -15,6 +15,7 @@
 
 #include "trace/stack.h"
 #include "util/error.h"
+#include "views/export/bulk.h"
 
 enum viewer_format {
 	VIEWER_PERFETTO,
@@ -65,11 +66,14 @@ enum argument_type {
 };
 
 struct argument {
-	char name[32];
+	const char *name;
 	enum argument_type type;
+	bool of_end; /* ARGUMENT_OF_END goes before its name */
 	uint64_t number;
 	const char *text;
 };
+
+#define ARGUMENT_OF_END "end_"
 
 #define SLICE_ARGUMENTS 32
 
@@ -78,11 +82,22 @@ struct arguments {
 	struct argument items[SLICE_ARGUMENTS];
 };
 
-void add_number(struct arguments *arguments, const char *name, enum argument_type type,
-		uint64_t number);
+/* Neither of these copies a name or a text. */
+static inline void add_number(struct arguments *arguments, const char *name,
+			      enum argument_type type, uint64_t number)
+{
+	if (arguments->count < SLICE_ARGUMENTS)
+		arguments->items[arguments->count++] =
+			(struct argument){ name, type, .number = number };
+}
 
-/* Adds nothing for NULL or an empty text. The text is not copied. */
-void add_text(struct arguments *arguments, const char *name, const char *text);
+/* Adds nothing for NULL or an empty text. */
+static inline void add_text(struct arguments *arguments, const char *name, const char *text)
+{
+	if (text && *text && arguments->count < SLICE_ARGUMENTS)
+		arguments->items[arguments->count++] =
+			(struct argument){ name, ARGUMENT_TEXT, .text = text };
+}
 
 struct slice {
 	uint64_t start;
@@ -132,6 +147,10 @@ struct viewer_options {
 	enum viewer_axis axis;
 	uint64_t start;
 	const char *kernel_release; /* or NULL */
+	const struct time_range *range; /* what lies wholly outside it is left out; or NULL */
+	/* Only Perfetto's format takes these. */
+	bool compress;
+	struct bulk *bulk; /* is told the size of each packet, before compression; or NULL */
 };
 
 struct viewer;
@@ -145,6 +164,9 @@ int viewer_finish(struct viewer *viewer, struct error *error);
 void viewer_add_track(struct viewer *viewer, struct track *track, const struct track *parent,
 		      const char *name);
 void viewer_name_task(struct viewer *viewer, const struct track *track, const char *name);
+
+/* Whether any of this time is in the options' range. */
+bool viewer_shows(const struct viewer *viewer, uint64_t start, uint64_t duration);
 
 void viewer_slice(struct viewer *viewer, const struct track *track, const struct slice *slice);
 

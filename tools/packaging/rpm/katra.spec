@@ -20,7 +20,7 @@ ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc make binutils-devel scdoc vulkan-headers /usr/bin/protoc-c
 BuildRequires:  pkgconfig(libdebuginfod) pkgconfig(libdw) pkgconfig(libelf) pkgconfig(liblzma)
 BuildRequires:  pkgconfig(libmnl) pkgconfig(libprotobuf-c) pkgconfig(libzstd) pkgconfig(yajl)
-BuildRequires:  pkgconfig(zlib)
+BuildRequires:  pkgconfig(libdeflate) pkgconfig(zlib)
 %ifarch x86_64
 %if 0%{?suse_version}
 BuildRequires:  gcc-32bit glibc-devel-32bit mingw32-cross-gcc mingw64-cross-gcc
