@@ -205,6 +205,7 @@ static void print_table(const struct ktr_reader *reader, const struct tally *tal
 	printf("kernel    %s\n",
 	       ktr_source(reader) == SOURCE_MODULE ? "recorded" : source_words(ktr_source(reader)));
 	print_property(reader, "groups", "groups");
+	print_property(reader, "floods", "floods");
 	print_property(reader, "missing", "missing_sources");
 	printf("file      %s, format %u, %s\n", format_bytes(summary->bytes).text, summary->version,
 	       summary->complete ? "complete" : "incomplete: its end is missing");

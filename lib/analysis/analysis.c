@@ -9,6 +9,7 @@
 #include "analysis/frames/freeze.h"
 #include "analysis/frames/rhythms.h"
 #include "analysis/gpu/log.h"
+#include "analysis/timeline/floods.h"
 #include "analysis/timeline/tracker.h"
 
 /*
@@ -33,6 +34,11 @@ struct analyser {
 	struct call_totals totals;
 	struct request_graph requests;
 };
+
+static bool is_sum(unsigned int kind)
+{
+	return kind == KATRA_KIND_READ_SUM || kind == KATRA_KIND_WRITE_SUM;
+}
 
 struct analyser *analyser_new(struct dictionary *dictionary, const struct analysis_options *options)
 {
@@ -59,7 +65,7 @@ struct analyser *analyser_new(struct dictionary *dictionary, const struct analys
 	for (unsigned int kind = 0; kind <= UINT8_MAX; kind++)
 		analyser->beyond_timeline[kind] = frame_kind_matters(kind) || frames_want(kind) ||
 						  engine_wants(kind) || freeze_wants(kind) ||
-						  gpu_log_wants(kind);
+						  gpu_log_wants(kind) || is_sum(kind);
 	return analyser;
 }
 
@@ -69,6 +75,23 @@ void analyser_open_span(struct analyser *analyser, const struct ktr_event *begin
 	tracker_begin(&analyser->tracker, begin);
 }
 
+static void count_sum(struct analyser *analyser, const struct ktr_event *event)
+{
+	const struct katra_sum_payload *sum = KTR_PAYLOAD(event, SUM, sum);
+	struct scope scope;
+
+	if (!sum)
+		return;
+	scope = scope_of_sum(event);
+	if (analysis_covers(&analyser->options,
+			    excess(excess(event->time, sum->age_ns), sum->duration_ns),
+			    sum->duration_ns))
+		call_totals_add_sum(&analyser->totals, &scope, sum);
+	if (event->kind == KATRA_KIND_READ_SUM)
+		file_use_add(&analyser->frames.phases.files,
+			     &(struct file_use){ .bytes = (uint32_t)sum->bytes });
+}
+
 static void feed_later_stages(struct analyser *analyser, const struct ktr_event *event)
 {
 	struct tracker *tracker = &analyser->tracker;
@@ -76,7 +99,9 @@ static void feed_later_stages(struct analyser *analyser, const struct ktr_event 
 
 	if (gpu_log_wants(event->kind))
 		gpu_log_event(&analyser->gpu, event);
-	if (engine_wants(event->kind))
+	if (is_sum(event->kind))
+		count_sum(analyser, event);
+	else if (engine_wants(event->kind))
 		engine_event(&analyser->analysis->engine, tracker->timeline.dictionary, event);
 	else if (frames_want(event->kind))
 		frames_event(&analyser->frames, event);

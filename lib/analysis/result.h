@@ -303,6 +303,7 @@ struct call {
 	char *name;
 	bool waits; /* its purpose is to wait */
 	uint64_t count;
+	uint64_t summed; /* of those, the calls in floods, which have no events of their own */
 	uint64_t total_ns;
 	uint64_t max_ns;
 };

@@ -4,6 +4,7 @@
 #define KATRA_TRACE_EVENT_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include <katra/payloads.h>
@@ -66,6 +67,19 @@ static inline uint32_t ktr_process(const struct ktr_event *event)
 /* Likewise for a view of it: KTR_VIEW(event, VULKAN, vulkan.gpu_work). */
 #define KTR_VIEW(event, id, view) \
 	((event)->payload_type == KATRA_PAYLOAD_##id ? &(event)->payload->view : NULL)
+
+/* When a begin's call began. That of a long call in a flood is written only with its end. */
+static inline uint64_t ktr_begin_time(const struct ktr_event *event)
+{
+	const struct katra_file_payload *file = KTR_PAYLOAD(event, FILE, file);
+	bool is_transfer =
+		event->kind == KATRA_KIND_FILE_READ || event->kind == KATRA_KIND_FILE_WRITE;
+
+	if (!is_transfer || !file || event->phase != KATRA_PHASE_BEGIN ||
+	    !(file->flags & KATRA_FILE_LATE) || event->estimate.cost_ns > event->time)
+		return event->time;
+	return event->time - event->estimate.cost_ns;
+}
 
 /* Room for any record. */
 union ktr_record {

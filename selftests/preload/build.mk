@@ -18,7 +18,7 @@ $(PRELOAD_TESTS)/$(2)-$(1)-variant: selftests/preload/$(2).c selftests/preload/w
 
 SELFTESTS += $(PRELOAD_TESTS)/$(2)-$(1) $(PRELOAD_TESTS)/$(2)-$(1)-variant
 endef
-$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes wakers allocator,\
+$(foreach f,$(FLAVOURS),$(foreach p,files threads peers bursts processes wakers allocator floods,\
 	$(eval $(call preload_test_rules,$(f),$(p)))))
 
 $(PRELOAD_TESTS)/mock_libc-%.so: $(B)/obj/%/selftests/preload/mock_libc.c.o
@@ -29,7 +29,12 @@ SELFTESTS += $(FLAVOURS:%=$(PRELOAD_TESTS)/mock_libc-%.so)
 $(PRELOAD_TESTS)/own_preload.so: $(call objects,native,selftests/preload/own_preload.c)
 	$(call link,native,-shared)
 
+$(PRELOAD_TESTS)/slow_pread.so: $(call objects,native,selftests/preload/slow_pread.c)
+	$(call link,native,-shared)
+
+$(eval $(call emitting_program,native,tiny-reads,selftests/preload/tiny_reads.c))
+
 $(PRELOAD_TESTS)/cost: $(call objects,native,selftests/preload/cost.c)
 	$(call link,native)
 
-SELFTESTS += $(PRELOAD_TESTS)/own_preload.so $(PRELOAD_TESTS)/cost
+SELFTESTS += $(PRELOAD_TESTS)/own_preload.so $(PRELOAD_TESTS)/slow_pread.so $(PRELOAD_TESTS)/cost

@@ -114,7 +114,7 @@ os.read(fd, 3)
                 self.assertNotEqual(parent[2], child[2])
 
     def test_in_a_signal_handler(self):
-        sizes = Counter(self.reads(self.run_scenario("signals"), "result"))
+        sizes = Counter(self.reads(self.run_scenario("signals", flags=["--every-call"]), "result"))
         self.assertEqual(sizes, {(7,): 300, (8,): int(self.output)})
 
     def test_before_main(self):

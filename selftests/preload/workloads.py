@@ -2,6 +2,7 @@
 """Runs files.c and threads.c under katra record."""
 
 import unittest
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,13 @@ class Workload(unittest.TestCase):
         for path in self.data, self.other:
             Path(path).write_text(("x" * 99 + "\n") * 1000)
 
-    def record(self, *command: ktest.Word, events: str = "+app",
+    def record(self, *command: ktest.Word, events: str = "+app", flags: Sequence[str] = (),
                **options: Any) -> list[spans.Call]:
         """Keeps what the command printed in self.output, and all events in self.events."""
         trace = ktest.scratch() / "test.ktr"
         kernel = "--require-kernel" if ktest.GUEST else "--source=none"
-        done = ktest.run(self.katra, "record", "-q", kernel, "-o", trace, "--events", events, "--",
-                         *command, cwd=self.folder, **options)
+        done = ktest.run(self.katra, "record", "-q", kernel, "-o", trace, "--events", events,
+                         *flags, "--", *command, cwd=self.folder, **options)
         self.assertEqual(done.stderr, "")
         self.assertEqual(ktest.info(trace)["lost"], 0)
         self.output, self.events = done.stdout, ktest.dump(trace)

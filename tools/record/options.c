@@ -28,6 +28,7 @@ enum {
 	FOLLOW,
 	LIVE,
 	NO_PAGE,
+	EVERY_CALL,
 };
 
 static const struct option long_options[] = {
@@ -50,6 +51,7 @@ static const struct option long_options[] = {
 	{ "follow", no_argument, NULL, FOLLOW },
 	{ "live", required_argument, NULL, LIVE },
 	{ "no-page", no_argument, NULL, NO_PAGE },
+	{ "every-call", no_argument, NULL, EVERY_CALL },
 	{},
 };
 
@@ -139,6 +141,9 @@ static void take_option(struct record_options *options, int option)
 		break;
 	case NO_PAGE:
 		options->page = false;
+		break;
+	case EVERY_CALL:
+		options->session.every_call = true;
 		break;
 	case REQUIRE_KERNEL:
 		use_kernel(options, KERNEL_REQUIRED);
@@ -291,6 +296,8 @@ const struct command record_command = {
 		"                        on:  app sched fault block reclaim io_uring vulkan opengl gpu file\n"
 		"                             sync wine stack\n"
 		"                        off: commands alloc syscall minor_fault d3d12\n"
+		"  --every-call        record each read and write. Otherwise, above 1,000 short ones a\n"
+		"                      second on a file, they become counts and total times\n"
 		"  -q, --quiet         no progress line and no summary, only warnings\n"
 		"  --live FILE         keep one line about the latest hitch in FILE, for MangoHud to show\n"
 		"  --follow            wait until every descendant has exited, for a game that starts slowly\n"

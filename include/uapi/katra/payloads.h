@@ -28,7 +28,8 @@
 	X(13, DECOMPRESS, decompress, 32) \
 	X(14, RAW, raw, 32)               \
 	X(23, NAMED, named, 16)           \
-	X(24, CALLS, calls, 40)
+	X(24, CALLS, calls, 40)           \
+	X(28, SUM, sum, 56)
 
 #define KATRA_PAYLOADS(X)         \
 	KATRA_PROGRAM_PAYLOADS(X) \
@@ -55,6 +56,7 @@ enum katra_payload_type {
 #define KATRA_FILE_STREAM 0x1 /* a device or a FIFO: waiting for it is no disk I/O */
 #define KATRA_FILE_STDIO 0x2
 #define KATRA_FILE_TOUCHED 0x4 /* a large read, to whose every page Wine has just written */
+#define KATRA_FILE_LATE 0x8 /* its begin was written with its end; the estimate is how late */
 
 struct katra_file_payload {
 	__aligned_u64 file; /* the path's key */
@@ -63,6 +65,23 @@ struct katra_file_payload {
 	__u32 flags;
 	__u32 pad;
 	__katra_s64 result; /* bytes, a status code, or -1 */
+};
+
+/* A file is flooded at more short calls a second than this. A short call is within both limits. */
+#define KATRA_FLOOD_CALLS 1000
+#define KATRA_SUMMED_BYTES 16384
+#define KATRA_SUMMED_NS 100000
+
+/* Short reads or writes of a flooded file by one thread, which have no events of their own. */
+struct katra_sum_payload {
+	__aligned_u64 file; /* the path's key */
+	__u32 count;
+	__u32 tid; /* the record's own is another, if that thread ended the process */
+	__aligned_u64 bytes;
+	__aligned_u64 total_ns; /* inside the calls */
+	__aligned_u64 longest_ns;
+	__aligned_u64 duration_ns; /* from the first one's start to the last one's end */
+	__aligned_u64 age_ns; /* from there to the record's time */
 };
 
 struct katra_mem_payload {
@@ -545,6 +564,14 @@ struct katra_client_payload {
 	X(calls, scans, 36, UNSIGNED, "")            \
 	X(calls, purpose, 38, UNSIGNED, "")          \
 	X(calls, timed_out, 39, UNSIGNED, "")        \
+	X(sum, file, 0, KEY, "path")                 \
+	X(sum, count, 8, UNSIGNED, "")               \
+	X(sum, tid, 12, UNSIGNED, "")                \
+	X(sum, bytes, 16, UNSIGNED, "")              \
+	X(sum, total_ns, 24, UNSIGNED, "")           \
+	X(sum, longest_ns, 32, UNSIGNED, "")         \
+	X(sum, duration_ns, 40, UNSIGNED, "")        \
+	X(sum, age_ns, 48, UNSIGNED, "")             \
 	X(job, ring, 0, KEY, "ring_name")            \
 	X(job, latency_ns, 8, UNSIGNED, "")          \
 	X(job, on_ring_ns, 16, UNSIGNED, "")         \

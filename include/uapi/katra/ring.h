@@ -67,7 +67,12 @@ struct katra_ring {
 	__u32 clock;		/* enum katra_clock */
 	__u32 table_size;
 	__u32 body_size;
-	__u32 reserved[10];
+	/*
+	 * A recorder that takes sums in the place of a flood of calls keeps the clock's rate here.
+	 * While it is 0, every call is written.
+	 */
+	__u32 sum_ticks_per_ms;
+	__u32 reserved[9];
 };
 
 /* What a program holds, read-only, to learn whether it is being recorded. */

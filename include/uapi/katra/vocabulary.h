@@ -143,7 +143,9 @@
 	X(197, PRESSURE, "pressure", LINUX, "recorder")                             \
 	X(198, CPU_USER, "cpu_user", LINUX, "recorder")                             \
 	X(199, DISK_USER, "disk_user", LINUX, "recorder")                           \
-	X(200, WAKER, "waker", LINUX, "preload")
+	X(200, WAKER, "waker", LINUX, "preload")                                    \
+	X(201, READ_SUM, "read_sum", LINUX, "preload")                              \
+	X(202, WRITE_SUM, "write_sum", LINUX, "preload")
 
 /* The tables below are X(index, identifier, name). */
 

@@ -17,17 +17,38 @@ static struct call *new_call(struct dictionary *dictionary, const struct scope *
 	return call;
 }
 
-void call_totals_add(struct call_totals *totals, const struct scope *scope, uint64_t duration)
+/* NULL if there are too many. */
+static inline struct call *find_call(struct call_totals *totals, const struct scope *scope)
 {
 	uint64_t key = scope_name_key(scope);
 	struct call *call = map_get(&totals->calls, key);
 
-	if (unlikely(!call)) {
-		if (totals->calls.count >= CALLS_MAX)
-			return;
+	if (unlikely(!call) && totals->calls.count < CALLS_MAX) {
 		call = new_call(totals->dictionary, scope);
 		map_put(&totals->calls, key, call);
 	}
+	return call;
+}
+
+void call_totals_add_sum(struct call_totals *totals, const struct scope *scope,
+			 const struct katra_sum_payload *sum)
+{
+	struct call *call = sum->count ? find_call(totals, scope) : NULL;
+
+	if (!call)
+		return;
+	call->count += sum->count;
+	call->summed += sum->count;
+	call->total_ns = add_capped(call->total_ns, sum->total_ns);
+	call->max_ns = MAX(call->max_ns, sum->longest_ns);
+}
+
+void call_totals_add(struct call_totals *totals, const struct scope *scope, uint64_t duration)
+{
+	struct call *call = find_call(totals, scope);
+
+	if (!call)
+		return;
 	call->count++;
 	call->total_ns = add_capped(call->total_ns, duration);
 	call->max_ns = MAX(call->max_ns, duration);

@@ -13,6 +13,8 @@ struct call_totals {
 };
 
 void call_totals_add(struct call_totals *totals, const struct scope *scope, uint64_t duration);
+void call_totals_add_sum(struct call_totals *totals, const struct scope *scope,
+			 const struct katra_sum_payload *sum);
 void call_totals_finish(struct call_totals *totals, struct analysis *analysis);
 
 #endif

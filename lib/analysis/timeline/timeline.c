@@ -270,25 +270,33 @@ struct thread *timeline_split(struct timeline *timeline, const struct ktr_event 
 	return thread;
 }
 
+/* The second part keeps the number, since links lead to an interval's end. */
+void timeline_divide(struct timeline *timeline, struct interval *interval, uint64_t time)
+{
+	struct interval first;
+
+	if (time <= interval->start || time >= interval->end)
+		return;
+	first = *interval;
+	first.end = time;
+	first.finishes = false;
+	first.fault_ends = false;
+	interval->start = time;
+	interval->prev = timeline->next;
+	timeline_add(timeline, &first);
+}
+
 struct interval *timeline_since(struct timeline *timeline, const struct thread *thread,
 				uint64_t time)
 {
-	struct interval *interval, first;
+	struct interval *interval;
 	uint64_t sequence = thread->now.prev;
 
 	while ((interval = timeline_interval(timeline, sequence)) && interval->start > time &&
 	       spend(&timeline->budget, 1))
 		sequence = interval->prev;
-	/* The second part keeps the number, since links lead to an interval's end. */
-	if (interval && interval->start < time && time < interval->end) {
-		first = *interval;
-		first.end = time;
-		first.finishes = false;
-		first.fault_ends = false;
-		interval->start = time;
-		interval->prev = timeline->next;
-		timeline_add(timeline, &first);
-	}
+	if (interval)
+		timeline_divide(timeline, interval, time);
 	return timeline_interval(timeline, thread->now.prev);
 }
 

@@ -140,6 +140,9 @@ void timeline_close(struct timeline *timeline, struct thread *thread, uint64_t t
 /* The same for the thread of a program's own event, and returns that thread. */
 struct thread *timeline_split(struct timeline *timeline, const struct ktr_event *event);
 
+/* If @time lies inside a finished interval, that keeps only the part from then on. */
+void timeline_divide(struct timeline *timeline, struct interval *interval, uint64_t time);
+
 /*
  * Cuts the thread's finished intervals at @time, so that those after it can be marked. Returns the
  * latest one, or NULL.

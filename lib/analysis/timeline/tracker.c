@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/timeline/tracker.h"
 
+#include "analysis/timeline/floods.h"
 #include "analysis/timeline/signals.h"
 #include "analysis/timeline/slow.h"
 #include "analysis/wine/reads.h"
@@ -78,6 +79,14 @@ static void on_kind(struct tracker *tracker, const struct ktr_event *event)
 		break;
 	case KATRA_KIND_FILE_READ:
 		note_touched_read(&tracker->timeline, event);
+		floods_begin(&tracker->timeline, event);
+		break;
+	case KATRA_KIND_FILE_WRITE:
+		floods_begin(&tracker->timeline, event);
+		break;
+	case KATRA_KIND_READ_SUM:
+	case KATRA_KIND_WRITE_SUM:
+		floods_sum(&tracker->timeline, event);
 		break;
 	case KATRA_KIND_SIGNAL_SEND:
 		signals_sent(&tracker->timeline, event);

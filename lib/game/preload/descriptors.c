@@ -27,6 +27,7 @@ static struct slot {
 } slots[SLOTS];
 
 static uint32_t generation;
+uint32_t fd_changes;
 
 static size_t description_size(size_t length)
 {
@@ -160,6 +161,7 @@ uint64_t fd_opened(int fd, const char *path, size_t length)
 	struct description description;
 
 	describe(fd, path, length, &description);
+	fd_note_change();
 	return key_of(fd, &description);
 }
 
@@ -196,12 +198,14 @@ void fd_forget(int fd)
 
 	if (load_acquire(&slot->fd_plus_one) == fd + 1U)
 		store_release(&slot->fd_plus_one, 0);
+	fd_note_change();
 	channel_forget(fd);
 }
 
 void fd_forget_all(void)
 {
 	__atomic_add_fetch(&generation, 1, __ATOMIC_RELEASE);
+	fd_note_change();
 	channel_forget_all();
 }
 

@@ -9,6 +9,8 @@
 
 #include "phrase.h"
 
+#pragma GCC visibility push(hidden)
+
 /* The longest path that is kept without asking the kernel again. */
 #define FD_PATH_MAX 368
 
@@ -35,6 +37,15 @@ void fd_add_path(int fd, struct phrase *phrase);
 /* The name of a nameless fd's other end is kept until the fd is forgotten. */
 void fd_keep_peer(int fd, const struct phrase *peer);
 bool fd_recall_peer(int fd, struct phrase *peer);
+
+/* Even, and different once any fd may have come to stand for another file. Atomic. */
+extern uint32_t fd_changes;
+
+static inline void fd_note_change(void)
+{
+	__atomic_add_fetch(&fd_changes, 2, __ATOMIC_RELEASE);
+}
+
 /* To be called whether or not anything is recording. */
 void fd_forget(int fd);
 void fd_forget_all(void);
@@ -43,5 +54,7 @@ void fd_forget_all(void);
 size_t fd_link(int fd, char *text, size_t size);
 /* -1 if there is none. */
 int stream_fd(FILE *stream);
+
+#pragma GCC visibility pop
 
 #endif

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* A child tells its parent what it executes. It may be one of vfork(), so it writes no event. */
+/*
+ * A process writes its sums, and a child tells its parent what it executes. It may be one of
+ * vfork(), so that takes no event.
+ */
 #include <unistd.h>
 
 #include "commands.h"
+#include "sums.h"
 
-static void note_command(const char *path, const char *const *arguments)
+static void before_exec(const char *path, const char *const *arguments)
 {
 	struct phrase *command = PHRASE(COMMAND_MAX);
 
+	sums_write_all(false);
 	if (!children_expected())
 		return;
 	phrase_add_command(command, path, arguments);
@@ -18,7 +23,7 @@ static void note_command(const char *path, const char *const *arguments)
 #define LIST_HOOK(name)                                                                \
 	JUMP_HOOK(name, const char *path, const char *a, const char *b, const char *c) \
 	{                                                                              \
-		note_command(path, (const char *const[]){ a, b, c, NULL });            \
+		before_exec(path, (const char *const[]){ a, b, c, NULL });             \
 		return real_function(&real_##name);                                    \
 	}
 
@@ -29,7 +34,7 @@ LIST_HOOK(execle)
 #define VECTOR_HOOK(name)                                               \
 	JUMP_HOOK(name, const char *path, const char *const *arguments) \
 	{                                                               \
-		note_command(path, arguments);                          \
+		before_exec(path, arguments);                           \
 		return real_function(&real_##name);                     \
 	}
 

@@ -97,6 +97,24 @@ static inline void *real_function(struct real *real)
 
 #define REAL(name) ((__typeof__(&hook_##name))real_function(&real_##name))
 
+/*
+ * For the few hooks so frequent that REAL()'s test matters. DIRECT() is one jump: at first to a
+ * function that looks the real one up, and puts it in its own place.
+ */
+#define DIRECT_HOOK(name, type, argument)                     \
+	static int first_##name(type argument);               \
+	static int (*direct_##name)(type) = first_##name;     \
+	DEFINE_REAL(name);                                    \
+	EXPORT int hook_##name(type argument) __asm__(#name); \
+	static int first_##name(type argument)                \
+	{                                                     \
+		store_release(&direct_##name, REAL(name));    \
+		return REAL(name)(argument);                  \
+	}                                                     \
+	int hook_##name(type argument)
+
+#define DIRECT(name) __atomic_load_n(&direct_##name, __ATOMIC_RELAXED)
+
 /* Why the calling thread may have to stay silent. */
 struct silence {
 	bool any;
@@ -126,6 +144,8 @@ const char *numbered(char *buffer, size_t size, const char *prefix, uint32_t num
 
 /* libc's syscall(), past our own hook. It sets errno. */
 long plain_syscall(long number, long a, long b, long c, long d);
+/* Fresh private memory, likewise. NULL on failure. */
+void *plain_map(size_t size);
 
 #pragma GCC visibility pop
 

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "sums.h"
 #include "wait.h"
 
 /* A timespec or a timeval, as the plain calls take it and as i386's calls for 64-bit time do. */
@@ -31,6 +32,7 @@ struct span_of_time64 {
                                                                                       \
 		if (!recording_sync())                                                \
 			return real_call;                                             \
+		sums_before_wait();                                                   \
 		named.key = katra_write_string(name, strlen(name));                   \
 		named.value = duration_ns;                                            \
 		span = katra_span_id();                                               \

@@ -4,6 +4,7 @@
 #define KATRA_PRELOAD_SLOW_H
 
 #include "hook.h"
+#include "sums.h"
 #include "util/clock.h"
 
 /* Above a round trip to an idle server, and below what makes a frame late. */
@@ -17,6 +18,8 @@ struct slow_call {
 
 static inline struct slow_call slow_begin(const char *name, bool timed)
 {
+	if (timed)
+		sums_before_wait();
 	return (struct slow_call){ name, timed ? monotonic_ns() : 0 };
 }
 

@@ -117,6 +117,7 @@ static void read_begin(struct file_call *call, FILE *stream, size_t length)
 		slow = slow_begin("read", !call.stored && recording_sync());      \
 		got = real_call;                                                  \
 		IF_SLOW(slow, peer_transferred(&slow, stream_fd(stream), false)); \
+		call.read_ahead = buffered(stream);                               \
 		done = bytes;                                                     \
 		file_end(&call, !done && ferror_unlocked(stream) ? -1 : done);    \
 		return got;                                                       \

@@ -8,6 +8,7 @@
 #include "commands.h"
 #include "descriptors.h"
 #include "sandbox.h"
+#include "sums.h"
 #include "wait.h"
 
 struct subprocess {
@@ -18,6 +19,7 @@ struct subprocess {
 static void begin(struct subprocess *call, const char *name, enum katra_calls_purpose purpose,
 		  uint64_t object)
 {
+	sums_before_wait();
 	*call = (struct subprocess){ katra_span_id(),
 				     { .call = katra_write_string(name, strlen(name)),
 				       .object = object,

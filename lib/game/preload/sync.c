@@ -118,12 +118,13 @@ static unsigned int mutex_word(const pthread_mutex_t *lock)
 }
 
 static NOINLINE int lock_held_mutex(pthread_mutex_t *lock);
+static NOINLINE int unlock_wanted_mutex(pthread_mutex_t *lock);
 
-HOOK(int, pthread_mutex_lock, pthread_mutex_t *lock)
+DIRECT_HOOK(pthread_mutex_lock, pthread_mutex_t *, lock)
 {
-	if (katra_group_enabled(KATRA_GROUP_SYNC) && mutex_word(lock))
+	if (unlikely(mutex_word(lock)))
 		return lock_held_mutex(lock);
-	return REAL(pthread_mutex_lock)(lock);
+	return DIRECT(pthread_mutex_lock)(lock);
 }
 
 static int lock_held_mutex(pthread_mutex_t *lock)
@@ -138,7 +139,14 @@ static inline void unlocking(const pthread_mutex_t *lock)
 		signal_waiters(KATRA_SYNC_MUTEX, lock);
 }
 
-HOOK(int, pthread_mutex_unlock, pthread_mutex_t *lock)
+DIRECT_HOOK(pthread_mutex_unlock, pthread_mutex_t *, lock)
+{
+	if (unlikely(mutex_word(lock) > 1))
+		return unlock_wanted_mutex(lock);
+	return DIRECT(pthread_mutex_unlock)(lock);
+}
+
+static int unlock_wanted_mutex(pthread_mutex_t *lock)
 {
 	unlocking(lock);
 	return REAL(pthread_mutex_unlock)(lock);

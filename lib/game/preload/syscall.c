@@ -2,6 +2,7 @@
 /* syscall(), through which Wine, Mesa, and C++'s and Rust's own locks reach the futex. */
 #include <linux/futex.h>
 #include <linux/prctl.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "descriptors.h"
@@ -116,4 +117,17 @@ HOOK(long, syscall, long number, long a, long b, long c, long d, long e, long f)
 long plain_syscall(long number, long a, long b, long c, long d)
 {
 	return REAL(syscall)(number, a, b, c, d, 0, 0);
+}
+
+void *plain_map(size_t size)
+{
+#ifdef SYS_mmap2
+	const long number = SYS_mmap2;
+#else
+	const long number = SYS_mmap;
+#endif
+	long address = REAL(syscall)(number, 0, (long)size, PROT_READ | PROT_WRITE,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return address == -1 ? NULL : (void *)address;
 }

@@ -9,6 +9,22 @@
 #include "peer.h"
 #include "wait.h"
 
+/* Returns from the hook if the call can go where the thread's last one went. */
+#define RESUME_SUM(kind, offset, length, real_call)                                  \
+	do {                                                                         \
+		struct sum *sum;                                                     \
+		uint64_t began;                                                      \
+		ssize_t done;                                                        \
+                                                                                     \
+		if (!recording_files() ||                                            \
+		    !(sum = sum_resume(KATRA_KIND_FILE_##kind, fd, length, &began))) \
+			break;                                                       \
+		done = real_call;                                                    \
+		if (!sum_end_quickly(sum, began, done))                              \
+			transfer_end_resumed(sum, began, fd, offset, length, done);  \
+		return done;                                                         \
+	} while (0)
+
 #define TRANSFER(kind, offset, length, real_call)                                 \
 	do {                                                                      \
 		struct file_call call;                                            \
@@ -18,7 +34,7 @@
 			return real_call;                                         \
 		transfer_begin(&call, KATRA_KIND_FILE_##kind, fd, offset, length, \
 			       __builtin_return_address(0));                      \
-		MARK_CALL_IF(call.span);                                          \
+		MARK_CALL_IF(call.span || call.sum);                              \
 		done = real_call;                                                 \
 		file_end(&call, done);                                            \
 		return done;                                                      \
@@ -67,6 +83,7 @@ HOOK(ssize_t, read, int fd, void *buffer, size_t size)
 
 	if (in_wine() && wine_read(REAL(read), fd, buffer, size, &result))
 		return result;
+	RESUME_SUM(READ, AT_POSITION, size, REAL(read)(fd, buffer, size));
 	STREAM("read", READ, size, REAL(read)(fd, buffer, size));
 }
 
@@ -85,10 +102,12 @@ HOOK(ssize_t, readv, int fd, const struct iovec *vector, int count)
 #define POSITIONED_HOOKS(offset_t, pread, pread_chk, preadv, preadv2, pwrite)                 \
 	HOOK(ssize_t, pread, int fd, void *buffer, size_t size, offset_t at)                  \
 	{                                                                                     \
+		RESUME_SUM(READ, at, size, REAL(pread)(fd, buffer, size, at));                \
 		TRANSFER(READ, at, size, REAL(pread)(fd, buffer, size, at));                  \
 	}                                                                                     \
 	HOOK(ssize_t, pread_chk, int fd, void *buffer, size_t size, offset_t at, size_t room) \
 	{                                                                                     \
+		RESUME_SUM(READ, at, size, REAL(pread_chk)(fd, buffer, size, at, room));      \
 		TRANSFER(READ, at, size, REAL(pread_chk)(fd, buffer, size, at, room));        \
 	}                                                                                     \
 	HOOK(ssize_t, preadv, int fd, const struct iovec *vector, int count, offset_t at)     \
@@ -104,6 +123,7 @@ HOOK(ssize_t, readv, int fd, const struct iovec *vector, int count)
 	}                                                                                     \
 	HOOK(ssize_t, pwrite, int fd, const void *buffer, size_t size, offset_t at)           \
 	{                                                                                     \
+		RESUME_SUM(WRITE, at, size, REAL(pwrite)(fd, buffer, size, at));              \
 		TRANSFER(WRITE, at, size, REAL(pwrite)(fd, buffer, size, at));                \
 	}
 
@@ -116,6 +136,7 @@ HOOK(ssize_t, write, int fd, const void *buffer, size_t size)
 		esync_signal(__builtin_return_address(0), fd, size);
 	if (in_wine() && wine_write(fd, &(struct iovec){ (void *)buffer, size }, 1))
 		return REAL(write)(fd, buffer, size);
+	RESUME_SUM(WRITE, AT_POSITION, size, REAL(write)(fd, buffer, size));
 	STREAM("write", WRITE, size, REAL(write)(fd, buffer, size));
 }
 

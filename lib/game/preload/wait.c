@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "sums.h"
 #include "wait.h"
 
 #define WAYS 4
@@ -76,16 +77,18 @@ static void write_mutex_wait(const struct wait *wait, const pthread_mutex_t *mut
 	});
 }
 
-void watch_exit(void)
+bool watch_exit(void)
 {
-	if (has_exit_key)
-		pthread_setspecific(exit_key, &open_wait);
+	return has_exit_key && !pthread_setspecific(exit_key, &open_wait);
 }
 
 void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object)
 {
 	uintptr_t address = (uintptr_t)object;
 
+	/* Contended locks are as frequent as the calls in a flood. */
+	if (kind != KATRA_SYNC_MUTEX)
+		sums_before_wait();
 	/* A wait on Windows objects has its status there, at the end. */
 	*wait = (struct wait){ katra_span_id(),
 			       { .kind = kind, .value = kind == KATRA_SYNC_EVENT ? 0 : address } };
@@ -143,6 +146,7 @@ static void thread_ends(void *unused)
 	static THREAD_LOCAL unsigned int rounds;
 	struct wait wait = open_wait;
 
+	sums_thread_ends();
 	if (wait.span)
 		wait_end(&wait, ECANCELED);
 	if (!rounds++)

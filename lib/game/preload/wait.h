@@ -22,7 +22,7 @@ void wait_begin(struct wait *wait, enum katra_sync_kind kind, const void *object
 void wait_end(const struct wait *wait, int error);
 /* Comes before the real call, so that it precedes the waiter's end. */
 void signal_waiters(enum katra_sync_kind kind, const void *address);
-/* The calling thread's end is to be a signal to whoever joins it. */
-void watch_exit(void);
+/* The calling thread's end is to be a signal to whoever joins it. False if it cannot be. */
+bool watch_exit(void);
 
 #endif

@@ -61,6 +61,7 @@ char **properties_describe(const struct session *session, char *const *argv)
 		{ "source", xstrdup(source_name(session->source)) },
 		{ "groups", groups_format(groups) },
 		{ "missing_sources", xstrdup(session->missing_sources) },
+		{ "floods", xstrdup(session->options.every_call ? "single" : "summed") },
 		{ "clock", xstrdup(counter ? "counter" : "monotonic") },
 	};
 	char **properties = xcalloc(2 * ARRAY_SIZE(known) + 1, sizeof(*properties));

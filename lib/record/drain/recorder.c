@@ -21,6 +21,9 @@
 #define FILL_URGENT 512
 #define STACK_FILL_WEIGHT 2
 
+/* One part in this many. */
+#define RATE_TOLERANCE 100000
+
 static void count_chunk(void *context, struct ktr_chunk *chunk)
 {
 	struct recorder *recorder = context;
@@ -80,12 +83,24 @@ static void read_stats(struct recorder *recorder)
 				monotonic_ns());
 }
 
+/* Writers read the table's header for each event, so it is left alone while it is nearly right. */
+static void allow_sums(const struct drain *drain)
+{
+	struct katra_ring *table = (struct katra_ring *)drain->session->user.base;
+	uint32_t rate = timebase_ticks_per_ms(&drain->timebase), told = table->sum_ticks_per_ms;
+
+	if (rate && !drain->session->options.every_call &&
+	    MAX(rate, told) - MIN(rate, told) > rate / RATE_TOLERANCE)
+		store_release(&table->sum_ticks_per_ms, rate);
+}
+
 uint64_t recorder_step(struct recorder *recorder)
 {
 	unsigned int fill;
 
 	read_stats(recorder);
 	drain_pass(&recorder->drain, false);
+	allow_sums(&recorder->drain);
 	if (recorder->drain.timebase.last.monotonic_ns >= recorder->sealed_ns + SEAL_NS)
 		seal(recorder);
 

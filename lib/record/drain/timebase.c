@@ -6,6 +6,9 @@
 /* The rate is taken as known after this long. */
 #define BASELINE_NS (50 * NS_PER_MS)
 
+/* After this it is right to a thousandth, since a pair is read within a microsecond. */
+#define ROUGH_BASELINE_NS NS_PER_MS
+
 /* Far more than a pair's own error, or what NTP can do. */
 #define TOLERANCE_NS (2 * NS_PER_MS)
 #define TOLERANCE_RATE 0.15
@@ -51,6 +54,15 @@ uint64_t timebase_watermark(const struct timebase *base, uint64_t margin_ns)
 	uint64_t margin = ((unsigned __int128)margin_ns << 32) / base->slope;
 
 	return base->last.time - MIN(margin, base->last.time - base->anchor);
+}
+
+uint32_t timebase_ticks_per_ms(const struct timebase *base)
+{
+	uint64_t ns = base->last.monotonic_ns - base->first.monotonic_ns;
+
+	if (ns < ROUGH_BASELINE_NS)
+		return 0;
+	return (unsigned __int128)(base->last.time - base->first.time) * NS_PER_MS / ns;
 }
 
 void timebase_advance(struct timebase *base, uint64_t time)

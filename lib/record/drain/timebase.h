@@ -29,6 +29,9 @@ bool timebase_update(struct timebase *base, const struct katra_clock_pair *pair)
 /* The session's time @margin_ns before the last pair, but not before the anchor. */
 uint64_t timebase_watermark(const struct timebase *base, uint64_t margin_ns);
 
+/* The rate since the epoch began, or 0 while that is too short to tell. */
+uint32_t timebase_ticks_per_ms(const struct timebase *base);
+
 /* Nothing earlier than @time is expected any more: the next line starts there. */
 void timebase_advance(struct timebase *base, uint64_t time);
 

@@ -20,6 +20,7 @@ struct session_options {
 	enum katra_clock clock;
 	uint32_t lane_size; /* of each user and kernel lane; 0 for sizes that suit the machine */
 	bool system_wide;
+	bool every_call; /* floods of calls are not summed */
 };
 
 /* A ring as it was laid out, before any program could write to it. */

@@ -41,6 +41,7 @@ static bool is_path(const struct ktr_event *event, const uint64_t *key)
 	const struct katra_calls_payload *calls = KTR_PAYLOAD(event, CALLS, calls);
 
 	return event->payload_type == KATRA_PAYLOAD_FILE ||
+	       event->payload_type == KATRA_PAYLOAD_SUM ||
 	       event->payload_type == KATRA_PAYLOAD_FAULT ||
 	       event->kind == KATRA_KIND_LIBRARY_LOAD ||
 	       (calls && (const void *)key == &calls->sample);
@@ -148,6 +149,7 @@ bool mask_keeps_property(const char *name)
 						"kernel",
 						"groups",
 						"clock",
+						"floods",
 						"missing_sources",
 						CENSUS_FACTS_PROPERTY };
 

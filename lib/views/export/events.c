@@ -106,6 +106,23 @@ static bool add_slow_call(struct exporter *exporter, const struct ktr_event *eve
 	return true;
 }
 
+static bool add_sum(struct exporter *exporter, const struct ktr_event *event)
+{
+	const struct katra_sum_payload *sum = KTR_PAYLOAD(event, SUM, sum);
+	char thread[KATRA_COMM_SIZE + 1], lanes[64];
+	struct ktr_event last = *event;
+
+	if (!sum)
+		return false;
+	last.time = excess(event->time, sum->age_ns);
+	last.tid = KATRA_TID_IDLE; /* the payload names the thread */
+	tracks_thread_name(&exporter->tracks, sum->tid, thread);
+	snprintf(lanes, sizeof(lanes), "%s %u (sums)", thread, sum->tid);
+	add_slice(exporter, &last, process_track(exporter, event), lanes,
+		  ending_at(&last, sum->duration_ns, NULL));
+	return true;
+}
+
 static void add_sample(struct exporter *exporter, const struct ktr_event *event,
 		       const struct ktr_stack *stack)
 {
@@ -300,6 +317,9 @@ static bool add_special(struct exporter *exporter, const struct ktr_event *event
 		return add_fault(exporter, event);
 	case KATRA_KIND_SLOW_CALL:
 		return add_slow_call(exporter, event);
+	case KATRA_KIND_READ_SUM:
+	case KATRA_KIND_WRITE_SUM:
+		return add_sum(exporter, event);
 	case KATRA_KIND_STACK_SAMPLE:
 	case KATRA_KIND_WAIT_STACK:
 		return add_stack(exporter, event);

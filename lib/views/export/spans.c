@@ -284,6 +284,7 @@ static struct item *add_item(struct spans *spans, const struct ktr_event *event,
 
 	fetch_ahead(spans);
 	keep(&item->begin, event);
+	item->begin.event.time = ktr_begin_time(event);
 	item->instant = instant;
 	item->end_time = instant ? event->time : OPEN;
 	item->serial = spans->serial++;

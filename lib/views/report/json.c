@@ -224,6 +224,7 @@ static void put_call(struct json_writer *json, const struct call *call)
 	json_put_text(json, "name", call->name);
 	json_put_bool(json, "waits", call->waits);
 	PUT(call, count);
+	PUT(call, summed);
 	PUT(call, total_ns);
 	PUT(call, max_ns);
 }

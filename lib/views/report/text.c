@@ -239,6 +239,9 @@ static void print_calls(FILE *out, const struct analysis *analysis)
 			format_duration(call->total_ns / call->count).text,
 			format_duration(call->max_ns).text);
 		print_text(out, call->name);
+		if (call->summed)
+			fprintf(out, " (%s of them recorded as sums)",
+				format_count(call->summed).text);
 		fputc('\n', out);
 	}
 }

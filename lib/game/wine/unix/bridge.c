@@ -54,6 +54,7 @@ static uint64_t perform(uint64_t function, const uint64_t *arguments)
 		return 0;
 	case KATRA_BRIDGE_FORGET_READ:
 		last_read = (struct katra_file_payload){ 0 };
+		sums_skip_next();
 		return 0;
 	case KATRA_BRIDGE_GROUPS:
 		return katra_control[0];

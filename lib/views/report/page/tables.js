@@ -101,7 +101,8 @@ katra.Tables = class {
 			element("section.panel.stacks", element("h2", title), katra.table(headings, rows.slice(0, katra.Tables.ROWS_MAX))));
 
 		addTable("Costliest calls", ["call", ">total", ">calls", ">longest"], report.calls.filter(call => !call.waits)
-			.map(call => [call.name, formatDuration(call.total_ns), formatCount(call.count), formatDuration(call.max_ns)]));
+			.map(call => [call.summed ? `${call.name} (${formatCount(call.summed)} of them recorded as sums)` : call.name,
+				formatDuration(call.total_ns), formatCount(call.count), formatDuration(call.max_ns)]));
 		addTable("Longest requests", [">request", ">took", "critical path"], report.requests.map(request =>
 			[String(request.id), formatDuration(request.duration_ns), request.path.map(each => each.name).join(" \u2192 ")]));
 		addTable("Epochs", ["epoch", ">at", ">frames", ">hitches"], report.epochs.map(epoch =>
