@@ -51,6 +51,7 @@ struct katra_cpu {
 	struct katra_lane_writer lane;
 	struct katra_completion completion;
 	u64 completions;
+	u64 routine_paid_until;
 	unsigned long dirtied;	/* pages since the last vote; only by this_cpu operations */
 
 	/* What this CPU's lane has already carried. */

@@ -16,6 +16,8 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
+#include "routine.h"
+
 /* What a process looked like when its mappings were last listed. stacks/mappings.c has the lock. */
 struct katra_listed {
 	u32 serial;			/* 0 for never */
@@ -49,11 +51,14 @@ struct katra_task {
 	/* Touched only by the task itself, or by the scheduler as it switches the task. */
 	u8 open_spans;
 	u8 fault_stage;
+	bool undescribed;		/* the wait that has just ended is routine */
 	u32 fault_number;		/* of those that had ended when this one began */
 	unsigned long minor_faults;
 	unsigned long fault_address;
 	u64 fault_time;
 	u64 blocked_time;
+	unsigned long futex_sp;		/* 0 unless it has blocked on a futex */
+	struct katra_routine routine;
 	u64 waiting_since;		/* 0 if it is runnable; kept up during a pause too */
 	unsigned long stack_top;	/* 0 if unknown; written before the task first runs */
 

@@ -9,11 +9,14 @@
 
 #include "event.h"
 #include "probes.h"
+#include "stacks/stacks.h"
 
 static_assert(KSYM_SYMBOL_LEN <= KATRA_STRING_MAX);
 
 /* The same on i386 and arm. */
 #define COMPAT_SCHED_YIELD 158
+#define COMPAT_FUTEX 240
+#define COMPAT_FUTEX_TIME64 422
 
 /* The function at @address; NULL if it has no name, or is the scheduler's. */
 static const struct katra_site *find_site(struct katra_session *session, unsigned long address)
@@ -63,6 +66,26 @@ static u8 state_left_in(struct task_struct *prev, bool preempt, unsigned int pre
 	return __task_state_index(prev_state, prev->exit_state);
 }
 
+static bool is_futex(int syscall, bool compat)
+{
+	if (syscall == __NR_futex_waitv)
+		return true;
+	return compat ? syscall == COMPAT_FUTEX || syscall == COMPAT_FUTEX_TIME64 :
+			syscall == __NR_futex;
+}
+
+static bool is_routine(struct katra_session *session, struct katra_task *entry, u64 waited_ns,
+		       u64 now)
+{
+	struct katra_routine wait = { entry->futex_sp, waited_ns };
+
+	if (!wait.sp || katra_overdue_ns(session, now))
+		return false;
+	wait.ended = ktime_get_mono_fast_ns();
+	return katra_routine_skips(&entry->routine, &wait,
+				   &this_cpu_ptr(session->cpus)->routine_paid_until);
+}
+
 static void describe_leaving(struct katra_switch_payload *payload, struct katra_task *entry,
 			     struct task_struct *prev)
 {
@@ -72,6 +95,7 @@ static void describe_leaving(struct katra_switch_payload *payload, struct katra_
 	payload->flags |= KATRA_SWITCH_PREV_TARGET;
 	payload->minor_faults = prev->min_flt - entry->minor_faults;
 	entry->minor_faults = prev->min_flt;
+	entry->futex_sp = 0;
 	if (prev->flags & KATRA_PF_NO_USER_CODE)
 		return;
 	syscall = syscall_get_nr(prev, task_pt_regs(prev));
@@ -83,6 +107,8 @@ static void describe_leaving(struct katra_switch_payload *payload, struct katra_
 	payload->syscall = clamp_t(int, syscall, -1, S16_MAX);
 	if (compat)
 		payload->flags |= KATRA_SWITCH_COMPAT;
+	if (payload->state == KATRA_STATE_SLEEPING && is_futex(syscall, compat))
+		entry->futex_sp = user_stack_pointer(task_pt_regs(prev));
 	if (syscall < 0 && prev->in_iowait)
 		entry->fault_stage = KATRA_FAULT_WAITED;
 }
@@ -132,7 +158,10 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 	waited_ns = katra_elapsed(session,
 				  max(to->blocked_time, READ_ONCE(session->recording_since)), now);
 	to->blocked_time = 0;
-	if (waited_ns >= KATRA_LONG_WAIT_NS)
+	if (waited_ns < KATRA_LONG_WAIT_NS)
+		return;
+	to->undescribed = is_routine(session, to, waited_ns, now);
+	if (!to->undescribed)
 		write_wait_site(session, next, to->tid, waited_ns);
 }
 

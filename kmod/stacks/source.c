@@ -58,7 +58,8 @@ static void arrives(struct katra_session *session, struct katra_task *entry)
 	if (!READ_ONCE(session->recording) || !entry->task->mm)
 		return;
 	katra_sampler_arm(cpu);
-	if (!since)
+	/* The probe of sources/sched.c was registered first, and has run. */
+	if (!since || entry->undescribed)
 		return;
 	now = katra_now(session);
 	since = max(since, READ_ONCE(session->recording_since));
@@ -78,8 +79,10 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 	struct katra_session *session = data;
 	struct katra_task *entry = katra_targets_find(&session->targets, prev);
 
-	if (entry)
+	if (entry) {
 		entry->waiting_since = preempt || task_is_running(prev) ? 0 : katra_now(session);
+		entry->undescribed = false;
+	}
 	entry = katra_targets_find(&session->targets, next);
 	if (entry)
 		arrives(session, entry);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -14,6 +15,8 @@
 
 #define FRAMES 60
 #define STALL_EVERY 12
+#define POOL_WAITS 100
+#define POOL_MOST 32
 
 static struct spent simulating, stalling;
 
@@ -93,6 +96,30 @@ SCENE static void touch(char **path)
 		exit(1);
 }
 
+/* All its waits are made from one place, and the last is longer. */
+SCENE static void *idle(void *jobs)
+{
+	for (int i = POOL_WAITS; i--;) {
+		struct timespec until = timespec_of(monotonic_ns() + (i ? 5 : 10) * NS_PER_MS);
+
+		sem_clockwait(jobs, CLOCK_MONOTONIC, &until);
+	}
+	return NULL;
+}
+
+SCENE static void pool(char **size)
+{
+	pthread_t workers[POOL_MOST];
+	int count = MIN(atoi(*size), POOL_MOST);
+	sem_t jobs;
+
+	sem_init(&jobs, 0, 0);
+	for (int i = 0; i < count; i++)
+		pthread_create(&workers[i], NULL, idle, &jobs);
+	for (int i = 0; i < count; i++)
+		pthread_join(workers[i], NULL);
+}
+
 /* Until it is killed. */
 SCENE static void busy(char **unused)
 {
@@ -109,11 +136,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(char **arguments);
-	} scenes[] = { { "frames", frames },
-		       { "thread", thread },
-		       { "plugins", plugins },
-		       { "touch", touch },
-		       { "busy", busy } };
+	} scenes[] = { { "frames", frames }, { "thread", thread }, { "plugins", plugins },
+		       { "touch", touch },   { "pool", pool },	   { "busy", busy } };
 
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(scenes); i++) {
 		if (!strcmp(argv[1], scenes[i].name)) {

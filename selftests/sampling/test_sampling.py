@@ -166,5 +166,33 @@ class Sampling(unittest.TestCase):
                       [calls(e) for e in events if "stack" in e and e["ts_ns"] > freed_ns])
 
 
+@ktest.needs_guest
+class Pools(unittest.TestCase):
+    """In a guest whose clock counts instructions, so that each wait lasts as long as it asks."""
+
+    def waits(self, workers):
+        """The lengths in ms of each worker's waits that have a stack, and how many have a site."""
+        events = events_of(record(GAME, "pool", workers)[0], "wait_stack", "wait_site")
+        lengths = {}
+        for event in events:
+            if event["kind"] == "wait_stack" and calls(event) == ["idle"]:
+                lengths.setdefault(event["tid"], []).append(event["payload"]["value"] / 1e6)
+        self.assertEqual(len(lengths), workers)
+        return lengths.values(), sum(event["kind"] == "wait_site" and event["tid"] in lengths
+                                     for event in events)
+
+    def test_a_few_threads_have_every_wait_described(self):
+        lengths, sites = self.waits(2)
+        self.assertEqual(([len(each) for each in lengths], sites), ([100, 100], 200))
+
+    def test_a_crowd_has_its_unusual_waits_described_and_a_part_of_the_rest(self):
+        lengths, sites = self.waits(32)
+        self.assertEqual(sum(map(len, lengths)), sites)
+        self.assertLess(sites, 600)
+        for each in lengths:
+            self.assertGreaterEqual(len(each), 4)
+            self.assertGreater(each[-1], 9)
+
+
 if __name__ == "__main__":
     ktest.main()
