@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: MIT
 
-COMPOSE_SOURCES := selftests/export/compose.c selftests/analysis/forge.c
+EXPORT_TESTS := $(addprefix $(B)/selftests/export/,compose flood)
 CFLAGS_selftests/export := -Iselftests/analysis
 
-$(B)/selftests/export/compose: $(call objects,native,$(COMPOSE_SOURCES)) $(TOOL_LIB)
+$(EXPORT_TESTS): $(B)/%: $(call objects,native,%.c selftests/analysis/forge.c) $(TOOL_LIB)
 	$(call link,native,$(TOOL_LDLIBS))
 
-SELFTESTS += $(B)/selftests/export/compose
+SELFTESTS += $(EXPORT_TESTS)
