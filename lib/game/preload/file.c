@@ -69,7 +69,7 @@ void file_end(struct file_call *call, int64_t result)
 
 	if (call->sum) {
 		call->file.file = call->sum->file;
-		if (sum_end(call->sum, call->began, result, &took_ns))
+		if (sum_end(call->sum, result, &took_ns))
 			return;
 		begin_late(call, result, took_ns);
 	} else if (!call->span) {
@@ -98,14 +98,13 @@ static struct file_call stored_transfer(enum katra_kind kind, int fd, int64_t of
 				   .fd = fd };
 }
 
-void transfer_end_resumed(struct sum *sum, uint64_t began, int fd, int64_t offset, uint64_t length,
-			  int64_t result)
+ssize_t transfer_end_resumed(struct sum *sum, ssize_t result)
 {
-	struct file_call call = stored_transfer(sum->kind, fd, offset, length);
+	struct file_call call = stored_transfer(sum->kind, sum->use.fd, sum->offset, sum->length);
 
 	call.sum = sum;
-	call.began = began;
 	file_end(&call, result);
+	return result;
 }
 
 /* Returns whether the call gets a span. */
@@ -113,11 +112,11 @@ static bool transfer_prepare(struct file_call *call, enum katra_kind kind, int f
 			     uint64_t length)
 {
 	bool is_short = may_be_summed(kind, length);
-	uint64_t use = sum_use(kind, fd);
+	struct sum_use use = sum_use(kind, fd);
 	struct fd_file file;
 
 	*call = stored_transfer(kind, fd, offset, length);
-	if (is_short && (call->sum = sum_find(use, &call->began)))
+	if (is_short && (call->sum = sum_find(use)))
 		return false;
 	file = fd_lookup(fd);
 	call->file.file = file.key;
@@ -128,7 +127,7 @@ static bool transfer_prepare(struct file_call *call, enum katra_kind kind, int f
 		return file.type == FD_BAD ||
 		       (file.type == FD_STREAM && kind == KATRA_KIND_FILE_READ);
 	}
-	if (is_short && (call->sum = sum_begin(use, kind, file.key, &call->began)))
+	if (is_short && (call->sum = sum_begin(use, kind, file.key)))
 		return false;
 	if (offset == AT_POSITION)
 		call->file.offset = position(fd);

@@ -18,7 +18,6 @@ struct file_call {
 	uint64_t started_ns; /* only for an open, and a read or write of a stored file */
 	struct katra_file_payload file;
 	struct sum *sum; /* that it is meant for, in the place of a span; then the rest is set */
-	uint64_t began;
 	int fd;
 	size_t read_ahead; /* what stdio holds after the call */
 };
@@ -35,9 +34,8 @@ void file_end(struct file_call *call, int64_t result);
 
 void transfer_begin(struct file_call *call, enum katra_kind kind, int fd, int64_t offset,
 		    uint64_t length, const void *caller);
-/* The end of a call from sum_resume() that sum_end_quickly() did not take. */
-void transfer_end_resumed(struct sum *sum, uint64_t began, int fd, int64_t offset, uint64_t length,
-			  int64_t result);
+/* The end of a call from sum_resume() that sum_end_quickly() did not take. Returns @result. */
+ssize_t transfer_end_resumed(struct sum *sum, ssize_t result);
 void stdio_read_begin(struct file_call *call, int fd, size_t buffered, uint64_t length);
 void open_begin(struct file_call *call, const char *path, int flags);
 /* @base is the folder's fd, or AT_FDCWD. */

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 
 #include "hook.h"
+#include "sums.h"
 
 /* The smallest page of any architecture. */
 #define PAGE 4096
@@ -156,6 +157,7 @@ void silence_set_own_work(bool own_work)
 {
 	silence.own_work = own_work;
 	silence.any = true;
+	sums_forget_latest();
 }
 
 /* The kernel copies the mask in before it rejects the operation, and so changes nothing. */

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 
 #include "commands.h"
+#include "sums.h"
 #include "wait.h"
 
 static void expect_child(bool alongside)
@@ -16,6 +17,7 @@ static void expect_child(bool alongside)
 	silence.shared_for_good |= alongside;
 	silence.owner = silence.owner ?: plain_syscall(SYS_gettid, 0, 0, 0, 0);
 	silence.any = true;
+	sums_forget_latest();
 }
 
 /* It returns twice. */

@@ -36,7 +36,7 @@ static struct shelf {
 
 static bool process_ends;
 
-struct sum sum_is_held;
+struct sum sum_is_held = { .use.fd = -1, .use.era = UINT32_MAX };
 THREAD_LOCAL struct sum *latest_sum;
 THREAD_LOCAL struct ledger *own_ledger;
 static THREAD_LOCAL bool skips_next, has_ended;
@@ -93,7 +93,8 @@ void sums_write_own(void)
 
 	for (uint32_t i = 0; ledger && i < ledger->used; i++) {
 		ledger->sums[i].closes = 0;
-		write_sum(ledger, &ledger->sums[i]);
+		if (load_acquire(&ledger->sums[i].tally))
+			write_sum(ledger, &ledger->sums[i]);
 	}
 }
 
@@ -220,7 +221,7 @@ static void let_go(struct sum *latest)
 	latest_sum = latest;
 }
 
-struct sum *sum_find(uint64_t use, uint64_t *began)
+struct sum *sum_find(struct sum_use use)
 {
 	struct ledger *ledger = ledger_if_any();
 	uint64_t now;
@@ -231,8 +232,8 @@ struct sum *sum_find(uint64_t use, uint64_t *began)
 	for (struct sum *sum = ledger->sums; sum < ledger->sums + ledger->used; sum++) {
 		if (now >= sum->closes) {
 			write_sum(ledger, sum);
-		} else if (sum->use == use) {
-			*began = ticks(ledger);
+		} else if (sum_serves(sum, use)) {
+			sum->call_began = ticks(ledger);
 			return sum;
 		}
 	}
@@ -240,7 +241,7 @@ struct sum *sum_find(uint64_t use, uint64_t *began)
 	return NULL;
 }
 
-struct sum *sum_begin(uint64_t use, enum katra_kind kind, uint64_t file, uint64_t *began)
+struct sum *sum_begin(struct sum_use use, enum katra_kind kind, uint64_t file)
 {
 	struct ledger *ledger;
 	struct sum *sum;
@@ -263,14 +264,14 @@ struct sum *sum_begin(uint64_t use, enum katra_kind kind, uint64_t file, uint64_
 		sum->closes = sum->began + ledger->terms.ticks_per_ms;
 	}
 	sum->use = use;
-	*began = MAX(ticks(ledger), sum->began);
+	sum->call_began = MAX(ticks(ledger), sum->began);
 	return sum;
 }
 
-bool sum_end(struct sum *sum, uint64_t began, int64_t result, uint64_t *took_ns)
+bool sum_end(struct sum *sum, int64_t result, uint64_t *took_ns)
 {
 	struct ledger *ledger = ledger_if_any();
-	uint64_t ended;
+	uint64_t began = sum->call_began, ended;
 
 	/* A signal's handler has forked. */
 	if (!ledger) {
@@ -286,8 +287,9 @@ bool sum_end(struct sum *sum, uint64_t began, int64_t result, uint64_t *took_ns)
 		return false;
 	}
 	sum->longest = MAX(sum->longest, ended - began);
-	sum_add(sum, began, ended, result);
-	let_go(ledger->terms.counter && !ledger->terms.slots ? sum : NULL);
+	sum->ended = ended;
+	sum_add(sum, ended - began, result);
+	let_go(ledger->terms.counter && !ledger->terms.slots && !silence.any ? sum : NULL);
 	return true;
 }
 
@@ -302,9 +304,14 @@ void sums_note_single(uint64_t file, uint64_t began_ns, uint64_t took_ns)
 	flood_count(file, 1, began_ns);
 }
 
+void sums_forget_latest(void)
+{
+	if (hold())
+		let_go(NULL);
+}
+
 void sums_skip_next(void)
 {
 	skips_next = true;
-	if (hold())
-		let_go(NULL);
+	sums_forget_latest();
 }

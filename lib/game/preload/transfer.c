@@ -9,20 +9,19 @@
 #include "peer.h"
 #include "wait.h"
 
-/* Returns from the hook if the call can go where the thread's last one went. */
-#define RESUME_SUM(kind, offset, length, real_call)                                  \
-	do {                                                                         \
-		struct sum *sum;                                                     \
-		uint64_t began;                                                      \
-		ssize_t done;                                                        \
-                                                                                     \
-		if (!recording_files() ||                                            \
-		    !(sum = sum_resume(KATRA_KIND_FILE_##kind, fd, length, &began))) \
-			break;                                                       \
-		done = real_call;                                                    \
-		if (!sum_end_quickly(sum, began, done))                              \
-			transfer_end_resumed(sum, began, fd, offset, length, done);  \
-		return done;                                                         \
+/*
+ * A hook's whole body. Unless the call can go where the thread's last one went, it jumps to
+ * @other_way, which has the same arguments and the same caller, and saves the registers.
+ */
+#define RESUME_SUM(kind, offset, length, real_call, other_way)                              \
+	do {                                                                                \
+		struct sum *sum = sum_resume(KATRA_KIND_FILE_##kind, fd, offset, length);   \
+		ssize_t done;                                                               \
+                                                                                            \
+		if (!sum)                                                                   \
+			return other_way;                                                   \
+		done = real_call;                                                           \
+		return sum_end_quickly(sum, done) ? done : transfer_end_resumed(sum, done); \
 	} while (0)
 
 #define TRANSFER(kind, offset, length, real_call)                                 \
@@ -77,13 +76,20 @@ static uint64_t vector_length(int fd, const struct iovec *vector, int count)
 	return length;
 }
 
+static NOINLINE ssize_t read_anew(int fd, void *buffer, size_t size);
+
 HOOK(ssize_t, read, int fd, void *buffer, size_t size)
+{
+	RESUME_SUM(READ, AT_POSITION, size, REAL(read)(fd, buffer, size),
+		   read_anew(fd, buffer, size));
+}
+
+static ssize_t read_anew(int fd, void *buffer, size_t size)
 {
 	ssize_t result;
 
 	if (in_wine() && wine_read(REAL(read), fd, buffer, size, &result))
 		return result;
-	RESUME_SUM(READ, AT_POSITION, size, REAL(read)(fd, buffer, size));
 	STREAM("read", READ, size, REAL(read)(fd, buffer, size));
 }
 
@@ -99,44 +105,53 @@ HOOK(ssize_t, readv, int fd, const struct iovec *vector, int count)
 	STREAM("read", READ, vector_length(fd, vector, count), REAL(readv)(fd, vector, count));
 }
 
-#define POSITIONED_HOOKS(offset_t, pread, pread_chk, preadv, preadv2, pwrite)                 \
-	HOOK(ssize_t, pread, int fd, void *buffer, size_t size, offset_t at)                  \
-	{                                                                                     \
-		RESUME_SUM(READ, at, size, REAL(pread)(fd, buffer, size, at));                \
-		TRANSFER(READ, at, size, REAL(pread)(fd, buffer, size, at));                  \
-	}                                                                                     \
-	HOOK(ssize_t, pread_chk, int fd, void *buffer, size_t size, offset_t at, size_t room) \
-	{                                                                                     \
-		RESUME_SUM(READ, at, size, REAL(pread_chk)(fd, buffer, size, at, room));      \
-		TRANSFER(READ, at, size, REAL(pread_chk)(fd, buffer, size, at, room));        \
-	}                                                                                     \
-	HOOK(ssize_t, preadv, int fd, const struct iovec *vector, int count, offset_t at)     \
-	{                                                                                     \
-		TRANSFER(READ, at, vector_length(fd, vector, count),                          \
-			 REAL(preadv)(fd, vector, count, at));                                \
-	}                                                                                     \
-	HOOK(ssize_t, preadv2, int fd, const struct iovec *vector, int count, offset_t at,    \
-	     int flags)                                                                       \
-	{                                                                                     \
-		TRANSFER(READ, at, vector_length(fd, vector, count),                          \
-			 REAL(preadv2)(fd, vector, count, at, flags));                        \
-	}                                                                                     \
-	HOOK(ssize_t, pwrite, int fd, const void *buffer, size_t size, offset_t at)           \
-	{                                                                                     \
-		RESUME_SUM(WRITE, at, size, REAL(pwrite)(fd, buffer, size, at));              \
-		TRANSFER(WRITE, at, size, REAL(pwrite)(fd, buffer, size, at));                \
+#define POSITIONED_HOOK(name, kind, arguments, ...)                                      \
+	static NOINLINE ssize_t name##_anew(__VA_ARGS__);                                \
+	HOOK(ssize_t, name, __VA_ARGS__)                                                 \
+	{                                                                                \
+		RESUME_SUM(kind, at, size, REAL(name) arguments, name##_anew arguments); \
+	}                                                                                \
+	static ssize_t name##_anew(__VA_ARGS__)                                          \
+	{                                                                                \
+		TRANSFER(kind, at, size, REAL(name) arguments);                          \
+	}
+
+#define POSITIONED_HOOKS(offset_t, pread, pread_chk, preadv, preadv2, pwrite)                   \
+	POSITIONED_HOOK(pread, READ, (fd, buffer, size, at), int fd, void *buffer, size_t size, \
+			offset_t at)                                                            \
+	POSITIONED_HOOK(pread_chk, READ, (fd, buffer, size, at, room), int fd, void *buffer,    \
+			size_t size, offset_t at, size_t room)                                  \
+	POSITIONED_HOOK(pwrite, WRITE, (fd, buffer, size, at), int fd, const void *buffer,      \
+			size_t size, offset_t at)                                               \
+	HOOK(ssize_t, preadv, int fd, const struct iovec *vector, int count, offset_t at)       \
+	{                                                                                       \
+		TRANSFER(READ, at, vector_length(fd, vector, count),                            \
+			 REAL(preadv)(fd, vector, count, at));                                  \
+	}                                                                                       \
+	HOOK(ssize_t, preadv2, int fd, const struct iovec *vector, int count, offset_t at,      \
+	     int flags)                                                                         \
+	{                                                                                       \
+		TRANSFER(READ, at, vector_length(fd, vector, count),                            \
+			 REAL(preadv2)(fd, vector, count, at, flags));                          \
 	}
 
 POSITIONED_HOOKS(long, pread, __pread_chk, preadv, preadv2, pwrite)
 POSITIONED_HOOKS(int64_t, pread64, __pread64_chk, preadv64, preadv64v2, pwrite64)
 
+static NOINLINE ssize_t write_anew(int fd, const void *buffer, size_t size);
+
 HOOK(ssize_t, write, int fd, const void *buffer, size_t size)
+{
+	RESUME_SUM(WRITE, AT_POSITION, size, REAL(write)(fd, buffer, size),
+		   write_anew(fd, buffer, size));
+}
+
+static ssize_t write_anew(int fd, const void *buffer, size_t size)
 {
 	if (in_wine())
 		esync_signal(__builtin_return_address(0), fd, size);
 	if (in_wine() && wine_write(fd, &(struct iovec){ (void *)buffer, size }, 1))
 		return REAL(write)(fd, buffer, size);
-	RESUME_SUM(WRITE, AT_POSITION, size, REAL(write)(fd, buffer, size));
 	STREAM("write", WRITE, size, REAL(write)(fd, buffer, size));
 }
 
