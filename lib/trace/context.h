@@ -17,6 +17,9 @@
 #define OPEN_SPAN_WORDS 15
 #define SPAN_WORD 2
 
+/* After the header. This many can always be read of the body of a `begin`. */
+#define SPAN_USUAL_WORDS 6
+
 struct open_span {
 	uint64_t source;
 	uint64_t words[OPEN_SPAN_WORDS];
@@ -63,9 +66,10 @@ void context_make_room(struct context *context, struct context_thread *thread);
 void context_end_outer_span(struct context *context, struct context_thread *thread, uint64_t span);
 
 static inline void context_begin_span(struct context *context, struct context_thread *thread,
-				      uint32_t source, const union ktr_record *record)
+				      uint32_t source, uint64_t header, uint64_t time,
+				      const uint64_t *body)
 {
-	size_t size = KATRA_WORD_SIZE(record->header.word);
+	size_t size = KATRA_WORD_SIZE((uint32_t)header);
 	struct open_span *span;
 
 	if (unlikely(size > sizeof(span->words)))
@@ -76,10 +80,12 @@ static inline void context_begin_span(struct context *context, struct context_th
 	span = &thread->spans.items[thread->spans.count++];
 	context->open_spans++;
 	span->source = source;
-	if (likely(size <= 64))
-		memcpy(span->words, record->words, 64);
+	span->words[0] = header;
+	span->words[1] = time;
+	if (likely(size <= 8 * (SPAN_WORD + SPAN_USUAL_WORDS)))
+		memcpy(span->words + SPAN_WORD, body, 8 * SPAN_USUAL_WORDS);
 	else
-		memcpy(span->words, record->words, sizeof(span->words));
+		memcpy(span->words + SPAN_WORD, body, size - 8 * SPAN_WORD);
 }
 
 static inline void context_end_span(struct context *context, struct context_thread *thread,

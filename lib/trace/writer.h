@@ -10,6 +10,7 @@
 
 #include "trace/event.h"
 #include "trace/format.h"
+#include "util/macros.h"
 
 struct ktr_writer;
 struct ktr_thread;
@@ -51,7 +52,39 @@ static inline struct ktr_event ktr_entry_event(const struct ktr_entry *entry)
  */
 void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count);
 
-/* The same for one unpacked event. Its pid is not used: see ktr_write_thread(). */
+/* A straight line from some clock to ns. */
+struct ktr_line {
+	uint64_t anchor;
+	uint64_t anchor_ns;
+	uint64_t slope; /* ns a tick, times 2^32 */
+};
+
+static inline uint64_t ktr_line_ns(const struct ktr_line *line, uint64_t time)
+{
+	if (unlikely(time <= line->anchor))
+		return line->anchor_ns;
+	return line->anchor_ns +
+	       (uint64_t)((unsigned __int128)(time - line->anchor) * line->slope >> 32);
+}
+
+/* Records that lie end to end, unchecked, in memory that another program may be changing. */
+struct ktr_run {
+	const char *start; /* 8-byte aligned */
+	size_t size;
+	uint32_t source;
+	uint64_t until; /* the latest time to take, on the records' clock */
+	struct ktr_line clock;
+	const bool *stops; /* by kind: not to be taken. It may change only between chunks */
+	uint64_t *kinds; /* by kind: counts those that are taken */
+};
+
+/*
+ * The quick way for records like those that the chunk in hand has had. Returns how many bytes it
+ * took, maybe none. The record at which it stops must be checked, and go into a batch.
+ */
+size_t ktr_write_run(struct ktr_writer *writer, const struct ktr_run *run);
+
+/* Like a batch, for one unpacked event. Its pid is not used: see ktr_write_thread(). */
 void ktr_write_event(struct ktr_writer *writer, const struct ktr_event *event);
 
 /* These tell the writer what it would learn from records, without adding an event. */

@@ -39,7 +39,12 @@ static void collect(struct collector *collector, const struct ktr_entry *entry)
 	*vector_add(&collector->events) = kept;
 }
 
-/* The drain calls these two, believing the collector to be a trace writer. */
+/* The drain calls these, believing the collector to be a trace writer. It takes only batches. */
+size_t ktr_write_run(struct ktr_writer *writer, const struct ktr_run *run)
+{
+	return 0;
+}
+
 void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count)
 {
 	for (size_t i = 0; i < count; i++)

@@ -104,7 +104,7 @@ TEST(the_clock_follows_its_pairs_and_notices_a_break)
 		watermark = timebase_watermark(&base, NS_PER_MS);
 		ns = timebase_ns(&base, pair_at(ms - 5, &seed).time);
 		ASSERT_GT(1100, llabs((long long)(ns - (2 + ms) * NS_PER_MS)));
-		ASSERT_LE(last_ns, timebase_ns(&base, base.anchor + 1));
+		ASSERT_LE(last_ns, timebase_ns(&base, base.line.anchor + 1));
 		last_ns = timebase_ns(&base, watermark);
 		timebase_advance(&base, watermark);
 	}

@@ -29,12 +29,7 @@
 #define HOLD_POLL_US 500
 
 #define SUSPEND_NS (10 * NS_PER_MS)
-#define BATCHES_PER_PUBLISH 128
-
-struct batch {
-	_Alignas(64) struct ktr_entry entries[KTR_BATCH];
-	size_t count;
-};
+#define PUBLISH_BYTES (256U << 10)
 
 /* In this order, a delay between the two reads cannot pass for a suspend. */
 static uint64_t time_suspended(void)
@@ -298,108 +293,87 @@ static void take_muted(struct drain *drain, struct lane *lane)
 	ktr_write_thread(drain->writer, &thread);
 }
 
-/*
- * Takes the record that lane_peek() found, and those after it up to @until, while the batch has
- * room. Returns false after one that the listener must see.
- */
-static inline bool take_run(struct drain *drain, struct lane *lane, struct batch *batch,
-			    uint64_t until, uint64_t limit_ns)
+static void write_entry(struct drain *drain, struct ktr_entry *entry, uint64_t limit_ns)
 {
-	struct ktr_entry *entry = &batch->entries[batch->count];
-	uint32_t word = lane->word, source = lane->source;
-	const struct timebase timebase = drain->timebase;
-	struct lane_run run;
-	bool observed;
-
-	lane_take(lane, &entry->record);
-	run = lane_run_begin(lane);
-	do {
-		struct katra_record *header = &entry->record.header;
-
-		header->time = MIN(timebase_ns(&timebase, header->time), limit_ns);
-		entry++->source = source;
-		drain->kinds[KATRA_WORD_KIND(word)]++;
-		observed = drain->observed[KATRA_WORD_KIND(word)];
-	} while (likely(!observed && entry < batch->entries + KTR_BATCH) &&
-		 (word = lane_run_take(&run, &entry->record, until)));
-	lane_run_end(lane, &run);
-	batch->count = entry - batch->entries;
-	return !observed;
-}
-
-/* Returns false if the stack was given up. */
-static bool take_stack(struct drain *drain, struct batch *batch, uint64_t limit_ns)
-{
-	struct ktr_entry *entry = &batch->entries[batch->count];
 	struct katra_record *header = &entry->record.header;
 
-	if (!stacks_take(drain->stacks, entry))
-		return false;
 	header->time = MIN(timebase_ns(&drain->timebase, header->time), limit_ns);
 	drain->kinds[KATRA_WORD_KIND(header->word)]++;
-	if (++batch->count == KTR_BATCH) {
-		ktr_write_batch(drain->writer, batch->entries, batch->count);
-		batch->count = 0;
+	ktr_write_batch(drain->writer, entry, 1);
+}
+
+/* Takes the record that lane_peek() found. */
+static NOINLINE void take_one(struct drain *drain, struct lane *lane, uint64_t limit_ns)
+{
+	struct ktr_entry entry; /* too large to clear for each record */
+
+	if (is_muted(drain, lane)) {
+		take_muted(drain, lane);
+		return;
 	}
-	return true;
+	entry.source = lane->source;
+	lane_take(lane, &entry.record);
+	write_entry(drain, &entry, limit_ns);
+	if (drain->observed[KATRA_WORD_KIND(lane->word)])
+		observe(drain, &entry);
 }
 
 /* Takes the stacks before @time, adds those given up to *@late, and returns the next one's time. */
-static uint64_t take_stacks(struct drain *drain, struct batch *batch, uint64_t time,
-			    uint64_t limit_ns, uint64_t *late)
+static NOINLINE uint64_t take_stacks(struct drain *drain, uint64_t time, uint64_t limit_ns,
+				     uint64_t *late)
 {
+	struct ktr_entry entry;
 	uint64_t next;
 
 	while ((next = stacks_next(drain->stacks)) < time)
 		if (unlikely(drain->paused))
 			stacks_skip(drain->stacks);
+		else if (stacks_take(drain->stacks, &entry))
+			write_entry(drain, &entry, limit_ns);
 		else
-			*late += !take_stack(drain, batch, limit_ns);
+			++*late;
 	return next;
 }
 
 /* Takes the records up to @watermark. None gets a time after @limit_ns. */
 static void merge(struct drain *drain, uint64_t watermark, uint64_t latest, uint64_t limit_ns)
 {
-	size_t count = build_heap(drain, latest), batches = 0;
+	struct ktr_run run = { .clock = drain->timebase.line,
+			       .stops = drain->observed,
+			       .kinds = drain->kinds };
 	uint64_t next_stack = stacks_next(drain->stacks), late = 0;
+	size_t count = build_heap(drain, latest), unpublished = 0;
 	struct lane **heap = drain->heap;
-	struct batch batch; /* too large to clear at each wakeup */
 
-	batch.count = 0;
+	watermark = MIN(watermark, latest);
 	while (count && heap[0]->time <= watermark) {
-		uint64_t until = MIN(watermark, latest);
 		struct lane *lane = heap[0];
-		bool quiet = true;
+		size_t taken = 0;
 
-		if (next_stack < lane->time)
-			next_stack = take_stacks(drain, &batch, lane->time, limit_ns, &late);
-		until = MIN(until, next_stack);
+		if (unlikely(next_stack < lane->time))
+			next_stack = take_stacks(drain, lane->time, limit_ns, &late);
+		run.until = MIN(watermark, next_stack);
 		for (size_t child = 1; child < MIN(count, 3); child++)
-			until = MIN(until, heap[child]->time);
-		if (is_muted(drain, lane))
-			take_muted(drain, lane);
-		else
-			quiet = take_run(drain, lane, &batch, unlikely(drain->paused) ? 0 : until,
-					 limit_ns);
+			run.until = MIN(run.until, heap[child]->time);
+		lane_offer(lane, &run);
+		if (likely(!drain->paused && limit_ns == UINT64_MAX))
+			taken = ktr_write_run(drain->writer, &run);
+		lane->tail += taken;
+		if (unlikely(!taken))
+			take_one(drain, lane, limit_ns);
 		if (!lane_peek(lane, latest))
 			heap[0] = heap[--count];
 		if (count > 1)
 			sift_down(heap, count, 0);
-		if (quiet && !lane->damaged && batch.count < KTR_BATCH)
-			continue;
-
-		/* What the drain itself adds comes after the records before it. */
-		ktr_write_batch(drain->writer, batch.entries, batch.count);
-		if (!quiet)
-			observe(drain, &batch.entries[batch.count - 1]);
-		note_damage(drain, lane);
-		batch.count = 0;
-		if (++batches % BATCHES_PER_PUBLISH == 0)
+		if (unlikely(lane->damaged))
+			note_damage(drain, lane);
+		unpublished += taken ?: KATRA_RECORD_MAX;
+		if (unlikely(unpublished >= PUBLISH_BYTES)) {
 			publish_tails(drain);
+			unpublished = 0;
+		}
 	}
-	take_stacks(drain, &batch, watermark, limit_ns, &late);
-	ktr_write_batch(drain->writer, batch.entries, batch.count);
+	take_stacks(drain, watermark, limit_ns, &late);
 	publish_tails(drain);
 	note_lost_stacks(drain, KATRA_LOSS_LATE, late, 0);
 }
@@ -449,7 +423,7 @@ static uint64_t held_for_observer(struct drain *drain, uint64_t watermark, uint6
 		drain->session->observer_ops->hurry(drain->session->observer);
 	if (drain->fill < OVERTAKE_FILL &&
 	    drain->timebase.last.monotonic_ns < drain->moved_ns + HOLD_NS)
-		return MAX(complete, drain->timebase.anchor);
+		return MAX(complete, drain->timebase.line.anchor);
 	payload.as_loss.duration_ns = timebase_ns(&drain->timebase, watermark) - gap.time;
 	gap.payload_type = KATRA_PAYLOAD_LOSS;
 	gap.payload = &payload;

@@ -69,7 +69,7 @@ void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, c
 /* Where the last pass ended. */
 static inline uint64_t drain_time(const struct drain *drain)
 {
-	return drain->timebase.anchor_ns;
+	return drain->timebase.line.anchor_ns;
 }
 
 #endif

@@ -15,9 +15,9 @@
 
 void timebase_reset(struct timebase *base, const struct katra_clock_pair *pair)
 {
-	base->anchor = pair->time;
-	base->anchor_ns = pair->monotonic_ns;
-	base->slope = base->slope ?: 1ULL << 32;
+	base->line.anchor = pair->time;
+	base->line.anchor_ns = pair->monotonic_ns;
+	base->line.slope = base->line.slope ?: 1ULL << 32;
 	base->first = *pair;
 	base->last = *pair;
 }
@@ -27,7 +27,7 @@ static bool plausible(const struct timebase *base, const struct katra_clock_pair
 	double baseline = (double)(base->last.monotonic_ns - base->first.monotonic_ns);
 	double passed = (double)(pair->monotonic_ns - base->last.monotonic_ns), expected;
 
-	if (pair->time < base->anchor || pair->monotonic_ns < base->anchor_ns)
+	if (pair->time < base->line.anchor || pair->monotonic_ns < base->line.anchor_ns)
 		return false;
 	if (baseline < BASELINE_NS)
 		return true;
@@ -40,10 +40,10 @@ bool timebase_update(struct timebase *base, const struct katra_clock_pair *pair)
 {
 	if (!plausible(base, pair))
 		return false;
-	if (pair->time > base->anchor && pair->monotonic_ns > base->anchor_ns)
-		base->slope =
-			MAX(((unsigned __int128)(pair->monotonic_ns - base->anchor_ns) << 32) /
-				    (pair->time - base->anchor),
+	if (pair->time > base->line.anchor && pair->monotonic_ns > base->line.anchor_ns)
+		base->line.slope =
+			MAX(((unsigned __int128)(pair->monotonic_ns - base->line.anchor_ns) << 32) /
+				    (pair->time - base->line.anchor),
 			    1);
 	base->last = *pair;
 	return true;
@@ -51,9 +51,9 @@ bool timebase_update(struct timebase *base, const struct katra_clock_pair *pair)
 
 uint64_t timebase_watermark(const struct timebase *base, uint64_t margin_ns)
 {
-	uint64_t margin = ((unsigned __int128)margin_ns << 32) / base->slope;
+	uint64_t margin = ((unsigned __int128)margin_ns << 32) / base->line.slope;
 
-	return base->last.time - MIN(margin, base->last.time - base->anchor);
+	return base->last.time - MIN(margin, base->last.time - base->line.anchor);
 }
 
 uint32_t timebase_ticks_per_ms(const struct timebase *base)
@@ -67,6 +67,6 @@ uint32_t timebase_ticks_per_ms(const struct timebase *base)
 
 void timebase_advance(struct timebase *base, uint64_t time)
 {
-	base->anchor_ns = timebase_ns(base, time);
-	base->anchor = MAX(time, base->anchor);
+	base->line.anchor_ns = timebase_ns(base, time);
+	base->line.anchor = MAX(time, base->line.anchor);
 }

@@ -12,10 +12,10 @@
 
 #include <katra/ioctl.h>
 
+#include "trace/writer.h"
+
 struct timebase {
-	uint64_t anchor;
-	uint64_t anchor_ns;
-	uint64_t slope; /* ns a tick, times 2^32 */
+	struct ktr_line line;
 	struct katra_clock_pair first; /* of this epoch */
 	struct katra_clock_pair last;
 };
@@ -37,10 +37,7 @@ void timebase_advance(struct timebase *base, uint64_t time);
 
 static inline uint64_t timebase_ns(const struct timebase *base, uint64_t time)
 {
-	if (time <= base->anchor)
-		return base->anchor_ns;
-	return base->anchor_ns +
-	       (uint64_t)((unsigned __int128)(time - base->anchor) * base->slope >> 32);
+	return ktr_line_ns(&base->line, time);
 }
 
 #endif
