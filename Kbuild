@@ -3,7 +3,7 @@
 obj-m += katra.o
 
 katra-y := $(addprefix kmod/, main.o device.o mmap.o client.o session.o members.o owner.o \
-	quota.o targets.o ring.o event.o probes.o inflight.o netlink.o paths.o late.o)
+	quota.o targets.o ring.o bell.o event.o probes.o inflight.o netlink.o paths.o late.o)
 katra-y += $(addprefix kmod/sources/, task.o sched.o fault.o block.o waits.o syscall.o io_uring.o \
 	dirty.o)
 katra-y += $(addprefix kmod/gpu/, source.o jobs.o amdgpu.o xe.o vblank.o)

@@ -140,6 +140,25 @@ static int ioctl_open_mapping(struct katra_client *client, union argument *arg)
 	return stacks ? katra_mapper_open(stacks->mapper, arg->open_mapping.index) : -ENODATA;
 }
 
+static int ioctl_arm(struct katra_client *client, union argument *arg)
+{
+	return katra_session_arm(client->owned);
+}
+
+/* Not under katra_lock: a game must not wait here for whoever holds that. */
+static int ioctl_wake(struct katra_client *client, union argument *arg)
+{
+	int ret = -ENOTCONN;
+
+	spin_lock(&client->lock);
+	if (client->attached) {
+		katra_bell_ring(&client->attached->bell);
+		ret = 0;
+	}
+	spin_unlock(&client->lock);
+	return ret;
+}
+
 static int ioctl_attach(struct katra_client *client, union argument *arg)
 {
 	return katra_client_attach(client, &arg->attach);
@@ -238,6 +257,8 @@ static const struct ioctl ioctls[] = {
 					true },
 	[INDEX(KATRA_IOC_OPEN_MAPPING)] = { ioctl_open_mapping, OWNER,
 					    sizeof(struct katra_open_mapping) },
+	[INDEX(KATRA_IOC_ARM)] = { ioctl_arm, OWNER },
+	[INDEX(KATRA_IOC_WAKE)] = { ioctl_wake, GREETED },
 };
 
 static int copy_argument(union argument *arg, u32 known, const void __user *user)
@@ -300,12 +321,17 @@ static __poll_t katra_poll(struct file *file, poll_table *table)
 	/* Pairs with the release in ioctl_create(). */
 	struct katra_session *session = smp_load_acquire(&client->owned);
 	struct katra_stats stats;
+	__poll_t events = 0;
 
 	if (!session)
 		return EPOLLERR;
 	poll_wait(file, &session->wait, table);
 	katra_session_stats(session, &stats);
-	return requests(&stats) != READ_ONCE(session->requests_seen) ? EPOLLIN | EPOLLRDNORM : 0;
+	if (requests(&stats) != READ_ONCE(session->requests_seen))
+		events |= EPOLLIN | EPOLLRDNORM;
+	if (katra_bell_has_rung(&session->bell))
+		events |= EPOLLPRI;
+	return events;
 }
 
 static int katra_open(struct inode *inode, struct file *file)

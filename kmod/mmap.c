@@ -24,6 +24,45 @@ static const struct vm_operations_struct ring_vm_ops = {
 	.close = ring_vm_close,
 };
 
+/* While such a mapping exists, a lane can fill without anyone waking the recorder. */
+static void mute_vm_open(struct vm_area_struct *vma)
+{
+	struct katra_session *session = vma->vm_private_data;
+
+	ring_vm_open(vma);
+	atomic_inc(&session->mute_mappings);
+	/* Pairs with katra_session_arm(): that sees the count, or this finds the bell armed. */
+	smp_mb__after_atomic();
+	katra_bell_ring(&session->bell);
+}
+
+static void mute_vm_close(struct vm_area_struct *vma)
+{
+	struct katra_session *session = vma->vm_private_data;
+
+	atomic_dec(&session->mute_mappings);
+	ring_vm_close(vma);
+}
+
+static const struct vm_operations_struct mute_vm_ops = {
+	.open = mute_vm_open,
+	.close = mute_vm_close,
+};
+
+static vm_fault_t waking_vm_fault(struct vm_fault *vmf)
+{
+	struct katra_session *session = vmf->vma->vm_private_data;
+
+	return katra_ring_fault(&session->user, vmf,
+				vmf->pgoff - (KATRA_MAP_WAKING_BODY >> PAGE_SHIFT));
+}
+
+static const struct vm_operations_struct waking_vm_ops = {
+	.open = ring_vm_open,
+	.close = ring_vm_close,
+	.fault = waking_vm_fault,
+};
+
 /* Without these the core would take the mapping for anonymous memory. */
 static const struct vm_operations_struct control_vm_ops = {};
 
@@ -51,20 +90,35 @@ static int map_control(struct katra_client *client, struct vm_area_struct *vma)
 	return 0;
 }
 
+static void open_mapping(struct katra_session *session, struct vm_area_struct *vma,
+			 const struct vm_operations_struct *ops)
+{
+	vm_flags_set(vma, VM_DONTCOPY | VM_DONTDUMP);
+	vma->vm_private_data = session;
+	vma->vm_ops = ops;
+	ops->open(vma);
+}
+
+/* The only body that can be written is the user ring's, by a program. */
 static int map_ring(struct katra_session *session, struct katra_ring_memory *ring,
 		    struct vm_area_struct *vma, bool body, bool writable)
 {
 	int ret = writable ? 0 : forbid_writing(vma);
 
-	if (ret)
-		return ret;
-	vm_flags_set(vma, VM_DONTCOPY | VM_DONTDUMP);
-	ret = katra_ring_map(ring, vma, body);
-	if (ret)
-		return ret;
-	vma->vm_private_data = session;
-	vma->vm_ops = &ring_vm_ops;
-	ring_vm_open(vma);
+	if (!ret)
+		ret = katra_ring_map(ring, vma, body);
+	if (!ret)
+		open_mapping(session, vma, body && writable ? &mute_vm_ops : &ring_vm_ops);
+	return ret;
+}
+
+static int map_waking_body(struct katra_session *session, struct vm_area_struct *vma)
+{
+	if (vma_pages(vma) != session->user.size.body >> PAGE_SHIFT)
+		return -EINVAL;
+	/* vm_insert_pages() cannot set this under a fault's read lock. */
+	vm_flags_set(vma, VM_MIXEDMAP);
+	open_mapping(session, vma, &waking_vm_ops);
 	return 0;
 }
 
@@ -75,7 +129,10 @@ static int map_for_program(struct katra_client *client, struct vm_area_struct *v
 
 	if (!session)
 		return -ENOTCONN;
-	ret = map_ring(session, &session->user, vma, body, body);
+	if (vma->vm_pgoff == KATRA_MAP_WAKING_BODY >> PAGE_SHIFT)
+		ret = map_waking_body(session, vma);
+	else
+		ret = map_ring(session, &session->user, vma, body, body);
 	katra_session_put(session);
 	return ret;
 }
@@ -110,6 +167,8 @@ int katra_mmap(struct file *file, struct vm_area_struct *vma)
 		if (!owned)
 			return map_for_program(client, vma, body);
 		return map_ring(owned, &owned->user, vma, body, !body);
+	case KATRA_MAP_WAKING_BODY >> PAGE_SHIFT:
+		return owned ? -EPERM : map_for_program(client, vma, true);
 	case KATRA_MAP_KERNEL_BODY >> PAGE_SHIFT:
 		body = true;
 		fallthrough;

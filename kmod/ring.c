@@ -13,6 +13,9 @@
 /* A ring that does not fit must fail, and not set the OOM killer on the game. */
 #define RING_GFP (GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
+/* Pages that one fault maps. */
+#define FAULT_AROUND 16
+
 static u32 table_size(void)
 {
 	return PAGE_ALIGN(sizeof(struct katra_ring) + nr_cpu_ids * sizeof(struct katra_lane));
@@ -108,6 +111,31 @@ void katra_ring_destroy(struct katra_ring_memory *ring)
 	memset(ring, 0, sizeof(*ring));
 }
 
+/* Before the first write. A lane rings @bell once more than one @part of it is full. */
+void katra_ring_set_bell(struct katra_ring_memory *ring, struct katra_bell *bell, u32 part)
+{
+	unsigned int cpu;
+
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		ring->lanes[cpu].bell = bell;
+		ring->lanes[cpu].wake_fill = ring->lanes[cpu].size / part;
+	}
+}
+
+/* Asks the same of the programs that write @ring. */
+void katra_ring_arm(struct katra_ring_memory *ring)
+{
+	unsigned int cpu;
+
+	for (cpu = 0; cpu < nr_cpu_ids; cpu++) {
+		const struct katra_lane_writer *lane = &ring->lanes[cpu];
+		u32 room = lane->size - lane->wake_fill;
+
+		if (READ_ONCE(lane->shared->wake_room) != room)
+			WRITE_ONCE(lane->shared->wake_room, room);
+	}
+}
+
 /* Every page is mapped now, so that no write to a lane ever faults. */
 int katra_ring_map(struct katra_ring_memory *ring, struct vm_area_struct *vma, bool body)
 {
@@ -117,4 +145,21 @@ int katra_ring_map(struct katra_ring_memory *ring, struct vm_area_struct *vma, b
 	if (vma_pages(vma) != count)
 		return -EINVAL;
 	return vm_insert_pages(vma, vma->vm_start, ring->pages + first, &count);
+}
+
+/* For a mapping of the body that starts out empty. @index counts the body's pages. */
+vm_fault_t katra_ring_fault(struct katra_ring_memory *ring, struct vm_fault *vmf,
+			    unsigned long index)
+{
+	unsigned long total = ring->size.body >> PAGE_SHIFT, count;
+	struct page **pages = ring->pages + (ring->size.table >> PAGE_SHIFT);
+	int ret;
+
+	if (index >= total)
+		return VM_FAULT_SIGBUS;
+	count = min3(total - index, (vmf->vma->vm_end - vmf->address) >> PAGE_SHIFT,
+		     FAULT_AROUND - index % FAULT_AROUND);
+	/* This stops at a page that is there already. If that is the first, another thread won. */
+	ret = vm_insert_pages(vmf->vma, vmf->address, pages + index, &count);
+	return ret && ret != -EBUSY ? vmf_error(ret) : VM_FAULT_NOPAGE;
 }

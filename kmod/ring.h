@@ -11,12 +11,16 @@
 #include <katra/ring.h>
 #include <katra/vocabulary.h>
 
+#include "bell.h"
+
 /* The module's own view of a lane. User space can write the table, so that is never read back. */
 struct katra_lane_writer {
 	struct katra_lane_head *shared;
 	const u32 *tail;
 	void *data;
 	u32 size;
+	u32 wake_fill;		/* at most the size: beyond it, each record rings the bell */
+	struct katra_bell *bell;
 };
 
 struct katra_ring_memory {
@@ -30,7 +34,11 @@ u64 katra_ring_bytes(const struct cpumask *cpus, u32 lane_size);
 int katra_ring_init(struct katra_ring_memory *ring, const struct cpumask *cpus, u32 lane_size,
 		    enum katra_clock clock);
 void katra_ring_destroy(struct katra_ring_memory *ring);
+void katra_ring_set_bell(struct katra_ring_memory *ring, struct katra_bell *bell, u32 part);
+void katra_ring_arm(struct katra_ring_memory *ring);
 int katra_ring_map(struct katra_ring_memory *ring, struct vm_area_struct *vma, bool body);
+vm_fault_t katra_ring_fault(struct katra_ring_memory *ring, struct vm_fault *vmf,
+			    unsigned long index);
 
 static __always_inline void katra_lane_drop(const struct katra_lane_writer *lane)
 {
@@ -55,8 +63,11 @@ katra_lane_reserve(const struct katra_lane_writer *lane, u32 size, u32 *head)
 	u64 used = at - smp_load_acquire(lane->tail);
 	u32 offset = at & (lane->size - 8);
 
-	if (unlikely(used + size > lane->size))
-		goto drop;
+	if (unlikely(used + size > lane->wake_fill)) {
+		katra_bell_ring(lane->bell);
+		if (used + size > lane->size)
+			goto drop;
+	}
 	if (unlikely(offset + size > lane->size)) {
 		size += lane->size - offset;
 		if (used + size > lane->size)

@@ -22,6 +22,7 @@ static void free_session(struct kref *ref)
 {
 	struct katra_session *session = container_of(ref, struct katra_session, ref);
 
+	katra_bell_destroy(&session->bell);
 	katra_ring_destroy(&session->user);
 	katra_quota_uncharge(session);
 	put_cred(session->cred);
@@ -68,6 +69,8 @@ static int allocate(struct katra_session *session, const struct katra_create *ar
 	ret = katra_ring_init(&session->kernel, cpus, args->kernel_lane_size, args->clock);
 	if (ret)
 		return ret;
+	katra_ring_set_bell(&session->user, &session->bell, KATRA_WAKE_PART);
+	katra_ring_set_bell(&session->kernel, &session->bell, KATRA_WAKE_PART);
 	ret = katra_targets_init(&session->targets, capacity * (session->system_wide ? 4 : 1));
 	if (ret)
 		return ret;
@@ -99,6 +102,7 @@ static void init_session(struct katra_session *session, const struct katra_creat
 	kref_init(&session->ref);
 	mutex_init(&session->setup);
 	init_waitqueue_head(&session->wait);
+	katra_bell_init(&session->bell, &session->wait);
 	INIT_LIST_HEAD(&session->live);
 	INIT_LIST_HEAD(&session->clients);
 	INIT_LIST_HEAD(&session->charged);
@@ -237,7 +241,16 @@ void katra_session_request_stop(struct katra_session *session)
 	wake_up_interruptible(&session->wait);
 }
 
-/* Without katra_lock, which the recorder would otherwise take a hundred times a second. */
+int katra_session_arm(struct katra_session *session)
+{
+	katra_bell_arm(&session->bell);
+	/* A program that sees its lane armed must find the bell armed. Also for mute_vm_open(). */
+	smp_mb();
+	katra_ring_arm(&session->user);
+	return atomic_read(&session->mute_mappings) ? -EBUSY : 0;
+}
+
+/* Without katra_lock, which the recorder would otherwise take at every pass. */
 void katra_session_stats(struct katra_session *session, struct katra_stats *stats)
 {
 	stats->state = READ_ONCE(session->state);

@@ -92,6 +92,8 @@ struct katra_session {
 	struct katra_ring_memory kernel;
 	atomic_t untracked;
 	wait_queue_head_t wait;
+	struct katra_bell bell;
+	atomic_t mute_mappings;	/* of the user ring, by programs that do not wake the recorder */
 	u32 requests_seen;	/* by the recorder */
 
 	struct mutex setup;	/* for `sources` */
@@ -122,6 +124,7 @@ int katra_session_start(struct katra_session *session, struct katra_start *args)
 void katra_session_stop(struct katra_session *session);
 void katra_session_close(struct katra_session *session);
 void katra_session_stats(struct katra_session *session, struct katra_stats *stats);
+int katra_session_arm(struct katra_session *session);
 void katra_session_put(struct katra_session *session);
 
 /* These need katra_lock. */

@@ -142,6 +142,7 @@ static int allocate(struct katra_session *session, const struct cpumask *cpus, u
 		free_stacks(stacks);
 		return ret;
 	}
+	katra_ring_set_bell(&stacks->ring, &session->bell, KATRA_STACK_WAKE_PART);
 	for_each_possible_cpu(cpu) {
 		struct katra_stack_cpu *each = per_cpu_ptr(stacks->cpus, cpu);
 

@@ -24,7 +24,9 @@ static int set_up(struct kunit *test)
 
 	if (!f || !data)
 		return -ENOMEM;
-	f->lane = (struct katra_lane_writer) { &f->shared, &f->tail, data, SIZE };
+	f->lane = (struct katra_lane_writer) {
+		&f->shared, &f->tail, data, SIZE, SIZE / KATRA_WAKE_PART, &f->session.bell
+	};
 	test->priv = f;
 	return 0;
 }

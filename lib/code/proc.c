@@ -53,6 +53,9 @@ static bool parse_mapping(char *line, struct code_mapping *mapping)
 	if (strlen(at) < strlen(" rwxp "))
 		return false;
 	mapping->executable = at[3] == 'x';
+	/* Shared data is no image's header, and its file is left unread. */
+	if (!mapping->executable && at[4] == 's')
+		return false;
 	mapping->offset = strtoull(at + strlen(" rwxp "), &at, 16);
 	major = strtoul(at, &at, 16);
 	if (*at != ':')

@@ -154,11 +154,14 @@ void remove_abandoned(const char *pattern, size_t offset, uint32_t magic)
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
 		int fd = open(found.gl_pathv[i], O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+		struct flock holder = { F_WRLCK };
 		uint32_t word;
 
 		if (fd < 0)
 			continue;
-		if (pread(fd, &word, sizeof(word), (off_t)offset) == sizeof(word) &&
+		/* One that is in use is not even read: its owner may be watching for that. */
+		if (!fcntl(fd, F_GETLK, &holder) && holder.l_type == F_UNLCK &&
+		    pread(fd, &word, sizeof(word), (off_t)offset) == sizeof(word) &&
 		    word == magic && !fcntl(fd, F_SETLK, &(struct flock){ F_WRLCK }))
 			unlink(found.gl_pathv[i]);
 		close(fd);

@@ -156,9 +156,10 @@ static void reopen(struct player *player)
 
 static void make_mapping(struct player *player)
 {
-	uint32_t offset = ONE_OF(KATRA_MAP_CONTROL, KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY,
-				 KATRA_MAP_KERNEL_TABLE, KATRA_MAP_KERNEL_BODY,
-				 KATRA_MAP_STACK_TABLE, KATRA_MAP_STACK_BODY, PAGE);
+	uint32_t offset =
+		ONE_OF(KATRA_MAP_CONTROL, KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY,
+		       KATRA_MAP_KERNEL_TABLE, KATRA_MAP_KERNEL_BODY, KATRA_MAP_STACK_TABLE,
+		       KATRA_MAP_STACK_BODY, KATRA_MAP_WAKING_BODY, PAGE);
 	size_t size = ONE_OF(PAGE, ring_size.body ?: PAGE, PAGE * (1 + BELOW(8)));
 	int protection = BELOW(2) ? PROT_READ : READ_WRITE;
 	char *memory = map(any_fd(player), offset, size, protection);

@@ -5,7 +5,7 @@
 
 #include "abi.h"
 
-#define NR_IOCTLS 16
+#define NR_IOCTLS 18
 
 enum outcome {
 	DID_MAP = NR_IOCTLS,

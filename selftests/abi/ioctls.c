@@ -24,6 +24,8 @@ static const struct {
 	{ KATRA_IOC_PAUSE, 0, -ENOTCONN },
 	{ KATRA_IOC_RESUME, 0, -ENOTCONN },
 	{ KATRA_IOC_SNAPSHOT, 0, -ENOTCONN },
+	{ KATRA_IOC_ARM, 0, -EPERM },
+	{ KATRA_IOC_WAKE, 0, -ENOTCONN },
 };
 
 static uint32_t buffer[1 << 15];
@@ -327,6 +329,98 @@ GUEST_TEST(session, requests_wake_the_recorder_until_it_reads_them)
 	EXPECT_EQ(1, poll(&poller, 1, 0));
 	EXPECT_EQ(1, stats_of(self->owner).stop_requests);
 	EXPECT_EQ(2, stats_of(self->owner).snapshot_requests);
+}
+
+static bool has_rung(int owner, int timeout_ms)
+{
+	return poll(&(struct pollfd){ owner, POLLPRI }, 1, timeout_ms) == 1;
+}
+
+GUEST_TEST(session, only_an_armed_bell_rings)
+{
+	pid_t child;
+
+	EXPECT_EQ(0, call(self->game, KATRA_IOC_WAKE, NULL));
+	EXPECT_FALSE(has_rung(self->owner, 0));
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+	EXPECT_FALSE(has_rung(self->owner, 0));
+	child = fork();
+	if (!child) {
+		usleep(50000);
+		_exit(call(self->game, KATRA_IOC_WAKE, NULL));
+	}
+	EXPECT_TRUE(has_rung(self->owner, -1));
+	EXPECT_EQ(0, status_of(child));
+	EXPECT_EQ(0, poll(&(struct pollfd){ self->owner, POLLIN }, 1, 0));
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+	EXPECT_FALSE(has_rung(self->owner, 0));
+}
+
+GUEST_TEST(session, a_filling_user_lane_rings)
+{
+	cpu_set_t cpu = { { 1 } };
+
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpu), &cpu));
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+	for (unsigned int i = 0; i < KATRA_LANE_MIN / KATRA_WAKE_PART / 24; i++)
+		ASSERT_EQ(0, append_mark(self->game, i));
+	EXPECT_FALSE(has_rung(self->owner, 0));
+	ASSERT_EQ(0, append_mark(self->game, 0));
+	EXPECT_TRUE(has_rung(self->owner, 0));
+}
+
+/* Each pause and each resume writes a record. */
+GUEST_TEST(session, a_filling_kernel_lane_rings)
+{
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+	ASSERT_EQ(0, start(self->owner));
+	for (unsigned int i = 0; i < KATRA_LANE_MIN / sizeof(struct katra_record); i++)
+		ASSERT_EQ(0, call(self->game, i % 2 ? KATRA_IOC_RESUME : KATRA_IOC_PAUSE, NULL));
+	EXPECT_TRUE(has_rung(self->owner, 0));
+}
+
+GUEST_TEST(session, a_program_that_would_not_wake_the_recorder_keeps_it_from_sleeping)
+{
+	size_t size = self->create.user.body;
+	void *body;
+
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+	ASSERT_NE(NULL, map(self->game, KATRA_MAP_WAKING_BODY, size, READ_WRITE));
+	EXPECT_FALSE(has_rung(self->owner, 0));
+	ASSERT_NE(NULL, body = map(self->game, KATRA_MAP_USER_BODY, size, READ_WRITE));
+	EXPECT_TRUE(has_rung(self->owner, 0));
+	munmap(body, PAGE);
+	EXPECT_EQ(-EBUSY, call(self->owner, KATRA_IOC_ARM, NULL));
+	munmap(body, size);
+	EXPECT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+}
+
+GUEST_TEST(session, the_waking_body_is_the_same_memory_and_no_more)
+{
+	size_t size = self->create.user.body;
+	const char *seen = map(self->owner, KATRA_MAP_USER_BODY, size, PROT_READ);
+	char *body = map(self->game, KATRA_MAP_WAKING_BODY, size, READ_WRITE), *last;
+
+	ASSERT_NE(NULL, body);
+	EXPECT_EQ(-EPERM, try_map(self->owner, KATRA_MAP_WAKING_BODY, size, READ_WRITE));
+	EXPECT_EQ(-ENOTCONN, try_map(device(), KATRA_MAP_WAKING_BODY, size, READ_WRITE));
+	EXPECT_EQ(-EINVAL, try_map(self->game, KATRA_MAP_WAKING_BODY, size + PAGE, READ_WRITE));
+	EXPECT_EQ(MAP_FAILED, mremap(body, size, size + PAGE, MREMAP_MAYMOVE));
+	ASSERT_EQ(0, call(self->owner, KATRA_IOC_ARM, NULL));
+
+	/* A fault beside a hole must leave the hole alone. */
+	last = body + size - PAGE;
+	ASSERT_EQ(0, munmap(last, PAGE));
+	ASSERT_EQ(last,
+		  mmap(last, PAGE, READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+	for (size_t at = size - PAGE; at; at -= PAGE) {
+		body[at - 1] = (char)(at / PAGE);
+		EXPECT_EQ((char)(at / PAGE), seen[at - 1]);
+	}
+	*last = 1;
+	EXPECT_EQ(0, seen[size - PAGE]);
+	EXPECT_EQ(KATRA_LANE_MIN - KATRA_LANE_MIN / KATRA_WAKE_PART,
+		  ((struct katra_lane_head *)body)->wake_room);
 }
 
 GUEST_TEST(session, netlink_refuses_bad_messages)

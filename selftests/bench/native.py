@@ -106,12 +106,6 @@ def flat() -> None:
     """What must not grow"""
     trace = ktest.scratch() / "flat.ktr"
     record = (ktest.KATRA, "record", "-qf", "--no-kernel", "-o", trace, "--")
-    short, long = (measure(*record, "sleep", seconds) for seconds in (1, 6))
-    row("an idle recorder's wakeups", [(long.wakeups - short.wakeups) / 5], "a second")
-    row("its CPU in the time of a 60 Hz frame", [(long.cpu_ns - short.cpu_ns) / 300e3], "us")
-    row("  a program that only sleeps as often", [measure(WORKLOAD, "sleeps", 500).cpu_ns / 300e3],
-        "us")
-
     singles = []
     for _ in range(ROUNDS):
         singles.append(ktest.run(*record, WORKLOAD, "latency", 400_000).stdout.split())

@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: MIT
 /*
- * usage: bench-workload switches|faults|reads|latency|sleeps COUNT
+ * usage: bench-workload switches|faults|reads|latency|spawns|forks COUNT
  *
  * The first three print the ns of CPU that COUNT of the thing took, and how many there really
- * were. latency prints the time of single events in ns: the first, p99.99 and the median. sleeps
- * wakes as often as an idle recorder, and does nothing else.
+ * were. latency prints the time of single events in ns: the first, p99.99 and the median. The
+ * last two print the median ns of CPU that a child takes, in it and in its parent: `true`, or a
+ * bare fork.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/time.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <katra.h>
@@ -94,6 +98,31 @@ static void latency(void)
 	printf("%lu %lu\n", times[count - 1 - count / 10000], times[count / 2]);
 }
 
+static void children(bool exec)
+{
+	uint64_t *times = (uint64_t *)fresh_pages(count * sizeof(*times));
+
+	for (long i = 0; i < count; i++) {
+		uint64_t start = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+		pid_t child = exec ? -1 : fork();
+		struct rusage usage;
+		int status;
+
+		if (!child)
+			_exit(0);
+		if (exec)
+			posix_spawn(&child, "/bin/true", NULL, NULL, (char *[]){ "true", NULL },
+				    environ);
+		if (child < 0 || wait4(child, &status, 0, &usage) != child || status)
+			errx(1, "a child failed");
+		timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
+		times[i] = clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start +
+			   usage.ru_utime.tv_sec * NS_PER_S + usage.ru_utime.tv_usec * NS_PER_US;
+	}
+	qsort(times, count, sizeof(*times), compare);
+	printf("%lu\n", times[count / 2]);
+}
+
 int main(int argc, char **argv)
 {
 	struct rusage before, after;
@@ -106,9 +135,8 @@ int main(int argc, char **argv)
 		latency();
 		return 0;
 	}
-	if (!strcmp(argv[1], "sleeps")) {
-		for (long i = 0; i < count; i++)
-			usleep(10000);
+	if (!strcmp(argv[1], "spawns") || !strcmp(argv[1], "forks")) {
+		children(argv[1][0] == 's');
 		return 0;
 	}
 	getrusage(RUSAGE_SELF, &before);

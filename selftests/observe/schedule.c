@@ -21,4 +21,16 @@ TEST(no_frame_rate_keeps_it_awake)
 	EXPECT_EQ(now + NS_PER_MS, schedule_next(&schedule, now, now + NS_PER_US, true));
 }
 
+TEST(calm_lengthens_its_rests_only_while_no_frames_come)
+{
+	struct schedule schedule = { 0 };
+
+	for (int i = 0; i < 10; i++)
+		schedule_note_round(&schedule, false);
+	EXPECT_EQ(now + NS_PER_S, schedule_next(&schedule, now, UINT64_MAX, true));
+	EXPECT_EQ(now + 25 * NS_PER_MS, schedule_next(&schedule, now, now + NS_PER_S, true));
+	schedule_note_round(&schedule, true);
+	EXPECT_EQ(now + 25 * NS_PER_MS, schedule_next(&schedule, now, UINT64_MAX, true));
+}
+
 TEST_HARNESS_MAIN

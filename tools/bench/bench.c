@@ -37,11 +37,10 @@ static int follow(struct recorder *recorder, struct bench_board *board, pid_t wr
 	int status = 0;
 
 	while (!waitpid(writer, &status, WNOHANG)) {
-		uint64_t period_ns = recorder_step(recorder);
-
+		recorder_step(recorder);
 		store_release(&board->drained,
 			      recorder->drain.kinds[KATRA_KIND_FILE_READ] + recorder->totals.lost);
-		usleep(period_ns / NS_PER_US);
+		recorder_sleep(recorder, -1, UINT64_MAX);
 	}
 	return status;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Waits for the command, and for signals. */
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "record.h"
@@ -10,7 +11,8 @@
 
 void child_take_signals(struct child *child)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD, SIGUSR1 };
+	static const int taken[] = { SIGINT,  SIGTERM, SIGHUP,	    SIGQUIT,
+				     SIGCHLD, SIGUSR1, BOARD_SIGNAL };
 	sigset_t blocked;
 
 	sigemptyset(&child->signals);
@@ -22,11 +24,12 @@ void child_take_signals(struct child *child)
 		    action.sa_handler != SIG_IGN)
 			sigaddset(&child->signals, taken[i]);
 	}
-	/* A write that would raise one of these fails with an error that can be told. */
 	blocked = child->signals;
+	sigaddset(&blocked, SIGTSTP);
+	child->signal_fd = signalfd(-1, &blocked, SFD_CLOEXEC);
+	/* A write that would raise one of these fails with an error that can be told. */
 	sigaddset(&blocked, SIGPIPE);
 	sigaddset(&blocked, SIGXFSZ);
-	sigaddset(&blocked, SIGTSTP);
 	sigprocmask(SIG_BLOCK, &blocked, &child->inheritance.mask);
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL },
 		  &child->inheritance.on_child);
@@ -109,7 +112,7 @@ void child_wait(struct child *child, uint64_t timeout_ns)
 		reap(child);
 	else if (info.si_signo == SIGUSR1)
 		child->snapshot_signalled = true;
-	else
+	else if (info.si_signo != BOARD_SIGNAL)
 		told_to_end(child, &info);
 }
 

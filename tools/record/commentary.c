@@ -4,10 +4,12 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <string.h>
 
 #include "record/live/follower.h"
 #include "record/output/latest.h"
+#include "util/clock.h"
 #include "util/text.h"
 #include "views/report/headline.h"
 #include "views/report/report.h"
@@ -15,10 +17,14 @@
 /* The part of --max-size that hitches' snapshots leave free. */
 #define PAGE_PART 4
 
+/* The line grows old without a new chunk. */
+#define LINE_PERIOD_NS NS_PER_S
+
 struct commentary {
 	const struct record_options *options;
 	int board;
 	pthread_t thread;
+	sem_t chunks;
 	bool ended; /* atomic */
 
 	/* The thread's, until it is joined. */
@@ -43,6 +49,16 @@ static bool caught_up(void *context)
 
 	line_update(&commentary->line);
 	return !load_acquire(&commentary->ended);
+}
+
+static void await_chunk(void *context)
+{
+	struct commentary *commentary = context;
+	struct timespec until = timespec_of(monotonic_ns() + LINE_PERIOD_NS);
+
+	sem_clockwait(&commentary->chunks, CLOCK_MONOTONIC, &until);
+	while (!sem_trywait(&commentary->chunks))
+		;
 }
 
 static void fell_behind(void *context, uint64_t events)
@@ -88,10 +104,11 @@ void commentary_start(struct recording *recording)
 	commentary = xcalloc(1, sizeof(*commentary));
 	commentary->options = options;
 	commentary->board = recording->board.fd;
-	commentary->follower = (struct follower){ caught_up, fell_behind, commentary,
+	commentary->follower = (struct follower){ caught_up, fell_behind, commentary, await_chunk,
 						  .names.held = recording->session.held };
 	commentary->line.path = options->live_path;
 	commentary->page.fd = -1;
+	sem_init(&commentary->chunks, 0, 0);
 	cause = recording->feed->header.property_bytes ?
 			pthread_create(&commentary->thread, NULL, comment, commentary) :
 			ENOSPC;
@@ -102,6 +119,12 @@ void commentary_start(struct recording *recording)
 	notice("cannot follow the recording's feed: %s; there will be no %s", strerror(cause),
 	       options->live_path ? "live line" : "page for the session");
 	free(commentary);
+}
+
+void commentary_wake(struct recording *recording)
+{
+	if (recording->commentary)
+		sem_post(&recording->commentary->chunks);
 }
 
 static void keep_page(const struct recording *recording, const struct commentary *commentary)
@@ -131,6 +154,7 @@ void commentary_finish(struct recording *recording)
 	if (!commentary)
 		return;
 	store_release(&commentary->ended, true);
+	commentary_wake(recording);
 	pthread_join(commentary->thread, NULL);
 	if (commentary->missed + commentary->follower.unseen)
 		notice("the live analysis fell behind and missed %s events, with any hitches among them",

@@ -10,6 +10,7 @@
 
 /* commentary.c */
 void commentary_start(struct recording *recording); /* once the feed has its properties */
+void commentary_wake(struct recording *recording); /* after each chunk */
 void commentary_finish(struct recording *recording); /* once the feed and the keeper have ended */
 
 /* line.c */

@@ -18,6 +18,8 @@
 /* A report needs some normal frames before a late one. */
 #define LEAD_NS NS_PER_S
 
+#define SOON_RULED_NS (500 * NS_PER_MS)
+
 /* Snapshots of hitches leave this much of a disk free, for the game's saves and for a crash. */
 #define RESERVE_PART 50
 #define RESERVE_MAX (1ULL << 30)
@@ -264,6 +266,25 @@ static bool step_flight(struct recording *recording)
 	return true;
 }
 
+/* A hitch is ruled on within some frames. A spell or a step is due as soon as it is. */
+static bool awaits_ruling(const struct recording *recording, uint64_t now)
+{
+	const struct watch *watch = &recording->watch;
+
+	return watch->hitch_ns == HITCH_AUTO && now < watch->overdue.presented_ns + SOON_RULED_NS &&
+	       excess(watch->overdue.presented_ns, watch_open_since(watch)) >= SOON_RULED_NS;
+}
+
+static uint64_t next_step_ns(const struct recording *recording)
+{
+	const struct flight *flight = recording->kept;
+	uint64_t now = monotonic_ns();
+
+	if (flight->writing || awaits_ruling(recording, now))
+		return now;
+	return triggers_pending(&flight->triggers) ? flight->triggers.waiting.due_ns : UINT64_MAX;
+}
+
 static void summarise(const struct recording *recording)
 {
 	const struct flight *flight = recording->kept;
@@ -307,5 +328,6 @@ const struct keeper flight_keeper = {
 	.sink = keep_chunk,
 	.ask_snapshot = ask_snapshot,
 	.step = step_flight,
+	.next_step_ns = next_step_ns,
 	.finish = finish_flight,
 };

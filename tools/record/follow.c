@@ -91,6 +91,19 @@ void follow_update(struct recording *recording)
 		look(recording);
 }
 
+uint64_t follow_next_ns(const struct recording *recording)
+{
+	const struct follow *follow = &recording->follow;
+
+	/* The end of a descendant raises no signal. */
+	if (follow->exit_ns && monotonic_ns() >= follow->frame_ns + LOOK_PERIOD_MAX_NS)
+		return follow->next_look_ns;
+	/* A family that makes no events is not about to change. */
+	return follow->family.root && !follow->frames && recording->recorder.drain.busy ?
+		       follow->next_look_ns :
+		       UINT64_MAX;
+}
+
 static bool only_services_are_left(const struct family *family)
 {
 	for (size_t i = 0; i < family->members.count; i++)

@@ -41,6 +41,7 @@ struct record_options {
 /* The command, and the signals that concern it and the recording. */
 struct child {
 	sigset_t signals;
+	int signal_fd; /* readable while one of them, or a stop, is pending; -1 for none */
 	struct inheritance inheritance;
 	pid_t pid; /* 0 for none */
 	bool running;
@@ -111,6 +112,8 @@ struct keeper {
 	void (*ask_snapshot)(struct recording *recording, const char *trigger); /* may be NULL */
 	/* After each pass of the drain; returns whether the recording can go on. */
 	bool (*step)(struct recording *recording);
+	uint64_t (*next_step_ns)(
+		const struct recording *recording); /* at the latest; may be NULL */
 	/* After the last chunk. Unless told to be quiet, it prints the summary. */
 	int (*finish)(struct recording *recording, struct error *error);
 };
@@ -130,6 +133,7 @@ bool child_time_is_up(const struct child *child);
 /* follow.c */
 void follow_start(struct recording *recording); /* before the command is started */
 void follow_update(struct recording *recording); /* after each pass of the drain */
+uint64_t follow_next_ns(const struct recording *recording); /* when it wants that at the latest */
 bool follow_goes_on(struct recording *recording); /* once the command has exited */
 void follow_finish(struct recording *recording);
 void follow_free(struct follow *follow);

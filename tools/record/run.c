@@ -109,6 +109,7 @@ static void pass_chunk(void *context, struct ktr_chunk *chunk)
 	struct recording *recording = context;
 
 	feed_add(recording->feed, chunk);
+	commentary_wake(recording);
 	recording->keeper->sink(recording, chunk);
 }
 
@@ -210,11 +211,26 @@ static void watch_silence(struct recording *recording, bool last)
 	watch_step(&recording->watch, last);
 }
 
+/* When something is due that no signal and no alarm of the session announces. */
+static uint64_t next_turn_ns(const struct recording *recording)
+{
+	uint64_t duration = recording->options->duration_ns, time = follow_next_ns(recording);
+
+	if (recording->child.signal_fd < 0)
+		return 0;
+	if (duration)
+		time = MIN(time, recording->recorder.started_ns + duration);
+	if (recording->child.deadline_ns)
+		time = MIN(time, recording->child.deadline_ns);
+	if (recording->keeper->next_step_ns)
+		time = MIN(time, recording->keeper->next_step_ns(recording));
+	return MIN(time, watch_next_ns(&recording->watch));
+}
+
 static void drain_to_the_end(struct recording *recording)
 {
 	do {
-		uint64_t period_ns = recorder_step(&recording->recorder);
-
+		recorder_step(&recording->recorder);
 		watch_silence(recording, false);
 		if (take_requests(recording, true) || !recording->keeper->step(recording))
 			break;
@@ -222,7 +238,9 @@ static void drain_to_the_end(struct recording *recording)
 		follow_update(recording);
 		post_update(recording);
 		progress_update(recording);
-		child_wait(&recording->child, period_ns);
+		recorder_sleep(&recording->recorder, recording->child.signal_fd,
+			       next_turn_ns(recording));
+		child_wait(&recording->child, 0);
 		obey_stop(recording);
 		take_orphans_crash(recording);
 	} while (!subject_has_ended(recording) && !time_is_up(recording));

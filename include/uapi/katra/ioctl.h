@@ -23,6 +23,11 @@
 #define KATRA_MAP_KERNEL_BODY	0x40000000U
 #define KATRA_MAP_STACK_TABLE	0x50000000U
 #define KATRA_MAP_STACK_BODY	0x60000000U
+/*
+ * The user ring's body, for a program that heeds wake_room (<katra/ring.h>). Its pages are mapped
+ * as they are touched.
+ */
+#define KATRA_MAP_WAKING_BODY	0x70000000U
 
 /* Must be the first call on an open file. */
 struct katra_hello {
@@ -167,6 +172,10 @@ struct katra_open_mapping {
 #define KATRA_IOC_STACK_RING	KATRA_IOC(13)	/* struct katra_stack_ring */
 #define KATRA_IOC_MAPPINGS	KATRA_IOC(14)	/* struct katra_mappings */
 #define KATRA_IOC_OPEN_MAPPING	KATRA_IOC(15)	/* struct katra_open_mapping */
+
+/* After a recorder's ARM, poll() gives POLLPRI once a lane is filling or a program calls WAKE. */
+#define KATRA_IOC_ARM		KATRA_IOC(16)
+#define KATRA_IOC_WAKE		KATRA_IOC(17)
 
 KATRA_ASSERT_SIZE(katra_hello, 48);
 KATRA_ASSERT_OFFSET(katra_hello, features, 8);

@@ -16,6 +16,10 @@
  * Loss
  *   A record that finds no room is dropped, and counted under the same exclusion.
  *
+ * Waking
+ *   Before a long sleep the reader, or the module for it, sets each user lane's wake_room. A writer
+ *   that would leave less room than that clears it, wakes the reader, and then writes its record.
+ *
  * Mapping
  *   A ring is two mappings, placed end to end, and every offset counts from the first. The table
  *   (struct katra_ring) is writable for the reader alone; the body (heads, then data) for the
@@ -30,6 +34,10 @@
 
 #define KATRA_LANE_MIN		(4U << 10)
 #define KATRA_LANE_MAX		(64U << 20)
+
+/* A lane wakes its reader when it is this full: 1/16, or 1/4 for stacks, which are large. */
+#define KATRA_WAKE_PART		16
+#define KATRA_STACK_WAKE_PART	4
 
 enum katra_clock {
 	KATRA_CLOCK_MONOTONIC,	/* ns, of the initial time namespace */
@@ -49,7 +57,8 @@ struct katra_lane_head {
 	__u32 dropped;		/* free-running */
 	__u32 missed;		/* drops counted atomically, by writers that do not own the lane */
 	__u32 owner;		/* a spare lane's try-lock: 0, or the writer's tid */
-	__u32 reserved[26];	/* CPUs fetch cache lines in pairs */
+	__u32 wake_room;	/* in bytes, or 0 */
+	__u32 reserved[25];	/* CPUs fetch cache lines in pairs */
 	/*
 	 * Only in a user ring's first lane: when the frame under way will be overdue, on the
 	 * session's clock, or 0. After that time the module takes more stacks, or the recorder
@@ -93,6 +102,7 @@ KATRA_ASSERT_OFFSET(katra_lane, head_offset, 8);
 KATRA_ASSERT_OFFSET(katra_lane, data_offset, 12);
 KATRA_ASSERT_SIZE(katra_lane_head, 128);
 KATRA_ASSERT_OFFSET(katra_lane_head, dropped, 4);
+KATRA_ASSERT_OFFSET(katra_lane_head, wake_room, 16);
 KATRA_ASSERT_SIZE(katra_control, 8);
 
 #endif /* _UAPI_KATRA_RING_H */

@@ -2,6 +2,9 @@
 /*
  * How a program finds its recording: the environment, and without the module a file in shared
  * memory. That file holds struct katra_shared and, from KATRA_SHARED_RING, a user ring.
+ *
+ * A program only maps the file. The first libkatra also read() it, and never rang the bell: the
+ * recorder takes a read for such a program, and then no longer sleeps for long.
  */
 #ifndef _UAPI_KATRA_SHARED_H
 #define _UAPI_KATRA_SHARED_H
@@ -29,6 +32,8 @@ struct katra_shared {
 	__aligned_u64 pid_namespace;	/* the inode number of the recorder's */
 	__u32 snapshot_requests;	/* raised atomically, as is the next */
 	__u32 missed;			/* events of programs that could not map the ring */
+	__u32 bell;			/* to wake the recorder: raise it, then FUTEX_WAKE */
+	__u32 reserved;
 };
 
 /*
@@ -54,7 +59,7 @@ static inline struct katra_call_slot *katra_call_slot_of(struct katra_shared *sh
 }
 
 KATRA_ASSERT_SIZE(katra_call_slot, 64);
-KATRA_ASSERT_SIZE(katra_shared, 40);
+KATRA_ASSERT_SIZE(katra_shared, 48);
 KATRA_ASSERT_OFFSET(katra_shared, pid_namespace, 24);
 
 #endif /* _UAPI_KATRA_SHARED_H */

@@ -48,7 +48,7 @@ void read_settings(void)
 }
 
 /* Other signals than SIGSYS stay blocked, so a handler does not find its own thread holding it. */
-static bool lock(uint64_t *mask)
+bool process_lock(uint64_t *mask)
 {
 	uint64_t all = ~0ULL, deadline = 0;
 
@@ -66,7 +66,7 @@ static bool lock(uint64_t *mask)
 	return true;
 }
 
-static void unlock(const uint64_t *mask)
+void process_unlock(const uint64_t *mask)
 {
 	store_release(&process.attaching, false);
 	sys(rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof(*mask));
@@ -115,13 +115,13 @@ bool process_attached(void)
 		return process.session;
 	if (!may_attach())
 		return false;
-	if (!lock(&mask)) {
+	if (!process_lock(&mask)) {
 		count_missed(1);
 		return false;
 	}
 	if (!detached && !up_to_date())
 		attach();
-	unlock(&mask);
+	process_unlock(&mask);
 	count_missed(0);
 	return process.session;
 }
@@ -131,14 +131,14 @@ int katra_attach(void)
 	uint64_t mask;
 
 	if (!settings_read || detached) {
-		while (!lock(&mask))
+		while (!process_lock(&mask))
 			;
 		read_settings();
 		detached = false;
 		/* Before another thread's event can: this call might give up waiting for that. */
 		if (may_attach() && !up_to_date())
 			attach();
-		unlock(&mask);
+		process_unlock(&mask);
 	}
 	return process_attached() ? 0 : -ENOTCONN;
 }
@@ -147,12 +147,12 @@ void katra_detach(void)
 {
 	uint64_t mask;
 
-	while (!lock(&mask))
+	while (!process_lock(&mask))
 		;
 	detached = true;
 	control_clear();
 	let_go();
-	unlock(&mask);
+	process_unlock(&mask);
 }
 
 uint32_t katra_session(void)

@@ -9,6 +9,11 @@ PUBLIC_HEADERS := $(B)/include/katra.h \
 # addresses), so it must outlast dlclose(); lazy binding is not safe in a signal handler.
 SHIM_LDFLAGS := -shared -Wl,-z,nodelete,-z,now,-z,defs,--as-needed
 
+# Every child process pays for each mapping and each page that loading touches. So there are two
+# segments, and the small variables lie together, away from the tables.
+SHIM_LDFLAGS += -Wl,-z,noseparate-code,--sort-section=alignment
+CFLAGS_lib/game/libkatra := -fdata-sections
+
 # $(call spare_libkatra,FLAVOUR): a shim links these objects, and not libkatra.so.1. A container may
 # show it to the game without the rest of katra, and ld.so would then refuse to start the game.
 # The shim exports their symbols, so that a process still uses one copy (see load.c).

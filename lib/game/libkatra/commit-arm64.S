@@ -38,8 +38,10 @@ lane_commit:
 	ldr	w12, [x9]
 	sub	w7, w12, w7
 	add	x7, x7, x11
-	subs	x7, x8, x7					/* x7: the room that would be left */
-	b.lo	.Lfull
+	sub	x7, x8, x7					/* x7: the room that would be left */
+	ldr	w14, [x9, #HEAD_WAKE_ROOM]
+	cmp	x7, x14
+	b.lt	.Ltight
 	sub	w13, w8, #8
 	and	w13, w12, w13					/* x13: the offset */
 	sub	w8, w8, w13					/* x8: the bytes before the end */
@@ -55,6 +57,12 @@ lane_commit:
 	str	w7, [x10, x13]
 	add	w12, w12, w8
 	b	.Lcopy
+.Ltight:
+	cbz	w14, .Lfull
+	add	x9, x9, #HEAD_WAKE_ROOM
+	mov	w12, #0
+	mov	w0, #COMMIT_FILLING
+	b	.Lcommit
 .Lfull:
 	add	x9, x9, #HEAD_DROPPED
 	ldr	w12, [x9]

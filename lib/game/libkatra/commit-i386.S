@@ -83,6 +83,8 @@ lane_commit:
 	jb	.Lfull
 	sub	%ecx, %eax			/* eax: the room that would be left */
 	jb	.Lfull
+	cmp	HEAD_WAKE_ROOM(%ebp), %eax
+	jb	.Lfilling
 	lea	-8(%ebx), %esi
 	and	%esi, %edx			/* edx: the offset */
 	sub	%edx, %ebx			/* ebx: the bytes before the lane's end */
@@ -97,7 +99,15 @@ lane_commit:
 	jb	.Lfull
 	movl	$PAD_WORD, (%edi,%edx)
 	jmp	.Lcopy
+.Lfilling:
+	add	$HEAD_WAKE_ROOM, %ebp
+	mov	(%ebp), %ebx
+	neg	%ebx
+	mov	$COMMIT_FILLING, %eax
+	jmp	.Lcommit
 .Lfull:
+	cmpl	$0, HEAD_WAKE_ROOM(%ebp)
+	jne	.Lfilling
 	add	$HEAD_DROPPED, %ebp
 	mov	$1, %ebx
 	mov	$COMMIT_DROPPED, %eax

@@ -26,6 +26,14 @@
 	movl	$PAD_WORD, (%r9,%rdx)
 	add	%ecx, %r8d
 	jmp	.Lcopy
+.Ltight:
+	cmp	%rax, %r8
+	je	.Lfull
+	add	$HEAD_WAKE_ROOM, %r11
+	mov	(%r11), %r8d
+	neg	%r8d
+	mov	$COMMIT_FILLING, %eax
+	jmp	.Lcommit
 .Lfull:
 	add	$HEAD_DROPPED, %r11
 	mov	$1, %r8d
@@ -69,7 +77,11 @@ lane_commit:
 	add	%rcx, %rax
 	mov	LANE_SIZE(%r8), %r8d
 	sub	%r8, %rax			/* rax: by how much the lane would overflow */
-	jg	.Lfull
+	mov	%r8d, -12(%rsp)
+	mov	HEAD_WAKE_ROOM(%r11), %r8d
+	add	%rax, %r8
+	jg	.Ltight
+	mov	-12(%rsp), %r8d
 	sub	$8, %r8d
 	and	%r8d, %edx			/* rdx: the offset */
 	add	$8, %r8d

@@ -7,6 +7,7 @@
 #define COMMIT_DROPPED 1 /* and counted */
 #define COMMIT_RESTART 2 /* preempted or signalled: nothing was done */
 #define COMMIT_NO_LANE 3 /* no ring, or no rseq */
+#define COMMIT_FILLING 4 /* only wake_room was cleared: wake the recorder, and try again */
 
 /* Offsets that the ABI's own assertions, and the kernel's, pin. */
 #define RSEQ_CPU_ID 4
@@ -19,6 +20,7 @@
 #define LANE_HEAD_OFFSET 8
 #define LANE_DATA_OFFSET 12
 #define HEAD_DROPPED 4
+#define HEAD_WAKE_ROOM 16
 #define PAD_WORD 255
 
 #ifndef __ASSEMBLER__
@@ -30,9 +32,9 @@
 
 /*
  * Appends a record to this CPU's lane of *@ring, in one rseq critical section. Its last
- * instruction is the one store that others can see: the new head or, in a full lane, the new
- * count of drops. The record is @header (word and tid), the time, @first and then @rest. A @time
- * of 0 stands for the CPU's counter, read inside the section.
+ * instruction is the one store that others can see: the new head, or in a full lane the new
+ * count of drops, or in a filling one its wake_room. The record is @header (word and tid), the
+ * time, @first and then @rest. A @time of 0 stands for the CPU's counter, read inside the section.
  */
 int lane_commit(uint64_t header, uint64_t first, const void *rest, uint64_t time, void *rseq,
 		struct katra_ring *const *ring);

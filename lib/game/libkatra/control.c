@@ -26,6 +26,7 @@ static void request_shared(struct katra_shared *shared, unsigned int request)
 			mark(KATRA_KIND_SNAPSHOT);
 		__atomic_add_fetch(&shared->snapshot_requests, 1, __ATOMIC_RELEASE);
 	}
+	shared_ring_bell();
 }
 
 static int request(unsigned int request)

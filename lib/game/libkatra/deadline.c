@@ -14,6 +14,9 @@
 /* A frame is overdue when it has taken this share longer than usual. */
 #define GRACE 4
 
+/* Before the first frame, and during one of this many times the usual, the observer rests. */
+#define STALL 8
+
 /* Threads that present at once spoil an estimate, and nothing else. */
 static void set_deadline(void)
 {
@@ -22,6 +25,7 @@ static void set_deadline(void)
 	uint64_t last = __atomic_exchange_n(&process.presented, now, __ATOMIC_RELAXED);
 	uint64_t usual = __atomic_load_n(&process.usual_frame, __ATOMIC_RELAXED);
 	uint64_t interval = last ? excess(now, last) : 0;
+	bool unexpected = last && interval / STALL >= usual;
 
 	if (!usual)
 		usual = interval;
@@ -35,11 +39,14 @@ static void set_deadline(void)
 		__atomic_store_n(&ring_head(ring, 0)->frame_due, now + usual + usual / GRACE,
 				 __ATOMIC_RELAXED);
 	ring_put();
+	if (unexpected)
+		shared_ring_bell();
 }
 
 /* Once a process presents through Vulkan or OpenGL, its own marks are the same frames. */
 void frame_begins(bool by_mark)
 {
+	ring_warm_up(true);
 	if (!by_mark)
 		__atomic_store_n(&process.has_swapchain, true, __ATOMIC_RELAXED);
 	if (katra_group_enabled(KATRA_GROUP_STACK | KATRA_GROUP_SCHED) &&

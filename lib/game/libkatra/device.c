@@ -74,6 +74,22 @@ long device_call(unsigned int request, void *argument)
 	return result < 0 ? result : sys(ioctl, result, request, argument);
 }
 
+/* If there is no room for it, the ioctl takes every event. */
+static void map_ring(void)
+{
+	/* The first module has only the second. */
+	if (!ring_map_parts(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_WAKING_BODY))
+		ring_map_parts(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY);
+}
+
+void device_map_ring(void)
+{
+	int fd = current_fd();
+
+	if ((fd >= 0 && greet(fd)) || reopen(fd) >= 0)
+		map_ring();
+}
+
 uint32_t device_attach(void)
 {
 	struct katra_attach attach = { .size = sizeof(attach) };
@@ -85,8 +101,8 @@ uint32_t device_attach(void)
 		return 0;
 	}
 	process.time_offset_ns = attach.time_offset_ns;
-	/* If there is no room to map the ring, the ioctl takes every event. */
+	process.ring_size = attach.user;
 	if (attach.session)
-		ring_map(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY, attach.user);
+		map_ring();
 	return attach.session;
 }

@@ -22,10 +22,19 @@ __asm__(".pushsection .bss.katra_control, \"aw\", %nobits\n"
 	".popsection");
 /* clang-format on */
 
+/*
+ * Mapping and unmapping every page of a ring takes a millisecond. Most processes end before they
+ * have written this many events, and only fault in the few pages that they touch.
+ */
+#define COLD_EVENTS 512
+
+/* The smallest page of any architecture. */
+#define PAGE_MIN 4096
+
 /* With an @fd of -1 the pages are anonymous. They replace whatever is @at, if that is given. */
 void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset)
 {
-	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED | MAP_POPULATE;
+	int flags = fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED;
 	unsigned long result;
 
 	flags |= at ? MAP_FIXED : 0;
@@ -79,24 +88,68 @@ bool control_map(int fd)
 	return process.has_control;
 }
 
-void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_size size)
+/* Unmaps what is at @base, unless it is @complete and a ring. */
+static bool ring_adopt(void *base, bool complete)
 {
-	size_t total = (size_t)size.table + size.body;
-	char *base = map_pages(NULL, total, PROT_NONE, -1, 0);
+	struct katra_ring *ring = base;
+
+	if (!complete || ring->magic != KATRA_RING_MAGIC) {
+		sys(munmap, ring, ring_bytes());
+		return false;
+	}
+	__atomic_store_n(&process.cold_events, 0, __ATOMIC_RELAXED);
+	process.counter = ring->clock == KATRA_CLOCK_COUNTER;
+	store_release(&process.ring, ring);
+	return true;
+}
+
+/* The module keeps its mappings out of forks and core dumps by itself. */
+bool ring_map_parts(int fd, uint32_t table_at, uint32_t body_at)
+{
+	struct katra_ring_size size = process.ring_size;
+	char *base = map_pages(NULL, ring_bytes(), PROT_NONE, -1, 0);
+
+	return base && ring_adopt(base, map_over(base, size.table, PROT_READ, fd, table_at) &&
+						map_over(base + size.table, size.body,
+							 PROT_READ | PROT_WRITE, fd, body_at));
+}
+
+bool ring_map_whole(int fd, uint32_t offset)
+{
+	void *base = map_pages(NULL, ring_bytes(), PROT_READ | PROT_WRITE, fd, offset);
 
 	if (!base)
-		return;
-	if (!map_over(base, size.table, PROT_READ, fd, table_at) ||
-	    !map_over(base + size.table, size.body, PROT_READ | PROT_WRITE, fd, body_at) ||
-	    ((struct katra_ring *)base)->magic != KATRA_RING_MAGIC) {
-		sys(munmap, base, total);
-		return;
+		return false;
+	sys(madvise, base, ring_bytes(), MADV_DONTFORK);
+	sys(madvise, base, ring_bytes(), MADV_DONTDUMP);
+	return ring_adopt(base, !sys(mprotect, base, process.ring_size.table, PROT_READ));
+}
+
+/* By reading, since a sandbox may forbid system calls by now. Each fault maps several pages. */
+static void touch_lanes(void)
+{
+	struct katra_ring *ring = ring_get();
+
+	for (uint32_t cpu = 0; ring && cpu < ring->nr_cpus; cpu++) {
+		const struct katra_lane *lane = ring_lane(ring, cpu);
+
+		for (uint32_t at = 0; at < lane->size; at += PAGE_MIN)
+			(void)((volatile const char *)ring)[lane->data_offset + at];
 	}
-	sys(madvise, base, total, MADV_DONTFORK);
-	sys(madvise, base, total, MADV_DONTDUMP);
-	process.ring_size = total;
-	process.counter = ((struct katra_ring *)base)->clock == KATRA_CLOCK_COUNTER;
-	store_release(&process.ring, (struct katra_ring *)base);
+	ring_put();
+}
+
+/* Counts an event, or with @now enough of them. Returns whether there is no more to count. */
+bool ring_warm_up(bool now)
+{
+	uint32_t step = now ? COLD_EVENTS : 1, before;
+
+	if (__atomic_load_n(&process.cold_events, __ATOMIC_RELAXED) >= COLD_EVENTS)
+		return true;
+	before = __atomic_fetch_add(&process.cold_events, step, __ATOMIC_RELAXED);
+	if (before < COLD_EVENTS && before + step >= COLD_EVENTS)
+		touch_lanes();
+	return before + step >= COLD_EVENTS;
 }
 
 /* In a process with threads the first call waits for milliseconds, so it is made at loading. */
@@ -120,7 +173,7 @@ void ring_unmap(void)
 	for (int i = 0; i < 100 && __atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST); i++)
 		sys(sched_yield);
 	if (restart_critical_sections() && !__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST))
-		sys(munmap, ring, process.ring_size);
+		sys(munmap, ring, ring_bytes());
 }
 
 /* Keeps the ring, which may be NULL, mapped until ring_put(). */

@@ -32,7 +32,7 @@ struct process {
 	bool foreign; /* without the module: not in the recorder's pid namespace */
 	bool has_control; /* katra_control is this process's own page, and not its parent's */
 	int64_t time_offset_ns;
-	size_t ring_size;
+	struct katra_ring_size ring_size; /* also while it is not mapped */
 	struct katra_shared *shared; /* without the module */
 	long pid;
 
@@ -44,6 +44,7 @@ struct process {
 	uint32_t statistics[2];
 	uint32_t frames;
 	bool has_swapchain;
+	uint32_t cold_events; /* written before the ring's pages were all mapped */
 	__aligned_u64 presented; /* these two on the session's clock */
 	__aligned_u64 usual_frame;
 	_Alignas(128) uint64_t sent[SENT_STRINGS];
@@ -73,17 +74,26 @@ static inline uint32_t wanted_session(void)
 /* attach.c */
 void read_settings(void);
 bool process_attached(void);
+bool process_lock(uint64_t *mask);
+void process_unlock(const uint64_t *mask);
 
 /* mapping.c. The map functions return NULL or false on failure. */
 void *map_pages(void *at, size_t size, int protection, int fd, uint32_t offset);
 bool control_map(int fd);
 void control_clear(void);
-void ring_map(int fd, uint32_t table_at, uint32_t body_at, struct katra_ring_size size);
+bool ring_map_parts(int fd, uint32_t table_at, uint32_t body_at);
+bool ring_map_whole(int fd, uint32_t offset);
+bool ring_warm_up(bool now);
 bool ring_prepare_unmap(void);
 void ring_unmap(void);
 struct katra_ring *ring_get(void);
 void ring_put(void);
 void count_missed(uint32_t count);
+
+static inline size_t ring_bytes(void)
+{
+	return (size_t)process.ring_size.table + process.ring_size.body;
+}
 
 static inline struct katra_lane *ring_lane(struct katra_ring *ring, uint32_t index)
 {
@@ -98,7 +108,10 @@ static inline struct katra_lane_head *ring_head(struct katra_ring *ring, uint32_
 /* device.c and shared.c: the two kinds of session. Each attach returns its id, or 0. */
 uint32_t device_attach(void);
 long device_call(unsigned int request, void *argument);
+void device_map_ring(void);
 uint32_t shared_attach(void);
+void shared_map_ring(void);
+void shared_ring_bell(void);
 bool shared_append(struct katra_record *record);
 
 /* write.c */

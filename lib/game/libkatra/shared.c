@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* A session in shared memory, for a machine without the module. */
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "process.h"
 #include "util/clock.h"
@@ -28,15 +30,18 @@ static uint64_t pid_namespace(void)
 	return status.stx_ino;
 }
 
+static long open_file(void)
+{
+	return sys(openat, AT_FDCWD, settings.shared_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+}
+
 static uint32_t attach_file(int fd)
 {
 	struct katra_shared *shared = process.shared;
 
 	/* This page stays mapped for good, and a child has the same one for its control page. */
 	if (!shared) {
-		char magic[sizeof(*shared)];
-
-		if (sys(read, fd, magic, sizeof(magic)) != sizeof(magic))
+		if (sys(lseek, fd, 0, SEEK_END) < (long)KATRA_SHARED_RING)
 			return 0;
 		shared = map_pages(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, fd, 0);
 		if (!shared || shared->magic != KATRA_SHARED_MAGIC)
@@ -45,16 +50,17 @@ static uint32_t attach_file(int fd)
 	}
 	if (!shared->control.session || !control_map(fd))
 		return 0;
-	process.time_offset_ns = read_time_offset();
 	process.foreign = pid_namespace() != shared->pid_namespace;
-	ring_map(fd, KATRA_SHARED_RING, KATRA_SHARED_RING + shared->table_size,
-		 (struct katra_ring_size){ shared->table_size, shared->body_size });
+	process.ring_size = (struct katra_ring_size){ shared->table_size, shared->body_size };
+	ring_map_whole(fd, KATRA_SHARED_RING);
+	if (!process.counter)
+		process.time_offset_ns = read_time_offset();
 	return shared->control.session;
 }
 
 uint32_t shared_attach(void)
 {
-	long fd = sys(openat, AT_FDCWD, settings.shared_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	long fd = open_file();
 	uint32_t session = 0;
 
 	if (fd >= 0) {
@@ -66,7 +72,26 @@ uint32_t shared_attach(void)
 	return session;
 }
 
-static bool append(struct katra_ring *ring, uint32_t index, const struct katra_record *record)
+void shared_map_ring(void)
+{
+	long fd = open_file();
+
+	if (fd < 0)
+		return;
+	ring_map_whole((int)fd, KATRA_SHARED_RING);
+	sys(close, fd);
+}
+
+void shared_ring_bell(void)
+{
+	if (!process.shared)
+		return;
+	__atomic_add_fetch(&process.shared->bell, 1, __ATOMIC_RELEASE);
+	sys(futex, &process.shared->bell, FUTEX_WAKE, 1);
+}
+
+static bool append(struct katra_ring *ring, uint32_t index, const struct katra_record *record,
+		   bool *filling)
 {
 	const struct katra_lane *lane = ring_lane(ring, index);
 	struct katra_lane_head *state = ring_head(ring, index);
@@ -74,8 +99,14 @@ static bool append(struct katra_ring *ring, uint32_t index, const struct katra_r
 	uint32_t offset = head & (lane->size - 8);
 	uint32_t pad = lane->size - offset < size ? lane->size - offset : 0;
 	char *data = (char *)ring + lane->data_offset;
+	int64_t room = (int64_t)lane->size - (head - load_acquire(&lane->tail)) - pad - size;
+	uint32_t wake_room = load_acquire(&state->wake_room);
 
-	if ((uint64_t)(head - load_acquire(&lane->tail)) + pad + size > lane->size) {
+	if (wake_room && room < wake_room) {
+		store_release(&state->wake_room, 0);
+		*filling = true;
+	}
+	if (room < 0) {
 		store_release(&state->dropped, state->dropped + 1);
 		return false;
 	}
@@ -94,7 +125,7 @@ bool shared_append(struct katra_record *record)
 {
 	uint32_t owner = record->tid | (process.foreign ? KATRA_OWNER_FOREIGN : 0);
 	struct katra_ring *ring = ring_get();
-	bool written;
+	bool written, filling = false;
 
 	for (uint32_t i = 0; ring && i < ring->nr_spares; i++) {
 		uint32_t index = ring->nr_cpus + (record->tid + i) % ring->nr_spares, nobody = 0;
@@ -104,9 +135,11 @@ bool shared_append(struct katra_record *record)
 						 __ATOMIC_RELAXED))
 			continue;
 		record->time = process.counter ? counter_read() : session_monotonic_ns();
-		written = append(ring, index, record);
+		written = append(ring, index, record, &filling);
 		store_release(lock, 0);
 		ring_put();
+		if (filling)
+			shared_ring_bell();
 		return written;
 	}
 	ring_put();

@@ -16,7 +16,7 @@ extern const unsigned int __rseq_size __attribute__((weak));
 
 struct thread {
 	uint32_t stamp; /* the attachment for which the rest holds */
-	uint32_t fast_stamp; /* the same, if the thread has rseq and the clock is the counter */
+	uint32_t fast_stamp; /* the same, with rseq, the counter as the clock and a warm ring */
 	uint32_t tid;
 	void *rseq;
 	uint64_t span;
@@ -86,6 +86,23 @@ static bool write_without_rseq(uint32_t word, uint64_t first, const void *rest)
 	return !result;
 }
 
+static void wake_recorder(void)
+{
+	if (settings.use_device)
+		device_call(KATRA_IOC_WAKE, NULL);
+	else
+		shared_ring_bell();
+}
+
+/* Deals with a commit that neither wrote nor dropped its record. */
+static void prepare_retry(int result)
+{
+	if (result == COMMIT_RESTART)
+		count(KATRA_STAT_RESTARTS);
+	else if (result == COMMIT_FILLING)
+		wake_recorder();
+}
+
 static bool write_identified(uint32_t word, uint64_t first, const void *rest)
 {
 	for (int tries = 0; thread.rseq && tries < MAX_RESTARTS; tries++) {
@@ -95,9 +112,9 @@ static bool write_identified(uint32_t word, uint64_t first, const void *rest)
 
 		if (result == COMMIT_NO_LANE)
 			break;
-		if (result != COMMIT_RESTART)
+		if (result <= COMMIT_DROPPED)
 			return result == COMMIT_WRITTEN;
-		count(KATRA_STAT_RESTARTS);
+		prepare_retry(result);
 	}
 	return write_without_rseq(word, first, rest);
 }
@@ -139,13 +156,16 @@ static bool thread_ready(void)
 		return false;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	thread.stamp = stamp;
-	thread.fast_stamp = thread.rseq && process.counter ? stamp : 0;
 	return true;
 }
 
 static __attribute__((noinline)) bool write_slowly(uint32_t word, uint64_t first, const void *rest)
 {
-	return thread_ready() && write_identified(word, first, rest);
+	if (!thread_ready())
+		return false;
+	if (thread.rseq && ring_warm_up(false) && process.counter)
+		thread.fast_stamp = thread.stamp;
+	return write_identified(word, first, rest);
 }
 
 static inline bool write_quickly(uint32_t word, uint64_t first, const void *rest)
@@ -157,8 +177,7 @@ static inline bool write_quickly(uint32_t word, uint64_t first, const void *rest
 
 		if (likely(result <= COMMIT_DROPPED))
 			return result == COMMIT_WRITTEN;
-		if (result == COMMIT_RESTART)
-			count(KATRA_STAT_RESTARTS);
+		prepare_retry(result);
 	}
 	return write_slowly(word, first, rest);
 }

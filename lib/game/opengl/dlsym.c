@@ -54,7 +54,7 @@ __attribute__((constructor(102))) static void find_overlay(void)
 {
 	void *first = libc_dlsym(RTLD_DEFAULT, "dlsym");
 
-	if (object_at(first) != object_at(find_overlay) && !in_main_program(first))
+	if (object_holding(first) != object_holding(find_overlay) && !in_main_program(first))
 		overlay = first;
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <dlfcn.h>
 #include <string.h>
 
 #include "hook.h"
@@ -119,9 +118,7 @@ DEFINE_REAL(malloc_usable_size);
 __attribute__((constructor)) static void find_usable_size(void)
 {
 	void *function = real_function(&real_malloc_usable_size);
-	Dl_info measures, frees;
 
-	if (dladdr(function, &measures) && dladdr(REAL(free), &frees) &&
-	    measures.dli_fbase == frees.dli_fbase)
+	if (object_holding(function) == object_holding(REAL(free)))
 		usable_size = function;
 }

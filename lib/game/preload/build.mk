@@ -8,7 +8,7 @@ PRELOAD_LDFLAGS = $(SHIM_LDFLAGS) -Wl,--version-script,lib/game/preload/preload.
 	-Wl,-soname,$(PRELOAD),--auxiliary,$(SONAME),-rpath,'$$ORIGIN/..'
 
 # A cancelled thread unwinds through the hooks.
-CFLAGS_lib/game/preload := -fasynchronous-unwind-tables -fno-plt
+CFLAGS_lib/game/preload := -fasynchronous-unwind-tables -fno-plt -fdata-sections
 CFLAGS_lib/game/wine/unix := $(CFLAGS_lib/game/preload)
 CFLAGS_lib/game/opengl := $(CFLAGS_lib/game/preload)
 

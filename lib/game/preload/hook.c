@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <dlfcn.h>
 #include <limits.h>
+#include <link.h>
 #include <string.h>
 #include <sys/syscall.h>
 
@@ -67,13 +68,34 @@ void *libc_dlsym(void *handle, const char *name)
 	return function(handle, name);
 }
 
+static int find_holder(struct dl_phdr_info *info, size_t size, void *argument)
+{
+	const void **address = argument;
+
+	for (int i = 0; i < info->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+
+		if (segment->p_type == PT_LOAD &&
+		    (uintptr_t)*address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
+			*address = info->dlpi_phdr;
+			return 1;
+		}
+	}
+	return 0;
+}
+
+const void *object_holding(const void *address)
+{
+	return dl_iterate_phdr(find_holder, &address) ? address : NULL;
+}
+
 /* Before glibc 2.36, RTLD_NEXT finds the first version. dlvsym() alone skips other preloads. */
 static void *find_next(const char *name)
 {
 	void *function = libc_dlsym(RTLD_NEXT, name);
 
 	for (const struct revision *revision = revisions; revision->name; revision++)
-		if (!strcmp(name, revision->name) &&
+		if (name[0] == revision->name[0] && !strcmp(name, revision->name) &&
 		    function == dlvsym(RTLD_NEXT, name, revision->first))
 			return dlvsym(RTLD_NEXT, name, revision->current);
 	return function;

@@ -37,6 +37,9 @@ struct real {
 /* Past every hook, ours too. An overlay's dlsym() takes RTLD_NEXT to mean the next after itself. */
 void *libc_dlsym(void *handle, const char *name);
 
+/* The program headers of the object that has @address, or NULL. dladdr() reads all its symbols. */
+const void *object_holding(const void *address);
+
 void *real_resolve(struct real *real);
 
 static inline void *real_function(struct real *real)

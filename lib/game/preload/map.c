@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 
 #include "file.h"
+#include "game/libkatra/memlock.h"
 
 /*
  * The paths of mappings by their start, to name them when they go. A newer mapping may take an
@@ -74,6 +75,11 @@ static void map_end(struct file_call *call, void *address)
 
 MAP_HOOK(mmap, unsigned long)
 MAP_HOOK(mmap64, uint64_t)
+
+HOOK(int, mlockall, int flags)
+{
+	return katra_mlockall(REAL(mlockall), flags);
+}
 
 HOOK(int, munmap, void *address, size_t length)
 {

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <katra/shared.h>
@@ -189,7 +190,7 @@ __attribute__((constructor)) static void find_table(void)
 	fd = open(path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
 	if (fd >= 0) {
 		store_release(&stamp_table, map_table(fd));
-		close(fd);
+		plain_syscall(SYS_close, fd, 0, 0, 0);
 	}
 	silence_set_own_work(false);
 	errno = saved;

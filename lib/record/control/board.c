@@ -131,9 +131,15 @@ bool board_read(int fd, struct posting *posting)
 bool board_ask(int fd, enum board_request request)
 {
 	uint64_t now = monotonic_ns();
+	pid_t recorder;
 
-	return write_at(fd, &now, sizeof(now),
-			offsetof(struct layout, requests) + request * sizeof(now));
+	if (!write_at(fd, &now, sizeof(now),
+		      offsetof(struct layout, requests) + request * sizeof(now)))
+		return false;
+	recorder = board_holder(fd);
+	if (recorder > 0)
+		kill(recorder, BOARD_SIGNAL);
+	return true;
 }
 
 int board_holder(int fd)

@@ -8,6 +8,7 @@
 #define KATRA_CONTROL_BOARD_H
 
 #include <limits.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,9 @@
 
 /* The rest of the file is the recording's feed. */
 #define BOARD_BYTES (16U << 10)
+
+/* Wakes a recorder for a request. A process that does not expect it ignores it. */
+#define BOARD_SIGNAL SIGURG
 
 enum board_request {
 	REQUEST_SNAPSHOT,

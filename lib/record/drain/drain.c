@@ -28,6 +28,9 @@
 #define LAST_HOLD_NS (10 * NS_PER_S)
 #define HOLD_POLL_US 500
 
+/* An observer that is further behind is resting, and has not seen that records have come. */
+#define OBSERVER_LAG_NS (30 * NS_PER_MS)
+
 #define SUSPEND_NS (10 * NS_PER_MS)
 #define PUBLISH_BYTES (256U << 10)
 
@@ -186,6 +189,7 @@ static void collect_stacks(struct drain *drain, bool urgent)
 		return;
 	news = stacks_collect(drain->stacks, session_now(drain->session) + SKEW_TICKS, urgent);
 	drain->stack_fill = news.fill;
+	drain->busy |= stacks_next(drain->stacks) != UINT64_MAX;
 	if (news.dropped)
 		note_lost_stacks(drain, KATRA_LOSS_FULL, news.dropped, monotonic_ns());
 }
@@ -194,6 +198,7 @@ static void collect_stacks(struct drain *drain, bool urgent)
 static void refresh_lanes(struct drain *drain)
 {
 	drain->fill = 0;
+	drain->busy = false;
 	for (size_t i = 0; i < drain->nr_lanes; i++) {
 		struct lane *lane = &drain->lanes[i];
 		uint64_t dropped = lane_refresh(lane);
@@ -202,6 +207,7 @@ static void refresh_lanes(struct drain *drain)
 			drain_note_loss(drain, lane->source,
 					lane->size ? KATRA_LOSS_FULL : KATRA_LOSS_OFFLINE, dropped,
 					monotonic_ns());
+		drain->busy |= lane->head != lane->tail;
 		if (lane->size)
 			drain->fill =
 				MAX(drain->fill, 1024ULL * (lane->head - lane->tail) / lane->size);
@@ -419,7 +425,8 @@ static uint64_t held_for_observer(struct drain *drain, uint64_t watermark, uint6
 	}
 	if (complete >= watermark)
 		return watermark;
-	if (drain->fill >= URGENT_FILL)
+	if (drain->fill >= URGENT_FILL ||
+	    (drain->busy && complete < timebase_watermark(&drain->timebase, OBSERVER_LAG_NS)))
 		drain->session->observer_ops->hurry(drain->session->observer);
 	if (drain->fill < OVERTAKE_FILL &&
 	    drain->timebase.last.monotonic_ns < drain->moved_ns + HOLD_NS)

@@ -23,6 +23,7 @@ struct drain {
 	unsigned int loss_reasons; /* a bit for each enum katra_loss_reason so far */
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
 	unsigned int stack_fill; /* the same for the stacks that came since the pass before */
+	bool busy; /* the last pass found a record or a stack */
 
 	/* Only with an observer. */
 	bool paused;

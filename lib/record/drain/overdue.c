@@ -25,12 +25,19 @@ static bool awaits_status(struct overdue *overdue, uint64_t now_ns)
 	       now_ns < overdue->missed_ns + STATUS_WAIT_NS;
 }
 
+uint64_t overdue_next_ns(const struct overdue *overdue)
+{
+	if (!overdue->pid || overdue->gone)
+		return UINT64_MAX;
+	return MAX(overdue->presented_ns + SILENCE_MIN_NS,
+		   overdue->noted_ns + PERIOD_NS(overdue_silence(overdue)));
+}
+
 void overdue_step(struct overdue *overdue, struct drain *drain, bool now)
 {
 	union ktr_payload payload = { .raw.overdue.state = KATRA_OVERDUE_ALIVE };
-	uint64_t due_ns = overdue->noted_ns + PERIOD_NS(overdue_silence(overdue));
 
-	if (!is_silent(overdue, drain) || (!now && drain_time(drain) < due_ns))
+	if (!is_silent(overdue, drain) || (!now && drain_time(drain) < overdue_next_ns(overdue)))
 		return;
 	if (overdue->dismissed_ns &&
 	    overdue->dismissed_ns < overdue->presented_ns + SILENCE_MIN_NS) {

@@ -29,6 +29,9 @@ static inline void overdue_present(struct overdue *overdue, uint32_t pid, uint64
 /* After each pass of the drain. With @now it does not wait for its next turn. */
 void overdue_step(struct overdue *overdue, struct drain *drain, bool now);
 
+/* When the drain gets to its next turn, unless a frame comes; or UINT64_MAX. */
+uint64_t overdue_next_ns(const struct overdue *overdue);
+
 /* For how long the process is known to have lived without a frame. */
 static inline uint64_t overdue_silence(const struct overdue *overdue)
 {

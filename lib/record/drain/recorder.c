@@ -13,10 +13,12 @@
 
 /* Each wakeup costs CPU time, so they are rare while the lanes are nearly empty. */
 #define PERIOD_MIN_NS (500 * NS_PER_US)
-#define PERIOD_MAX_NS (10 * NS_PER_MS)
+#define PERIOD_MAX_NS (SEAL_NS / 4)
+#define PERIOD_IDLE_NS (SEAL_NS / 2) /* after a pass that found nothing */
 
 /* In 1024ths of a lane. */
 #define FILL_LOW 32
+#define FILL_ALARM (1024 / KATRA_WAKE_PART)
 #define FILL_HIGH 128
 #define FILL_URGENT 512
 #define STACK_FILL_WEIGHT 2
@@ -94,25 +96,47 @@ static void allow_sums(const struct drain *drain)
 		store_release(&table->sum_ticks_per_ms, rate);
 }
 
-uint64_t recorder_step(struct recorder *recorder)
+static uint64_t next_period(const struct drain *drain, uint64_t period_ns)
 {
-	unsigned int fill;
+	/* A stack is a hundred times the size of an event, and its lane fills in bursts. */
+	unsigned int fill = MAX(drain->fill, drain->stack_fill / STACK_FILL_WEIGHT);
 
+	if (fill >= FILL_HIGH || (drain->fill >= FILL_ALARM && period_ns >= RECORDER_POLL_NS))
+		return MAX(MIN(period_ns, RECORDER_POLL_NS) / 4, PERIOD_MIN_NS);
+	if (fill < FILL_LOW)
+		return MIN(period_ns * 2, drain->busy ? PERIOD_MAX_NS : PERIOD_IDLE_NS);
+	return MIN(period_ns, PERIOD_MAX_NS);
+}
+
+void recorder_step(struct recorder *recorder)
+{
 	read_stats(recorder);
 	drain_pass(&recorder->drain, false);
 	allow_sums(&recorder->drain);
 	if (recorder->drain.timebase.last.monotonic_ns >= recorder->sealed_ns + SEAL_NS)
 		seal(recorder);
+	ktr_writer_hurry(recorder->drain.writer, recorder->drain.fill >= FILL_URGENT);
+	recorder->period_ns = next_period(&recorder->drain, recorder->period_ns);
+}
 
-	fill = recorder->drain.fill;
-	ktr_writer_hurry(recorder->drain.writer, fill >= FILL_URGENT);
-	/* A stack is a hundred times the size of an event, and its lane fills in bursts. */
-	fill = MAX(fill, recorder->drain.stack_fill / STACK_FILL_WEIGHT);
-	if (fill >= FILL_HIGH)
-		recorder->period_ns = MAX(recorder->period_ns / 4, PERIOD_MIN_NS);
-	else if (fill < FILL_LOW)
-		recorder->period_ns = MIN(recorder->period_ns * 2, PERIOD_MAX_NS);
-	return recorder->period_ns;
+void recorder_sleep(struct recorder *recorder, int fd, uint64_t until_ns)
+{
+	struct session *session = recorder->drain.session;
+	struct pollfd fds[1 + SESSION_ALARMS] = { { fd, POLLIN } };
+	uint64_t ns = excess(MIN(until_ns, recorder->sealed_ns + SEAL_NS), monotonic_ns());
+	struct timespec timeout;
+	size_t count = 1;
+
+	ns = MIN(MAX(ns, RECORDER_POLL_NS), recorder->period_ns);
+	if (ns > RECORDER_POLL_NS && !session->ops->arm(session))
+		ns = recorder->period_ns = RECORDER_POLL_NS;
+	for (size_t i = 0; ns > RECORDER_POLL_NS && i < session->nr_alarms; i++)
+		fds[count++] = session->alarms[i];
+	timeout = timespec_of(ns);
+	ppoll(fds, count, &timeout, NULL);
+	for (size_t i = 1; i < count; i++)
+		if (fds[i].revents)
+			recorder->period_ns = RECORDER_POLL_NS;
 }
 
 void recorder_flush(struct recorder *recorder)

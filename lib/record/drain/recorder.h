@@ -4,6 +4,13 @@
 #define KATRA_RECORD_DRAIN_RECORDER_H
 
 #include "record/drain/drain.h"
+#include "util/clock.h"
+
+/*
+ * The longest sleep that relies on no alarm: ten million events a second fill a lane in 13 ms.
+ * Also for a caller that has to poll for something.
+ */
+#define RECORDER_POLL_NS (10 * NS_PER_MS)
 
 /* Of the chunks sealed so far. */
 struct recorder_totals {
@@ -27,8 +34,11 @@ struct recorder {
 void recorder_init(struct recorder *recorder, struct session *session, ktr_sink *sink,
 		   void *context);
 
-/* Drains once, and returns how long the caller may sleep. */
-uint64_t recorder_step(struct recorder *recorder);
+/* Drains once. */
+void recorder_step(struct recorder *recorder);
+
+/* Sleeps until the next step is needed, @fd is readable, or it is @until_ns. @fd may be -1. */
+void recorder_sleep(struct recorder *recorder, int fd, uint64_t until_ns);
 
 /* Hands the sink everything up to this moment. */
 void recorder_flush(struct recorder *recorder);

@@ -5,6 +5,9 @@
 #include "record/observe/observer.h"
 #include "trace/reader.h"
 
+/* While frames come. A look at the CPU quota counts only if it is soon after a long one. */
+#define FRAMES_SEEN_NS (125 * NS_PER_MS)
+
 /* A swapchain's frames, while hitches are looked for. */
 struct beat {
 	struct pace pace;
@@ -164,6 +167,19 @@ void watch_step(struct watch *watch, bool last)
 	presenter = frame_splitter_last(&watch->splitter);
 	if (presenter && presenter->user)
 		look_for_freeze(watch, presenter->user);
+}
+
+uint64_t watch_next_ns(const struct watch *watch)
+{
+	const struct drain *drain = watch->drain;
+	uint64_t time = overdue_next_ns(&watch->overdue), wait_ns = excess(time, drain_time(drain));
+
+	if (time == UINT64_MAX)
+		return time;
+	if (!watch->overdue.noted_ns)
+		wait_ns = MIN(wait_ns, FRAMES_SEEN_NS);
+	/* The drain's time is behind the clock's. */
+	return drain->timebase.last.monotonic_ns + wait_ns;
 }
 
 uint64_t watch_open_since(const struct watch *watch)

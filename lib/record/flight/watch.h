@@ -38,6 +38,9 @@ void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns);
 /* After each pass of the drain; with @last, after the last before a snapshot or the end. */
 void watch_step(struct watch *watch, bool last);
 
+/* When it wants the next pass at the latest, or UINT64_MAX. */
+uint64_t watch_next_ns(const struct watch *watch);
+
 /* The start of the earliest frame that may yet turn out to be a hitch or a freeze, or UINT64_MAX.
  */
 uint64_t watch_open_since(const struct watch *watch);

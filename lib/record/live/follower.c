@@ -18,7 +18,9 @@ static bool await_news(struct follower *follower)
 	struct feed_reader *feed = &follower->feed;
 	bool goes_on = !feed->header.ended && follower->caught_up(follower->context);
 
-	if (goes_on)
+	if (goes_on && follower->wait)
+		follower->wait(follower->context);
+	else if (goes_on)
 		usleep(LOOK_US);
 	return feed_look(feed) && (goes_on || feed->place < feed->header.head);
 }

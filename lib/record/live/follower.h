@@ -17,6 +17,8 @@ struct follower {
 	/* Tells of @events that were overwritten unread. They count as lost. */
 	void (*fell_behind)(void *context, uint64_t events);
 	void *context;
+	/* Waits until there may be another chunk. With NULL, the follower looks now and then. */
+	void (*wait)(void *context);
 
 	struct demand names;
 	struct feed_reader feed;

@@ -16,6 +16,7 @@
 #include "record/observe/sandbox.h"
 #include "record/observe/schedule.h"
 #include "record/observe/waits.h"
+#include "record/session/bell.h"
 #include "util/clock.h"
 #include "util/files.h"
 #include "util/thread.h"
@@ -23,6 +24,9 @@
 /* A read of /proc can hang on a process that is stuck in the kernel. The recording must not. */
 #define PATIENCE_NS NS_PER_S
 #define CATCH_UP_POLL_US 100
+
+/* A round that sends more than this is followed by another soon. */
+#define CALM_RECORDS 16
 
 #define MET_MAX 4096
 
@@ -189,6 +193,7 @@ static void look(struct observer *observer, struct turn turn)
 static uint64_t do_round(struct observer *observer, bool ending)
 {
 	uint64_t asked = load_acquire(&observer->asked), now, due, complete;
+	uint64_t sent = observer->outbox.sent;
 	bool exact = observer->session->source == SOURCE_PERF;
 	enum urge urge = ending							  ? URGE_END :
 			 load_acquire(&observer->look_asked) > observer->answered ? URGE_LOOK :
@@ -218,6 +223,10 @@ static uint64_t do_round(struct observer *observer, bool ending)
 	store_release(&observer->complete,
 		      !ending && (exact || observer->schedule.looking) ? complete : UINT64_MAX);
 	store_release(&observer->answered, asked);
+	outbox_wake_drain(&observer->outbox);
+	schedule_note_round(&observer->schedule, observer->outbox.sent - sent > CALM_RECORDS ||
+							 observer->must_search ||
+							 bell_is_ignored(observer->session->bell));
 	return schedule_next(&observer->schedule, now, due, exact);
 }
 

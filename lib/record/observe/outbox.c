@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "record/session/bell.h"
 #include "util/clock.h"
 
 #define EVENT_RING_TOTAL (16U << 20)
@@ -93,6 +94,15 @@ static void *make_room(const struct ring *ring, uint32_t index, uint32_t size, u
 	return data + (pad ? 0 : offset);
 }
 
+static void commit(struct outbox *outbox, const struct ring *ring, uint32_t index, uint32_t head,
+		   uint32_t wake_part)
+{
+	store_release(&ring_head(ring, index)->head, head);
+	outbox->sent++;
+	outbox->urgent |=
+		head - load_acquire(ring_tail(ring, index)) > ring->lanes[index].size / wake_part;
+}
+
 static uint32_t lane_of(const struct ring *ring, uint16_t cpu)
 {
 	return cpu < ring->nr_cpus && ring->lanes[cpu].size ? cpu : ring->nr_cpus;
@@ -111,7 +121,7 @@ static bool append(struct outbox *outbox, uint16_t cpu, const struct katra_recor
 	outbox->last_ns = MAX(ns, outbox->last_ns + 1);
 	memcpy(copy, record, size);
 	copy->time = ticks_at(outbox, outbox->last_ns);
-	store_release(&ring_head(ring, index)->head, head + size);
+	commit(outbox, ring, index, head + size, KATRA_WAKE_PART);
 	return true;
 }
 
@@ -194,6 +204,13 @@ uint64_t outbox_send(struct outbox *outbox, uint64_t time)
 	return ticks_at(outbox, time);
 }
 
+void outbox_wake_drain(struct outbox *outbox)
+{
+	if (outbox->urgent)
+		bell_ring(outbox->session->bell);
+	outbox->urgent = false;
+}
+
 static void count_drops(const struct ring *ring, uint32_t index, uint64_t count)
 {
 	struct katra_lane_head *state = ring_head(ring, index);
@@ -235,6 +252,9 @@ void outbox_end_stack(struct outbox *outbox, enum stack_lane_use use,
 	if (record->time > outbox->pair.monotonic_ns)
 		outbox_read_clock(outbox);
 	record->time = ticks_at(outbox, record->time);
-	store_release(&ring_head(ring, ring->nr_cpus + use)->head,
-		      outbox->stack_head + record->size);
+	/* The unwinder reads new code's mappings from /proc, which it can only while they last. */
+	outbox->urgent |= record->mappings > outbox->newest_code;
+	outbox->newest_code = MAX(outbox->newest_code, record->mappings);
+	commit(outbox, ring, ring->nr_cpus + use, outbox->stack_head + record->size,
+	       KATRA_STACK_WAKE_PART);
 }

@@ -35,6 +35,9 @@ struct outbox {
 	struct katra_clock_pair base, pair; /* the rate is measured from the first to the second */
 	double ticks_per_ns;
 	uint32_t stack_head; /* after the record that outbox_begin_stack() made room for */
+	uint32_t newest_code; /* the highest serial of mappings in a stack so far */
+	uint64_t sent; /* records and stacks */
+	bool urgent; /* the drain is to be woken after this round */
 };
 
 /* Gives the session its rings. */
@@ -55,6 +58,9 @@ uint64_t outbox_text(struct outbox *outbox, const char *text);
 
 /* Sends the events up to @time. Returns that time on the session's clock. */
 uint64_t outbox_send(struct outbox *outbox, uint64_t time);
+
+/* After a round: wakes the drain if what was sent cannot wait for its next pass. */
+void outbox_wake_drain(struct outbox *outbox);
 
 /* Counts what the kernel has dropped. */
 void outbox_lose_events(struct outbox *outbox, uint16_t cpu, uint64_t count);

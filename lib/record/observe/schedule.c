@@ -10,9 +10,12 @@
 /* Later than this, the observer was kept off the CPU itself, or had spent its allowance. */
 #define LATE_NS (10 * NS_PER_MS)
 
-/* The longest rests: until the first frame is noticed, and while perf's buffers fill. */
+/* The longest rests while frames come, and while perf's buffers fill. */
 #define ROUND_PERIOD_NS (100 * NS_PER_MS)
 #define BUFFER_PERIOD_NS (25 * NS_PER_MS)
+
+/* Without frames, rests grow to this. A program rings at its first frame, and after a stall. */
+#define CALM_MAX_NS NS_PER_S
 
 /* The shortest between hitches. A menu can have thousands of frames a second. */
 #define REST_MIN_NS NS_PER_MS
@@ -63,11 +66,20 @@ void schedule_charge(struct schedule *schedule, uint64_t now, uint64_t cost_ns)
 	schedule->next_ns = MAX(schedule->next_ns, schedule->rested_ns);
 }
 
+void schedule_note_round(struct schedule *schedule, bool busy)
+{
+	schedule->calm_ns =
+		busy ? 0 : MIN(MAX(schedule->calm_ns, BUFFER_PERIOD_NS) * 2, CALM_MAX_NS);
+}
+
 uint64_t schedule_next(const struct schedule *schedule, uint64_t now, uint64_t due_ns,
 		       bool has_buffers)
 {
 	uint64_t rested_ns = MAX(schedule->rested_ns, now + REST_MIN_NS);
 	uint64_t look_ns = schedule->looking ? schedule->next_ns : MAX(due_ns, rested_ns);
+	uint64_t rest_ns = has_buffers ? BUFFER_PERIOD_NS : ROUND_PERIOD_NS;
 
-	return MIN(look_ns, now + (has_buffers ? BUFFER_PERIOD_NS : ROUND_PERIOD_NS));
+	if (schedule->looking || due_ns == UINT64_MAX)
+		rest_ns = MAX(rest_ns, schedule->calm_ns);
+	return MIN(look_ns, now + rest_ns);
 }

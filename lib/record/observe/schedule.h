@@ -15,6 +15,7 @@ struct schedule {
 	uint64_t next_ns;
 	uint64_t rested_ns; /* no look comes earlier, unless it is asked for */
 	uint64_t paid_until; /* the looks so far have used the allowance up to here */
+	uint64_t calm_ns; /* for how long it may rest while no frames come */
 };
 
 /* What the recorder wants of a round. */
@@ -38,6 +39,9 @@ struct turn schedule_turn(struct schedule *schedule, uint64_t now, uint64_t due_
 
 /* After a look, which took this much CPU time. */
 void schedule_charge(struct schedule *schedule, uint64_t now, uint64_t cost_ns);
+
+/* After each round. With @busy, the processes have done much, or would not tell of a frame. */
+void schedule_note_round(struct schedule *schedule, bool busy);
 
 /* When the next round is. With @has_buffers, those must be emptied meanwhile. */
 uint64_t schedule_next(const struct schedule *schedule, uint64_t now, uint64_t due_ns,

@@ -119,6 +119,12 @@ static void device_read_stats(struct session *session, struct katra_stats *stats
 	ioctl(session->fd, KATRA_IOC_STATS, stats);
 }
 
+/* The first module does not know this request. */
+static bool device_arm(struct session *session)
+{
+	return !ioctl(session->fd, KATRA_IOC_ARM, 0);
+}
+
 static void device_stop(struct session *session)
 {
 	ioctl(session->fd, KATRA_IOC_STOP, 0);
@@ -129,6 +135,7 @@ static const struct session_ops device_ops = {
 	.join = device_join,
 	.read_clock = device_read_clock,
 	.read_stats = device_read_stats,
+	.arm = device_arm,
 	.stop = device_stop,
 };
 
@@ -227,6 +234,7 @@ int session_open_device(struct session *session, int fd, const struct session_op
 
 	*session = (struct session){ &device_ops, *options, .fd = fd, .has_module = true,
 				     .source = SOURCE_MODULE };
+	session->alarms[session->nr_alarms++] = (struct pollfd){ fd, POLLIN | POLLPRI };
 	create.groups = drop_unknown_groups(session);
 	if (ioctl(fd, KATRA_IOC_CREATE, &create))
 		return fail(error, "cannot create a session: %s", why_no_session(errno));

@@ -3,6 +3,7 @@
 #ifndef KATRA_RECORD_SESSION_SESSION_H
 #define KATRA_RECORD_SESSION_SESSION_H
 
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,6 +33,8 @@ struct ring {
 	struct katra_lane *lanes; /* a copy of the table */
 };
 
+#define SESSION_ALARMS 2
+
 struct session {
 	const struct session_ops *ops;
 	struct session_options options;
@@ -50,6 +53,10 @@ struct session {
 	char missing_sources[sizeof(((struct katra_start *)0)->sources)];
 	uint8_t token[KATRA_TOKEN_SIZE];
 	struct katra_shared *shared;
+	struct bell *bell; /* without the module; may be NULL */
+	uint32_t rings; /* of that bell, as of the last read_stats() */
+	struct pollfd alarms[SESSION_ALARMS]; /* these end a long sleep */
+	size_t nr_alarms;
 	int64_t time_offset_ns; /* of the recorder's time namespace */
 };
 
@@ -59,6 +66,8 @@ struct session_ops {
 	int (*join)(const struct session *session);
 	void (*read_clock)(const struct session *session, struct katra_clock_pair *pair);
 	void (*read_stats)(struct session *session, struct katra_stats *stats);
+	/* Before a long sleep. False if a lane could fill without raising an alarm. */
+	bool (*arm)(struct session *session);
 	void (*stop)(struct session *session);
 	void (*release)(struct session *session);
 };

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/session/bell.h"
 #include "record/session/folders.h"
 #include "record/session/session.h"
 #include "util/alloc.h"
@@ -69,7 +70,12 @@ static void shared_read_stats(struct session *session, struct katra_stats *stats
 {
 	struct katra_shared *shared = session->shared;
 	uint32_t missed = __atomic_exchange_n(&shared->missed, 0, __ATOMIC_RELAXED);
+	uint32_t rings = load_acquire(&shared->bell);
 
+	/* The program may have set a deadline that the observer does not expect. */
+	if (rings != session->rings && session->observer)
+		session->observer_ops->hurry(session->observer);
+	session->rings = rings;
 	if (missed)
 		__atomic_add_fetch(&ring_head(&session->user, 0)->missed, missed, __ATOMIC_RELAXED);
 	free_orphaned_lanes(&session->user);
@@ -77,6 +83,17 @@ static void shared_read_stats(struct session *session, struct katra_stats *stats
 		.state = shared->control.groups ? KATRA_SESSION_RUNNING : KATRA_SESSION_PAUSED,
 		.snapshot_requests = load_acquire(&shared->snapshot_requests),
 	};
+}
+
+static bool shared_arm(struct session *session)
+{
+	bool was_ignored = bell_is_ignored(session->bell);
+
+	if (!was_ignored && bell_arm(session->bell))
+		return true;
+	if (!was_ignored && bell_is_ignored(session->bell) && session->observer)
+		session->observer_ops->hurry(session->observer);
+	return false;
 }
 
 static void shared_stop(struct session *session)
@@ -87,6 +104,7 @@ static void shared_stop(struct session *session)
 
 static void shared_release(struct session *session)
 {
+	bell_free(session->bell);
 	if (session->shared) {
 		shared_stop(session);
 		munmap(session->shared, KATRA_SHARED_RING);
@@ -100,6 +118,7 @@ static const struct session_ops shared_ops = {
 	.join = shared_join,
 	.read_clock = shared_read_clock,
 	.read_stats = shared_read_stats,
+	.arm = shared_arm,
 	.stop = shared_stop,
 	.release = shared_release,
 };
@@ -228,6 +247,8 @@ int session_open_shared(struct session *session, const struct session_options *o
 		result = create_anywhere(session, table, error);
 	else
 		result = fail(error, "cannot make lanes of 2G or more; give a smaller --lane-size");
+	if (!result)
+		session->bell = bell_new(session);
 	free(table);
 	return result;
 }

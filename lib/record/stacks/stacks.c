@@ -6,9 +6,10 @@
 #include "record/stacks/unwinder.h"
 #include "trace/stack.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 
 /* Waking a thread costs as much as several stacks. So they gather, up to a fill in 1024ths. */
-#define GATHER_PASSES 4
+#define GATHER_NS (35 * NS_PER_MS)
 #define GATHER_FILL 128
 
 /* Only the module writes these lanes, so their records are taken as they are. */
@@ -27,8 +28,8 @@ struct stacks {
 	struct ktr_writer *writer;
 	struct unwinder *unwinder;
 	VECTOR(struct job) fresh;
-	unsigned int passes; /* these two since the unwinder was last woken */
-	unsigned int gathered;
+	uint64_t woken_ns; /* the unwinder */
+	unsigned int gathered; /* since then */
 };
 
 struct stacks *stacks_new(struct session *session, struct ktr_writer *writer)
@@ -122,6 +123,7 @@ static int by_time(const void *left, const void *right)
 struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool urgent)
 {
 	struct stacks_news news = { 0 };
+	uint64_t now = monotonic_ns();
 
 	stacks->fresh.count = 0;
 	for (uint32_t cpu = 0; cpu < stacks->ring->nr_lanes; cpu++)
@@ -131,9 +133,9 @@ struct stacks_news stacks_collect(struct stacks *stacks, uint64_t latest, bool u
 
 	stacks->gathered += news.fill;
 	if (!unwinder_is_idle(stacks->unwinder) &&
-	    (urgent || ++stacks->passes >= GATHER_PASSES || stacks->gathered >= GATHER_FILL)) {
+	    (urgent || now >= stacks->woken_ns + GATHER_NS || stacks->gathered >= GATHER_FILL)) {
 		unwinder_wake(stacks->unwinder);
-		stacks->passes = 0;
+		stacks->woken_ns = now;
 		stacks->gathered = 0;
 	}
 	return news;

@@ -1,0 +1,97 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: MIT
+"""A recorder that sleeps for long misses nothing, and a small program does not notice the ring."""
+
+import platform
+import resource
+import sys
+import unittest
+from concurrent.futures import ThreadPoolExecutor
+
+import ktest
+
+X86 = platform.machine() == "x86_64"
+PROGRAMS = ktest.BUILD / "selftests" / ("x86_64" if X86 else "arm64")
+BURSTER = PROGRAMS / "burster"
+NO_RSEQ = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
+MCL_CURRENT, MCL_FUTURE = 1, 2
+
+# The command: it prints how often the threads of its parent went to sleep in two idle seconds.
+COUNT_WAKEUPS = """
+import glob, os, time
+def count():
+    return sum(int(line.split()[1]) for path in glob.glob(f"/proc/{os.getppid()}/task/*/status")
+               for line in open(path) if line.startswith("voluntary"))
+time.sleep(2.5)
+before, start = count(), time.monotonic()
+time.sleep(2)
+print((count() - before) / (time.monotonic() - start))
+"""
+
+
+def together(function, cases):
+    """They mostly sleep. An emulated guest is too slow for several at once."""
+    with ThreadPoolExecutor(1 if ktest.GUEST else len(cases)) as pool:
+        return list(pool.map(lambda case: function(*case), cases))
+
+
+def output_of(command, *flags):
+    with open(ktest.scratch() / "out", "w+") as out:
+        trace = ktest.record(command, *flags, stdout=out)
+        out.seek(0)
+        return trace, [float(word) for word in out.read().split()]
+
+
+class Sleep(unittest.TestCase):
+    def test_an_idle_recorder_wakes_ten_times_a_second_at_most(self):
+        cases = [[], ["--flight", "10"]]
+        cases += [["--source=perf"], ["--source=proc"]] * (not ktest.GUEST)
+        rates = together(lambda *flags: output_of([sys.executable, "-c", COUNT_WAKEUPS], *flags)[1],
+                         cases)
+        for flags, (rate,) in zip(cases, rates):
+            self.assertTrue(0 < rate <= 10, (flags, rate))
+
+    def test_nothing_is_lost_when_a_burst_begins(self):
+        def burst(program, scene, env):
+            # The mute writer brings its own libkatra, which the preload must not replace.
+            return ktest.info(ktest.record(["env", "-u", "LD_PRELOAD", program, scene], "--events",
+                                           "app", "--lane-size", "256K", env=env))
+
+        cases = [(BURSTER, "bursts", {}), (BURSTER, "bursts", NO_RSEQ),
+                 (PROGRAMS / "burster-mute", "old_bursts", {}),
+                 *[(ktest.BUILD / "selftests/i386/burster", "bursts", {})] * X86]
+        for case, info in zip(cases, together(burst, cases)):
+            self.assertEqual((info["lost"], info["kinds"]["katra_epoch"]), (0, 28080), case)
+
+    @unittest.skipIf(ktest.GUEST, "the module needs no observer")
+    def test_the_first_frames_wake_the_observer(self):
+        trace = ktest.record([BURSTER, "late_first_frames"], "--source=proc")
+        events = ktest.dump(trace)
+        start, end = [event["ts_ns"] for event in events if event["kind"] == "present"][-2:]
+        self.assertTrue([event for event in events
+                         if event["kind"] == "context_switch" and start < event["ts_ns"] < end])
+
+
+class Small(unittest.TestCase):
+    def test_the_ring_is_mapped_in_full_only_by_a_busy_process(self):
+        cold, warm = output_of([BURSTER, "pages"], "--events", "app", "--lane-size", "4M")[1]
+        self.assertLess(cold, 1024)
+        self.assertGreaterEqual(warm, 4096)
+
+    @unittest.skipUnless(resource.getrlimit(resource.RLIMIT_MEMLOCK)[1] >= 8 << 20,
+                         "the limit on locked memory is too low for any program")
+    def test_mlockall_does_what_it_would_without_the_ring(self):
+        for flags, limit_kib, lane, result in ((MCL_CURRENT, 8192, "8M", 0),
+                                               (MCL_CURRENT | MCL_FUTURE, 8192, "8M", 0),
+                                               (MCL_CURRENT | MCL_FUTURE, 8192, "256K", 0),
+                                               (MCL_CURRENT | MCL_FUTURE, 64, "8M", -1)):
+            command = [*ktest.UNPRIVILEGED, BURSTER, "locking", flags, limit_kib]
+            alone = [float(word) for word in ktest.run(*command).stdout.split()]
+            trace, recorded = output_of(command, "--lane-size", lane)
+            self.assertEqual(alone[0], result)
+            self.assertEqual(recorded, alone, (flags, limit_kib, lane))
+            info = ktest.info(trace)
+            self.assertEqual((info["lost"], info["kinds"]["katra_epoch"]), (0, 2000))
+
+
+ktest.main()
