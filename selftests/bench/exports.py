@@ -8,6 +8,9 @@ from figures import measure, row
 
 EVENTS = 19_000_000
 ROUNDS = 3
+# A name, its flags, and its targets in seconds and MB.
+FORMS: list[tuple[str, list[str], int | None, int | None]] = [
+    ("by default", [], 7, 300), ("with --plain", ["--plain"], None, None)]
 
 
 def export() -> None:
@@ -16,8 +19,7 @@ def export() -> None:
     out = trace.with_suffix(".pftrace")
     ktest.run(ktest.BUILD / "selftests/export/flood", EVENTS, trace)
     row("the trace", [trace.stat().st_size / 2**20], "MiB")
-    for what, flags, seconds_target, size_target in (("by default", [], 7, 300),
-                                                     ("with --plain", ["--plain"], None, None)):
+    for what, flags, seconds_target, size_target in FORMS:
         seconds, usages = [], []
         for _ in range(ROUNDS):
             start = time.monotonic()
