@@ -51,6 +51,7 @@ struct katra_cpu {
 	struct katra_lane_writer lane;
 	struct katra_completion completion;
 	u64 completions;
+	u64 routine_paid_until;
 	unsigned long dirtied;	/* pages since the last vote; only by this_cpu operations */
 
 	/* What this CPU's lane has already carried. */
@@ -91,6 +92,8 @@ struct katra_session {
 	struct katra_ring_memory kernel;
 	atomic_t untracked;
 	wait_queue_head_t wait;
+	struct katra_bell bell;
+	atomic_t mute_mappings;	/* of the user ring, by programs that do not wake the recorder */
 	u32 requests_seen;	/* by the recorder */
 
 	struct mutex setup;	/* for `sources` */
@@ -121,6 +124,7 @@ int katra_session_start(struct katra_session *session, struct katra_start *args)
 void katra_session_stop(struct katra_session *session);
 void katra_session_close(struct katra_session *session);
 void katra_session_stats(struct katra_session *session, struct katra_stats *stats);
+int katra_session_arm(struct katra_session *session);
 void katra_session_put(struct katra_session *session);
 
 /* These need katra_lock. */

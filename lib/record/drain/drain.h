@@ -23,6 +23,7 @@ struct drain {
 	unsigned int loss_reasons; /* a bit for each enum katra_loss_reason so far */
 	unsigned int fill; /* of the fullest lane at the last pass, in 1024ths */
 	unsigned int stack_fill; /* the same for the stacks that came since the pass before */
+	bool busy; /* the last pass found a record or a stack */
 
 	/* Only with an observer. */
 	bool paused;
@@ -69,7 +70,7 @@ void drain_note_named(struct drain *drain, enum katra_kind kind, uint32_t tid, c
 /* Where the last pass ended. */
 static inline uint64_t drain_time(const struct drain *drain)
 {
-	return drain->timebase.anchor_ns;
+	return drain->timebase.line.anchor_ns;
 }
 
 #endif

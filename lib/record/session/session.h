@@ -3,6 +3,7 @@
 #ifndef KATRA_RECORD_SESSION_SESSION_H
 #define KATRA_RECORD_SESSION_SESSION_H
 
+#include <poll.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -20,6 +21,7 @@ struct session_options {
 	enum katra_clock clock;
 	uint32_t lane_size; /* of each user and kernel lane; 0 for sizes that suit the machine */
 	bool system_wide;
+	bool every_call; /* floods of calls are not summed */
 };
 
 /* A ring as it was laid out, before any program could write to it. */
@@ -30,6 +32,8 @@ struct ring {
 	uint32_t nr_lanes;
 	struct katra_lane *lanes; /* a copy of the table */
 };
+
+#define SESSION_ALARMS 2
 
 struct session {
 	const struct session_ops *ops;
@@ -49,6 +53,10 @@ struct session {
 	char missing_sources[sizeof(((struct katra_start *)0)->sources)];
 	uint8_t token[KATRA_TOKEN_SIZE];
 	struct katra_shared *shared;
+	struct bell *bell; /* without the module; may be NULL */
+	uint32_t rings; /* of that bell, as of the last read_stats() */
+	struct pollfd alarms[SESSION_ALARMS]; /* these end a long sleep */
+	size_t nr_alarms;
 	int64_t time_offset_ns; /* of the recorder's time namespace */
 };
 
@@ -58,6 +66,8 @@ struct session_ops {
 	int (*join)(const struct session *session);
 	void (*read_clock)(const struct session *session, struct katra_clock_pair *pair);
 	void (*read_stats)(struct session *session, struct katra_stats *stats);
+	/* Before a long sleep. False if a lane could fill without raising an alarm. */
+	bool (*arm)(struct session *session);
 	void (*stop)(struct session *session);
 	void (*release)(struct session *session);
 };
