@@ -4,6 +4,7 @@ CFLAGS_selftests/bench := -Iselftests/bench
 
 $(eval $(call emitting_program,native,bench-workload,selftests/bench/workload.c))
 $(eval $(call emitting_program,native,bench-game,selftests/bench/game.c))
+$(eval $(call emitting_program,native,bench-zones,selftests/bench/zones.c))
 
 $(TESTDIR_native)/bench-lttng: $(call objects,native,selftests/bench/lttng.c)
 	$(call link,native,-llttng-ust -ldl)

@@ -98,6 +98,27 @@ static void names(void)
 	katra_frame_mark();
 }
 
+static void literal_zone(void)
+{
+	KATRA_ZONE("literal \xe9");
+}
+
+/* Enough of them for the quick way, and one in a new attachment. */
+static void zones(void)
+{
+	char name[16];
+
+	for (int i = 0; i < 1000; i++) {
+		literal_zone();
+		snprintf(name, sizeof(name), "varies %d", i % 3);
+		katra_zone_end(katra_zone_begin(name));
+	}
+	katra_detach();
+	CHECK(!katra_attach());
+	literal_zone();
+	katra_zone_end(katra_zone_begin(NULL));
+}
+
 static void *mark_in_thread(void *name)
 {
 	katra_mark(name);
@@ -255,7 +276,7 @@ int main(int argc, char **argv)
 	} scenes[] = {
 		SCENE(vocabulary), SCENE(optional),   SCENE(names),	SCENE(paused),
 		SCENE(family),	   SCENE(marks),      SCENE(detaching), SCENE(closing),
-		SCENE(naps),	   SCENE(unrecorded),
+		SCENE(naps),	   SCENE(unrecorded), SCENE(zones),
 	};
 
 	if (argc > 2)

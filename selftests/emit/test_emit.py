@@ -5,6 +5,7 @@
 import csv
 import os
 import platform
+import shutil
 import unittest
 
 import ktest
@@ -89,6 +90,28 @@ class Vocabulary(unittest.TestCase):
                   input='#include <katra.h>\nint main() { KATRA_ZONE("z"); katra_mark("C++"); }')
         self.assertEqual(marks(play("", program=program)[0]), ["C++"])
 
+    def test_the_compiler_hashes_only_a_literal_name(self):
+        def assembly(compiler, name):
+            source = f"#include <katra.h>\nvoid f(const char *name) {{ KATRA_ZONE({name}); }}"
+            return ktest.run(compiler, "-O2", "-Wall", "-Werror", "-I", ktest.BUILD / "include",
+                             "-xc", "-S", "-o", "-", "-", input=source).stdout
+
+        for compiler in filter(shutil.which, ("cc", "clang")):
+            literal = assembly(compiler, '"Renderer::DrawOpaqueGeometry01"')
+            self.assertIn("katra_write_zone", literal)
+            self.assertNotIn("mul", literal)
+            self.assertNotRegex(assembly(compiler, "name"), "katra_write_zone|strlen")
+
+    def test_a_program_runs_with_a_library_that_has_no_literal_zones(self):
+        folder = ktest.scratch()
+        (folder / "map").write_text("KATRA_1 { global: katra_*; local: katra_write_zone; *; };")
+        objects = (ktest.BUILD / "obj/native/lib/game/libkatra").glob("*.o")
+        ktest.run("cc", "-shared", "-o", folder / "libkatra.so.1", *objects,
+                  f"-Wl,--version-script,{folder}/map")
+        self.assertNotIn("katra_write_zone", ktest.run("nm", "-D", folder / "libkatra.so.1").stdout)
+        events, _ = play("zones", env={"LD_PRELOAD": str(folder / "libkatra.so.1")})
+        self.assertEqual(own(events)[-4]["payload"]["name"], "literal \ufffd")
+
     def test_views_lie_over_the_payload_in_c_and_cxx(self):
         source = """#include <katra/views.h>
             int main(void) {
@@ -163,6 +186,16 @@ class Trip(unittest.TestCase):
         self.assertNotEqual(events[0]["span"], events[1]["span"])
         self.assertEqual(events[2]["payload"]["value"], -5)
         self.assertEqual([e["payload"]["frame"] for e in events[-2:]], [0, 1])
+
+    def test_zones_with_literal_and_varying_names(self):
+        expected = [name for i in range(1000) for name in ("literal \ufffd", f"varies {i % 3}")]
+        for label, _, events, _ in self.each_writer("zones"):
+            begins, ends = own(events)[::2], own(events)[1::2]
+            self.assertEqual([event["payload"].get("name") for event in begins],
+                             [*expected, expected[0], None], label)
+            self.assertEqual([(event["phase"], event["span"]) for event in ends],
+                             [("end", event["span"]) for event in begins], label)
+            self.assertEqual(len({event["span"] for event in begins}), len(begins), label)
 
     def test_nothing_is_recorded_during_a_pause(self):
         events, _ = play("paused", groups="all")

@@ -52,6 +52,8 @@ struct katra_estimate {
 	__u32 pad;
 };
 
+#define KATRA_HASH_PRIME 0x100000001b3ULL
+
 /* The key of a text: FNV-1a 64. */
 static inline __u64 katra_hash(const void *text, __u32 length)
 {
@@ -59,7 +61,7 @@ static inline __u64 katra_hash(const void *text, __u32 length)
 	__u32 i;
 
 	for (i = 0; i < length; i++)
-		hash = (hash ^ ((const __u8 *)text)[i]) * 0x100000001b3ULL;
+		hash = (hash ^ ((const __u8 *)text)[i]) * KATRA_HASH_PRIME;
 	return hash;
 }
 

@@ -23,6 +23,15 @@
 #define HEAD_WAKE_ROOM 16
 #define PAD_WORD 255
 
+/* For x86-64's quick way. write.c asserts them. */
+#define CONTROL_SESSION 4
+#define PROCESS_RING 0
+#define PROCESS_SESSION 8
+#define PROCESS_RESTARTS 144
+#define THREAD_QUICK 0
+#define THREAD_HEADER 8
+#define THREAD_RSEQ 16
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 

@@ -37,8 +37,8 @@ void katra_write_event(const struct katra_event *event)
 	else
 		memset(at, 0, size);
 	size += sizeof(struct katra_record) + KATRA_OPTIONAL_SIZE(flags);
-	write_record(KATRA_WORD(event->kind & 0x3fff, 0, event->phase & 3, type, size, flags),
-		     event->span, rest);
+	katra_write(KATRA_WORD(event->kind & 0x3fff, 0, event->phase & 3, type, size, flags),
+		    event->span, rest);
 	if (type == KATRA_PAYLOAD_PRESENT && event->phase != KATRA_PHASE_END)
 		frame_begins(event->kind == KATRA_KIND_PRESENT);
 }

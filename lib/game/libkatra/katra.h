@@ -72,6 +72,10 @@ uint64_t katra_write_string(const char *text, size_t length);
 uint64_t katra_write_text(unsigned int kind, enum katra_phase phase, const char *name,
 			  int64_t value);
 void katra_write_frame(void);
+#ifdef __ELF__
+/* Begins a zone whose name has the katra_hash() @key. Weak, since the first release lacks it. */
+__attribute__((weak)) uint64_t katra_write_zone(uint64_t key, const char *name);
+#endif
 
 /* The first word of a record that has a span id and a payload of @size bytes. */
 #define KATRA_SPAN_WORD(kind, phase, type, size) \
@@ -133,9 +137,36 @@ static inline uint64_t katra_string(const char *text)
 	return katra_enabled() && text ? katra_write_string(text, __builtin_strlen(text)) : 0;
 }
 
-/* A named span. Give what katra_zone_begin() returned to katra_zone_end(). */
-static inline uint64_t katra_zone_begin(const char *name)
+/* An optimising compiler works out the key of a literal name, if it unrolls a loop when told to. */
+#if defined(__ELF__) && defined(__OPTIMIZE__) && (defined(__clang__) || __GNUC__ >= 8)
+#define KATRA_LITERAL_MAX 128
+
+static inline __attribute__((always_inline)) uint64_t katra_literal_key(const char *name,
+									size_t length)
 {
+	uint64_t key = katra_hash(name, 0);
+
+#ifdef __clang__
+#pragma unroll 128
+#else
+#pragma GCC unroll 128
+#endif
+	for (size_t i = 0; i < length; i++)
+		key = (key ^ (unsigned char)name[i]) * KATRA_HASH_PRIME;
+	return key;
+}
+#endif
+
+/* A named span. Give what katra_zone_begin() returned to katra_zone_end(). */
+static inline __attribute__((always_inline)) uint64_t katra_zone_begin(const char *name)
+{
+#ifdef KATRA_LITERAL_MAX
+	const size_t length = name ? __builtin_strlen(name) : KATRA_LITERAL_MAX + 1;
+
+	if (__builtin_constant_p(length) && length <= KATRA_LITERAL_MAX && katra_enabled() &&
+	    katra_write_zone)
+		return katra_write_zone(katra_literal_key(name, length), name);
+#endif
 	return katra_enabled() ? katra_write_text(KATRA_KIND_ZONE, KATRA_PHASE_BEGIN, name, 0) : 0;
 }
 

@@ -50,6 +50,18 @@ struct process {
 	_Alignas(128) uint64_t sent[SENT_STRINGS];
 } __attribute__((aligned(PAGE_MAX)));
 
+#define NO_STAMP UINT32_MAX
+
+struct thread {
+	/* The process's own two, once events need nothing but rseq and the counter. */
+	uint32_t quick_session;
+	uint32_t quick_stamp; /* or NO_STAMP */
+	__aligned_u64 header; /* a record's, without its first word: the tid */
+	void *rseq;
+	uint32_t stamp; /* the attachment for which the last two hold */
+	uint64_t span;
+};
+
 /* From the environment at the time of loading, which a program may clear later. */
 struct settings {
 	bool use_device;
@@ -61,6 +73,9 @@ struct settings {
 
 extern struct process process;
 extern struct settings settings;
+
+/* The other TLS models may allocate on first use. */
+extern __thread struct thread thread __attribute__((tls_model("initial-exec")));
 
 #define SYS6(name, a, b, c, d, e, f, ...) \
 	raw_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
@@ -118,11 +133,35 @@ bool shared_append(struct katra_record *record);
 bool write_record(uint32_t word, uint64_t first, const void *rest);
 uint64_t session_monotonic_ns(void);
 
+/* Writes a named payload without a value, and returns @span. */
+uint64_t write_key(uint32_t word, uint64_t span, uint64_t key);
+
+/* write_key() and katra_write() in C. On x86-64 the assembly comes first. */
+uint64_t write_key_otherwise(uint32_t word, uint64_t span, uint64_t key);
+void write_otherwise(uint32_t word, uint64_t first, const void *rest);
+
 /* deadline.c: call at each present. */
 void frame_begins(bool by_mark);
 
 /* string.c: whether the recording has the text, which it then knows by *@key. */
 bool send_string(const char *text, size_t length, uint64_t *key);
+
+/* With the stamp mixed in, what an earlier attachment sent does not count. */
+static inline uint64_t sent_mark(uint64_t key)
+{
+	return key + process.stamp;
+}
+
+static inline uint64_t *sent_pair(uint64_t key)
+{
+	return &process.sent[(key >> 24) % SENT_STRINGS & ~1U];
+}
+
+static inline bool is_sent(uint64_t key)
+{
+	return likely(__atomic_load_n(&sent_pair(key)[0], __ATOMIC_RELAXED) == sent_mark(key)) ||
+	       __atomic_load_n(&sent_pair(key)[1], __ATOMIC_RELAXED) == sent_mark(key);
+}
 
 #pragma GCC visibility pop
 

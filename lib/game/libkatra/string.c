@@ -42,12 +42,10 @@ bool send_string(const char *text, size_t length, uint64_t *key)
 	if (unlikely(!process.stamp || process.session != wanted_session()) && !process_attached())
 		return false;
 
-	/* With the stamp mixed in, what an earlier attachment sent does not count. */
-	mark = *key + process.stamp;
-	pair = &process.sent[(*key >> 24) % SENT_STRINGS & ~1U];
-	if (__atomic_load_n(&pair[0], __ATOMIC_RELAXED) == mark ||
-	    __atomic_load_n(&pair[1], __ATOMIC_RELAXED) == mark)
+	if (is_sent(*key))
 		return true;
+	mark = sent_mark(*key);
+	pair = sent_pair(*key);
 	if (!send_pieces(*key, text, length))
 		return false;
 	__atomic_store_n(&pair[1], __atomic_load_n(&pair[0], __ATOMIC_RELAXED), __ATOMIC_RELAXED);

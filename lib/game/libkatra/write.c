@@ -14,16 +14,8 @@
 extern const ptrdiff_t __rseq_offset __attribute__((weak));
 extern const unsigned int __rseq_size __attribute__((weak));
 
-struct thread {
-	uint32_t stamp; /* the attachment for which the rest holds */
-	uint32_t fast_stamp; /* the same, with rseq, the counter as the clock and a warm ring */
-	uint32_t tid;
-	void *rseq;
-	uint64_t span;
-};
-
-/* The other TLS models may allocate on first use. */
-static __thread struct thread thread __attribute__((tls_model("initial-exec")));
+__thread struct thread thread
+	__attribute__((tls_model("initial-exec"))) = { .quick_stamp = NO_STAMP };
 
 static const uint64_t zeros[KATRA_RECORD_MAX / 8];
 
@@ -73,7 +65,7 @@ static bool write_without_rseq(uint32_t word, uint64_t first, const void *rest)
 	long result;
 
 	count(KATRA_STAT_FALLBACKS);
-	record.header = (struct katra_record){ .word = word, .tid = thread.tid };
+	record.header = (struct katra_record){ .word = word, .tid = thread.header >> 32 };
 	record.first = first;
 	if (append.length > 24)
 		memcpy(record.rest, rest, append.length - 24);
@@ -106,7 +98,7 @@ static void prepare_retry(int result)
 static bool write_identified(uint32_t word, uint64_t first, const void *rest)
 {
 	for (int tries = 0; thread.rseq && tries < MAX_RESTARTS; tries++) {
-		int result = lane_commit(word | (uint64_t)thread.tid << 32, first, rest,
+		int result = lane_commit(word | thread.header, first, rest,
 					 process.counter ? 0 : session_monotonic_ns(), thread.rseq,
 					 &process.ring);
 
@@ -147,10 +139,11 @@ static bool thread_ready(void)
 	if (sys(getpid) != process.pid)
 		return false;
 
-	thread.fast_stamp = 0;
+	thread.quick_stamp = NO_STAMP;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	if (!settings.use_device || device_call(KATRA_IOC_THREAD_ID, &id))
 		id.tid = sys(gettid);
-	thread.tid = id.tid;
+	thread.header = (uint64_t)id.tid << 32;
 	thread.rseq = rseq_area();
 	if (!settings.use_device && !introduce_thread())
 		return false;
@@ -163,17 +156,18 @@ static __attribute__((noinline)) bool write_slowly(uint32_t word, uint64_t first
 {
 	if (!thread_ready())
 		return false;
-	if (thread.rseq && ring_warm_up(false) && process.counter)
-		thread.fast_stamp = thread.stamp;
+	if (thread.rseq && ring_warm_up(false) && process.counter && thread.stamp) {
+		thread.quick_session = process.session;
+		thread.quick_stamp = thread.stamp;
+	}
 	return write_identified(word, first, rest);
 }
 
 static inline bool write_quickly(uint32_t word, uint64_t first, const void *rest)
 {
-	if (likely(thread.fast_stamp && thread.fast_stamp == process.stamp &&
-		   process.session == wanted_session())) {
-		int result = lane_commit(word | (uint64_t)thread.tid << 32, first, rest, 0,
-					 thread.rseq, &process.ring);
+	if (likely(thread.quick_stamp == process.stamp && process.session == wanted_session())) {
+		int result = lane_commit(word | thread.header, first, rest, 0, thread.rseq,
+					 &process.ring);
 
 		if (likely(result <= COMMIT_DROPPED))
 			return result == COMMIT_WRITTEN;
@@ -187,14 +181,37 @@ bool write_record(uint32_t word, uint64_t first, const void *rest)
 	return write_quickly(word, first, rest);
 }
 
-void katra_write(uint32_t word, uint64_t first, const void *rest)
+void write_otherwise(uint32_t word, uint64_t first, const void *rest)
 {
 	write_quickly(word, first, rest ?: zeros);
 }
 
+uint64_t write_key_otherwise(uint32_t word, uint64_t span, uint64_t key)
+{
+	write_quickly(word, span, &(struct katra_named_payload){ key });
+	return span;
+}
+
+#ifdef __x86_64__
+KATRA_ASSERT_OFFSET(katra_control, session, CONTROL_SESSION);
+KATRA_ASSERT_OFFSET(process, ring, PROCESS_RING);
+KATRA_ASSERT_OFFSET(process, session, PROCESS_SESSION);
+KATRA_ASSERT_OFFSET(process, stamp, PROCESS_SESSION + 4);
+KATRA_ASSERT_OFFSET(process, statistics[KATRA_STAT_RESTARTS], PROCESS_RESTARTS);
+KATRA_ASSERT_OFFSET(thread, quick_session, THREAD_QUICK);
+KATRA_ASSERT_OFFSET(thread, quick_stamp, THREAD_QUICK + 4);
+KATRA_ASSERT_OFFSET(thread, header, THREAD_HEADER);
+KATRA_ASSERT_OFFSET(thread, rseq, THREAD_RSEQ);
+#else
+void katra_write(uint32_t word, uint64_t first, const void *rest)
+	__attribute__((alias("write_otherwise")));
+uint64_t write_key(uint32_t word, uint64_t span, uint64_t key)
+	__attribute__((alias("write_key_otherwise")));
+#endif
+
 uint32_t katra_thread_id(void)
 {
-	return thread_ready() ? thread.tid : 0;
+	return thread_ready() ? thread.header >> 32 : 0;
 }
 
 /*
@@ -209,6 +226,17 @@ uint64_t katra_span_id(void)
 		thread.span = 1ULL << 63 |
 			      (uint64_t)__atomic_add_fetch(&ranges, 1, __ATOMIC_RELAXED) << 32;
 	return ++thread.span;
+}
+
+/* A copy of the library that is not attached has sent no name, and so passes the zone on. */
+uint64_t katra_write_zone(uint64_t key, const char *name)
+{
+	if (unlikely(!is_sent(key) || process.session != wanted_session() ||
+		     !(uint32_t)thread.span))
+		return katra_write_text(KATRA_KIND_ZONE, KATRA_PHASE_BEGIN, name, 0);
+	return write_key(KATRA_SPAN_WORD(KATRA_KIND_ZONE, KATRA_PHASE_BEGIN, KATRA_PAYLOAD_NAMED,
+					 sizeof(struct katra_named_payload)),
+			 ++thread.span, key);
 }
 
 uint32_t katra_statistic(enum katra_statistic which)
