@@ -18,6 +18,9 @@
 /* A report needs some normal frames before a late one. */
 #define LEAD_NS NS_PER_S
 
+/* In a short window, a hitch's snapshot is due half a window after it. */
+#define STEPS_IN_WINDOW 8
+
 #define SOON_RULED_NS (500 * NS_PER_MS)
 
 /* Snapshots of hitches leave this much of a disk free, for the game's saves and for a crash. */
@@ -278,11 +281,12 @@ static bool awaits_ruling(const struct recording *recording, uint64_t now)
 static uint64_t next_step_ns(const struct recording *recording)
 {
 	const struct flight *flight = recording->kept;
-	uint64_t now = monotonic_ns();
+	uint64_t now = monotonic_ns(), time = now + flight->history.window_ns / STEPS_IN_WINDOW;
 
 	if (flight->writing || awaits_ruling(recording, now))
 		return now;
-	return triggers_pending(&flight->triggers) ? flight->triggers.waiting.due_ns : UINT64_MAX;
+	return triggers_pending(&flight->triggers) ? MIN(time, flight->triggers.waiting.due_ns) :
+						     time;
 }
 
 static void summarise(const struct recording *recording)

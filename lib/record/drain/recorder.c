@@ -11,9 +11,13 @@
 /* What a recorder that is killed can cost the file. */
 #define SEAL_NS (500 * NS_PER_MS)
 
+/* Records wait a pass for their stacks. One comes at this time, so that they make it into the
+ * chunk. */
+#define BEFORE_SEAL_NS (SEAL_NS - RECORDER_POLL_NS)
+
 /* Each wakeup costs CPU time, so they are rare while the lanes are nearly empty. */
 #define PERIOD_MIN_NS (500 * NS_PER_US)
-#define PERIOD_MAX_NS (SEAL_NS / 4)
+#define PERIOD_MAX_NS (BEFORE_SEAL_NS / 3)
 #define PERIOD_IDLE_NS (SEAL_NS / 2) /* after a pass that found nothing */
 
 /* In 1024ths of a lane. */
@@ -123,7 +127,8 @@ void recorder_sleep(struct recorder *recorder, int fd, uint64_t until_ns)
 {
 	struct session *session = recorder->drain.session;
 	struct pollfd fds[1 + SESSION_ALARMS] = { { fd, POLLIN } };
-	uint64_t ns = excess(MIN(until_ns, recorder->sealed_ns + SEAL_NS), monotonic_ns());
+	uint64_t seal_ns = recorder->sealed_ns + (recorder->drain.busy ? BEFORE_SEAL_NS : SEAL_NS);
+	uint64_t ns = excess(MIN(until_ns, seal_ns), monotonic_ns());
 	struct timespec timeout;
 	size_t count = 1;
 

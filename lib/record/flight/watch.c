@@ -6,7 +6,7 @@
 #include "trace/reader.h"
 
 /* While frames come. A look at the CPU quota counts only if it is soon after a long one. */
-#define FRAMES_SEEN_NS (125 * NS_PER_MS)
+#define FRAMES_SEEN_NS (170 * NS_PER_MS)
 
 /* A swapchain's frames, while hitches are looked for. */
 struct beat {

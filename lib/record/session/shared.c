@@ -17,6 +17,9 @@
 #include "util/clock.h"
 #include "util/files.h"
 
+/* The first release's recorder reads each file that has six characters there, like its libkatra. */
+#define NAME_PATTERN "2XXXXXX"
+
 #define SPARE_LANES 8
 #define SPARE_LANE_MOST (1U << 20)
 
@@ -174,13 +177,13 @@ static int create_file(struct session *session, const struct katra_ring *table)
 
 static int create_in(struct session *session, const struct katra_ring *table, const char *folder)
 {
-	char *pattern = xasprintf("%s" RING_FILE_STEM "??????", folder);
+	char *pattern = xasprintf("%s" RING_FILE_STEM "??????*", folder);
 	int cause;
 
 	remove_abandoned(pattern, offsetof(struct katra_shared, magic), KATRA_SHARED_MAGIC);
 	free(pattern);
 	free(session->variable);
-	session->variable = xasprintf(KATRA_ENV_SHARED "=%s" RING_FILE_STEM "XXXXXX", folder);
+	session->variable = xasprintf(KATRA_ENV_SHARED "=%s" RING_FILE_STEM NAME_PATTERN, folder);
 	cause = create_file(session, table);
 	if (cause && session->fd >= 0) {
 		unlink(session_path(session));
