@@ -21,11 +21,3 @@ void katra_bell_destroy(struct katra_bell *bell)
 {
 	irq_work_sync(&bell->work);
 }
-
-void katra_bell_ring(struct katra_bell *bell)
-{
-	/* Every record of a filling lane comes here, so the first test leaves the line shared. */
-	if (atomic_read(&bell->state) == KATRA_BELL_ARMED &&
-	    atomic_cmpxchg(&bell->state, KATRA_BELL_ARMED, KATRA_BELL_RUNG) == KATRA_BELL_ARMED)
-		irq_work_queue(&bell->work);
-}

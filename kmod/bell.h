@@ -24,7 +24,13 @@ void katra_bell_init(struct katra_bell *bell, wait_queue_head_t *wait);
 void katra_bell_destroy(struct katra_bell *bell);
 
 /* In any context. */
-void katra_bell_ring(struct katra_bell *bell);
+static inline void katra_bell_ring(struct katra_bell *bell)
+{
+	/* Every record of a filling lane comes here, so the first test leaves the line shared. */
+	if (atomic_read(&bell->state) == KATRA_BELL_ARMED &&
+	    atomic_cmpxchg(&bell->state, KATRA_BELL_ARMED, KATRA_BELL_RUNG) == KATRA_BELL_ARMED)
+		irq_work_queue(&bell->work);
+}
 
 static inline void katra_bell_arm(struct katra_bell *bell)
 {
