@@ -77,7 +77,7 @@ static bool is_futex(int syscall, bool compat)
 static bool is_routine(struct katra_session *session, struct katra_task *entry, u64 waited_ns,
 		       u64 now)
 {
-	struct katra_routine wait = { entry->futex_sp, waited_ns };
+	struct katra_futex_wait wait = { entry->futex_sp, waited_ns };
 
 	if (!wait.sp || katra_overdue_ns(session, now))
 		return false;

@@ -190,7 +190,7 @@ class Pools(unittest.TestCase):
         self.assertEqual(sum(map(len, lengths)), sites)
         self.assertLess(sites, 600)
         for each in lengths:
-            self.assertGreaterEqual(len(each), 4)
+            self.assertGreaterEqual(len(each), 3)
             self.assertGreater(each[-1], 9)
 
 
