@@ -40,6 +40,19 @@ static bool is_sum(unsigned int kind)
 	return kind == KATRA_KIND_READ_SUM || kind == KATRA_KIND_WRITE_SUM;
 }
 
+static bool later_stages_want(unsigned int kind)
+{
+	return frame_kind_matters(kind) || frames_want(kind) || engine_wants(kind) ||
+	       freeze_wants(kind) || gpu_log_wants(kind);
+}
+
+bool analysis_always_needs(unsigned int kind)
+{
+	return later_stages_want(kind) || kind == KATRA_KIND_PIPELINE_CREATE ||
+	       kind == KATRA_KIND_VK_NAME ||
+	       (kind >= KATRA_KIND_TASK_NAME && kind <= KATRA_KIND_TASK_EXIT);
+}
+
 struct analyser *analyser_new(struct dictionary *dictionary, const struct analysis_options *options)
 {
 	struct analyser *analyser = xcalloc(1, sizeof(*analyser));
@@ -63,9 +76,7 @@ struct analyser *analyser_new(struct dictionary *dictionary, const struct analys
 	analyser->requests.engine = &analyser->analysis->engine;
 	analyser->analysis->scheduler = timeline->scheduler;
 	for (unsigned int kind = 0; kind <= UINT8_MAX; kind++)
-		analyser->beyond_timeline[kind] = frame_kind_matters(kind) || frames_want(kind) ||
-						  engine_wants(kind) || freeze_wants(kind) ||
-						  gpu_log_wants(kind) || is_sum(kind);
+		analyser->beyond_timeline[kind] = later_stages_want(kind) || is_sum(kind);
 	return analyser;
 }
 

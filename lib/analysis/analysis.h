@@ -16,6 +16,9 @@ struct analyser;
 struct analyser *analyser_new(struct dictionary *dictionary,
 			      const struct analysis_options *options);
 
+/* Whether a digest must have this kind, for a stretch in which no frame needs explaining. */
+bool analysis_always_needs(unsigned int kind);
+
 /* Before the first event: the `begin` of a span that is open already. */
 void analyser_open_span(struct analyser *analyser, const struct ktr_event *begin);
 

@@ -7,6 +7,8 @@
 
 #include "util/alloc.h"
 
+#define QUICK_MATCH_LEAST 7
+
 struct ktr_chunk *ktr_chunk_new(ZSTD_CCtx *context, int level, const struct ktr_chunk *header,
 				const struct iovec *parts, size_t count)
 {
@@ -23,6 +25,8 @@ struct ktr_chunk *ktr_chunk_new(ZSTD_CCtx *context, int level, const struct ktr_
 
 	ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, level);
+	/* Short matches are most of the work, and save little. */
+	ZSTD_CCtx_setParameter(context, ZSTD_c_minMatch, level < 0 ? QUICK_MATCH_LEAST : 0);
 	ZSTD_CCtx_setParameter(context, ZSTD_c_checksumFlag, 1);
 	ZSTD_CCtx_setPledgedSrcSize(context, total);
 	for (size_t i = 0; i < count; i++) {

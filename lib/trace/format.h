@@ -29,6 +29,7 @@ enum ktr_chunk_type {
 	KTR_CHUNK_EVENTS,
 	KTR_CHUNK_INDEX,
 	KTR_CHUNK_NAMES,
+	KTR_CHUNK_DIGEST, /* in no file: the rarer events of the chunk after it, once more */
 };
 
 /* What a reader accepts of one chunk, before and after decompression. */
@@ -50,6 +51,16 @@ struct ktr_chunk {
 static inline size_t ktr_chunk_bytes(const struct ktr_chunk *chunk)
 {
 	return sizeof(*chunk) + chunk->size;
+}
+
+/* From 100,000 events a second on, the cost of each one matters more than its size. */
+#define KTR_BUSY_EVENT_NS 10000
+#define KTR_BUSY_EVENTS 10000
+
+static inline bool ktr_chunk_is_busy(const struct ktr_chunk *chunk)
+{
+	return chunk->events >= KTR_BUSY_EVENTS &&
+	       (uint64_t)chunk->events * KTR_BUSY_EVENT_NS >= chunk->end_ns - chunk->start_ns;
 }
 
 static inline uint64_t ktr_chunk_check(const struct ktr_chunk *chunk)

@@ -97,7 +97,7 @@ static void note_loss(struct frame_splitter *splitter, const struct ktr_event *e
 	const struct katra_loss_payload *loss = KTR_PAYLOAD(event, LOSS, loss);
 
 	if (loss && event->origin != KTR_FROM_USER && loss->lane != KATRA_LANE_KERNEL &&
-	    loss->reason != KATRA_LOSS_UNTRACKED)
+	    loss->reason != KATRA_LOSS_UNTRACKED && loss->reason != KATRA_LOSS_SKIMMED)
 		splitter->whole_since =
 			MAX(splitter->whole_since, add_capped(event->time, loss->duration_ns));
 }

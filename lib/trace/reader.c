@@ -279,16 +279,23 @@ static bool load_delivery(struct ktr_reader *reader)
 		if (!reader->supplier(reader->context, reader, delivery))
 			return false;
 	}
-	reader->in_gap = !reader->in_gap && delivery->after_gap;
+	reader->in_gap = !reader->in_gap && (delivery->after_gap || delivery->digest);
 	if (reader->in_gap) {
+		struct ktr_chunk gap = { .events = 1, .end_ns = delivery->chunk->start_ns };
+
+		if (delivery->digest) {
+			gap.start_ns = delivery->chunk->start_ns;
+			gap.end_ns = delivery->chunk->end_ns;
+			reader->summary.skimmed_ns += gap.end_ns - gap.start_ns;
+		}
 		reader->summary.lost += delivery->missed;
-		take_chunk(reader,
-			   &(struct ktr_chunk){ .events = 1, .end_ns = delivery->chunk->start_ns },
-			   NULL, 0);
+		take_chunk(reader, &gap, NULL, 0);
 		return true;
 	}
 	count_chunk(&reader->summary, delivery->chunk);
-	if (delivery->overlaps)
+	if (delivery->digest)
+		ktr_load_chunk(reader, delivery->digest);
+	else if (delivery->overlaps)
 		load_overlapping(reader, delivery->chunk);
 	else
 		ktr_load_chunk(reader, delivery->chunk);
@@ -448,7 +455,8 @@ static const struct ktr_event *give_up_chunk(struct ktr_reader *reader)
 		.count = reader->in_gap ? reader->delivery.missed : reader->events_left,
 		.duration_ns = MAX(reader->end_ns, reader->time) - reader->time,
 		.lane = KATRA_LANE_ALL,
-		.reason = KATRA_LOSS_CHUNK,
+		.reason = reader->in_gap && reader->delivery.digest ? KATRA_LOSS_SKIMMED :
+								      KATRA_LOSS_CHUNK,
 	};
 	reader->spare_event = (struct ktr_event){
 		.time = reader->time,

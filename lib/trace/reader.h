@@ -28,6 +28,7 @@ struct ktr_summary {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t realtime_ns; /* the wall clock at start_ns */
+	uint64_t skimmed_ns; /* of a stream: the time of which only digests were read */
 	uint64_t damaged_chunks; /* grows as they are met */
 	struct census census;
 };
@@ -51,6 +52,7 @@ struct ktr_chunk *ktr_copy_chunk(const struct ktr_reader *reader, size_t number)
 /* A stream's next chunk of events, which must last until the one after it is asked for. */
 struct ktr_delivery {
 	const struct ktr_chunk *chunk;
+	const struct ktr_chunk *digest; /* if set, only this is read, after a `lost` event */
 	bool after_gap; /* time is missing before it, for which the reader gives a `lost` event */
 	bool overlaps; /* its events up to the time that the reader has reached are left out */
 	uint64_t missed; /* the events in that gap, if they are known */

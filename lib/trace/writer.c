@@ -24,7 +24,7 @@
 #define RUN_AHEAD 2048
 
 #define LEVEL_NORMAL 1
-#define LEVEL_HURRIED (-4)
+#define LEVEL_QUICK (-5) /* half the work, for a quarter more bytes */
 
 #define RECENT_BITS 12
 #define PEERS_KEPT 256
@@ -80,7 +80,10 @@ struct ktr_writer {
 	struct context context;
 	struct stack_writer stacks;
 	uint64_t realtime_offset;
-	int level;
+	bool hurried;
+	struct ktr_writer *digest;
+	bool digested[KATRA_KIND_PAD]; /* by kind */
+	enum ktr_chunk_type type;
 	ZSTD_CCtx *zstd;
 	ktr_sink *sink;
 	void *sink_context;
@@ -111,7 +114,7 @@ static void reset_chunk(struct ktr_writer *writer)
 	writer->at.times = writer->sections[KTR_TIMES].items;
 	writer->at.values = writer->sections[KTR_VALUES].items;
 	writer->events = 0;
-	writer->header = (struct ktr_chunk){ .type = KTR_CHUNK_EVENTS };
+	writer->header = (struct ktr_chunk){ .type = writer->type };
 	writer->nr_shapes = 0;
 	writer->deadline = KTR_TIME_MAX;
 }
@@ -122,7 +125,7 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
 
 	writer->sink = sink;
 	writer->sink_context = context;
-	writer->level = LEVEL_NORMAL;
+	writer->type = KTR_CHUNK_EVENTS;
 	writer->span_limit = KTR_TIME_MAX;
 	writer->zstd = ZSTD_createCCtx();
 	if (!writer->zstd)
@@ -139,9 +142,8 @@ struct ktr_writer *ktr_writer_new(ktr_sink *sink, void *context)
 	return writer;
 }
 
-void ktr_writer_free(struct ktr_writer *writer)
+static void free_writer(struct ktr_writer *writer)
 {
-	ktr_writer_seal(writer);
 	reset_chunk(writer);
 	for (size_t i = 0; i < KTR_SECTIONS; i++)
 		free(writer->sections[i].items);
@@ -151,12 +153,21 @@ void ktr_writer_free(struct ktr_writer *writer)
 	free(writer);
 }
 
-void ktr_writer_seal(struct ktr_writer *writer)
+void ktr_writer_free(struct ktr_writer *writer)
+{
+	ktr_writer_seal(writer);
+	if (writer->digest)
+		free_writer(writer->digest);
+	free_writer(writer);
+}
+
+static void seal(struct ktr_writer *writer)
 {
 	byte_vector *sections = writer->sections;
 	uint32_t sizes[KTR_SECTIONS];
 	struct iovec parts[2 + KTR_SECTIONS] = { { sizes, sizeof(sizes) } };
 	byte_vector stacks = { 0 };
+	int level;
 
 	if (!writer->events)
 		return;
@@ -173,11 +184,18 @@ void ktr_writer_seal(struct ktr_writer *writer)
 	writer->header.events = writer->events;
 	writer->header.end_ns = writer->time;
 	writer->header.realtime_ns = writer->header.start_ns + writer->realtime_offset;
-	writer->sink(writer->sink_context,
-		     ktr_chunk_new(writer->zstd, writer->level, &writer->header, parts,
-				   ARRAY_SIZE(parts) - !stacks.count));
+	level = writer->hurried || ktr_chunk_is_busy(&writer->header) ? LEVEL_QUICK : LEVEL_NORMAL;
+	writer->sink(writer->sink_context, ktr_chunk_new(writer->zstd, level, &writer->header,
+							 parts, ARRAY_SIZE(parts) - !stacks.count));
 	free(stacks.items);
 	reset_chunk(writer);
+}
+
+void ktr_writer_seal(struct ktr_writer *writer)
+{
+	if (writer->digest)
+		seal(writer->digest);
+	seal(writer);
 }
 
 static enum role role_of(uint32_t word, unsigned int origin)
@@ -444,24 +462,52 @@ static void seal_if_full(struct ktr_writer *writer)
 		ktr_writer_seal(writer);
 }
 
+/* Returns NULL for a record that is no event. */
+static const struct shape *write_entry(struct ktr_writer *writer, const struct ktr_entry *entry)
+{
+	uint64_t time = MIN(MAX(entry->record.header.time, writer->time), KTR_TIME_MAX - 1);
+	struct shape *shape = find_shape(writer, entry, time);
+
+	if (!shape)
+		return NULL;
+	put_number_and_cpu(&writer->at, shape, entry->source);
+	writer->at.times = put_varint(writer->at.times, time - writer->time);
+	writer->time = time;
+	writer->events++;
+	follow_context(writer, shape,
+		       put_changes(writer, &writer->at, shape, entry->record.words + HEADER_WORDS),
+		       time);
+	if (shape->role >= ROLE_TASK)
+		play_rare_role(writer, shape, entry);
+	return shape;
+}
+
+/* @entry has just been written, and has @shape. */
+static void add_to_digest(struct ktr_writer *writer, const struct shape *shape,
+			  const struct ktr_entry *entry)
+{
+	struct ktr_writer *digest = writer->digest;
+
+	ktr_write_thread(digest, &shape->thread->now);
+	for (uint64_t keys = shape->key_words; keys; keys &= keys - 1) {
+		uint64_t key = shape->last[__builtin_ctzll(keys)];
+		const char *text = string_table_get(&writer->context.strings, key);
+
+		if (text)
+			ktr_write_string(digest, key, text);
+	}
+	digest->realtime_offset = writer->realtime_offset;
+	write_entry(digest, entry);
+	seal_if_full(digest);
+}
+
 void ktr_write_batch(struct ktr_writer *writer, const struct ktr_entry *entries, size_t count)
 {
 	for (const struct ktr_entry *entry = entries; entry < entries + count; entry++) {
-		uint64_t time = MIN(MAX(entry->record.header.time, writer->time), KTR_TIME_MAX - 1);
-		struct shape *shape = find_shape(writer, entry, time);
+		const struct shape *shape = write_entry(writer, entry);
 
-		if (!shape)
-			continue;
-		put_number_and_cpu(&writer->at, shape, entry->source);
-		writer->at.times = put_varint(writer->at.times, time - writer->time);
-		writer->time = time;
-		writer->events++;
-		follow_context(
-			writer, shape,
-			put_changes(writer, &writer->at, shape, entry->record.words + HEADER_WORDS),
-			time);
-		if (shape->role >= ROLE_TASK)
-			play_rare_role(writer, shape, entry);
+		if (shape && writer->digested[KATRA_WORD_KIND(shape->header)])
+			add_to_digest(writer, shape, entry);
 	}
 	seal_if_full(writer);
 }
@@ -472,7 +518,8 @@ static NOINLINE struct shape *shape_for_run(struct ktr_writer *writer, const str
 {
 	struct shape *shape = map_get(&writer->shapes[run->source >> 16], header);
 
-	if (!shape || shape->role >= ROLE_TASK || run->stops[KATRA_WORD_KIND(header)])
+	if (!shape || shape->role >= ROLE_TASK || run->stops[KATRA_WORD_KIND(header)] ||
+	    writer->digested[KATRA_WORD_KIND(header)])
 		return NULL;
 	*recent_shape(writer, header) = shape;
 	return shape;
@@ -590,7 +637,17 @@ void ktr_writer_limit_span(struct ktr_writer *writer, uint64_t span_ns)
 	writer->span_limit = span_ns;
 }
 
+void ktr_writer_digest(struct ktr_writer *writer, bool (*wanted)(unsigned int kind), ktr_sink *sink,
+		       void *context)
+{
+	writer->digest = ktr_writer_new(sink, context);
+	writer->digest->type = KTR_CHUNK_DIGEST;
+	reset_chunk(writer->digest);
+	for (unsigned int kind = 0; kind < ARRAY_SIZE(writer->digested); kind++)
+		writer->digested[kind] = wanted(kind);
+}
+
 void ktr_writer_hurry(struct ktr_writer *writer, bool hurry)
 {
-	writer->level = hurry ? LEVEL_HURRIED : LEVEL_NORMAL;
+	writer->hurried = hurry;
 }

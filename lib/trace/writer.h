@@ -110,4 +110,11 @@ void ktr_writer_hurry(struct ktr_writer *writer, bool hurry);
 /* Ends the chunk in hand, if it has events. A chunk that is full ends by itself. */
 void ktr_writer_seal(struct ktr_writer *writer);
 
+/*
+ * Before the first event. Just before each chunk, @sink then gets its digest: a chunk that has only
+ * the events of the @wanted kinds, or none if there were none. Rarely, a digest takes two chunks.
+ */
+void ktr_writer_digest(struct ktr_writer *writer, bool (*wanted)(unsigned int kind), ktr_sink *sink,
+		       void *context);
+
 #endif

@@ -6,3 +6,4 @@ $(B)/selftests/flight/puppet: $(call objects,native,selftests/flight/puppet.c) $
 	$(call link,native,$(PUPPET_LDFLAGS))
 
 SELFTESTS += $(B)/selftests/flight/puppet
+$(eval $(call emitting_program,native,flight-busy,selftests/flight/busy.c))

@@ -4,9 +4,11 @@
 
 import json
 import os
+import platform
 import re
 import shutil
 import signal
+import unittest
 
 import ktest
 import live
@@ -174,6 +176,31 @@ class Bounds(Case):
         game.process.send_signal(signal.SIGKILL)
         game.wait()
         self.assertEqual(os.listdir(self.folder), ["fly-001.ktr"])
+
+
+@ktest.needs_guest
+class Busy(unittest.TestCase):
+    """In a guest whose clock counts instructions, so that only the game makes a frame late."""
+
+    def play(self, *flags):
+        folder = ktest.scratch()
+        game = ktest.BUILD / "selftests" / platform.machine().replace("aarch64", "arm64")
+        ktest.record([game / "flight-busy"], "--flight", 1, *flags, output=folder / "fly.ktr")
+        self.assertEqual(frames_on(folder / "fly.html"), list(range(1, 501)))
+        return page_data(folder / "fly.html")
+
+    def test_calm_seconds_are_skimmed_and_the_answers_stay(self):
+        whole, skimmed = self.play("--live", ktest.scratch() / "line"), self.play()
+        self.assertNotIn("skimmed_ns", whole["report"])
+        self.assertGreater(skimmed["report"]["skimmed_ns"], 3e9)
+        for page in whole, skimmed:
+            report = page["report"]
+            self.assertEqual([(rank["cause"], rank["hitches"]) for rank in report["ranking"]],
+                             [("sleep", 1)])
+            self.assertEqual(report["lost_events"], 0)
+            self.assertAlmostEqual(report["swapchains"][0]["cause_ns"]["sleep"], 9.8e9, delta=4e8)
+        self.assertEqual(*([rank["unsure"] for rank in page["report"]["ranking"]]
+                           for page in (whole, skimmed)))
 
 
 ktest.main()

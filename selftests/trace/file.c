@@ -119,6 +119,35 @@ TEST_F(trace, gives_back_every_bit)
 	EXPECT_EQ(SOURCE_MODULE, ktr_source(self->reader));
 }
 
+/* As the drain does: in a run if the writer takes it, or else in a batch. */
+TEST_F(trace, runs_give_back_every_bit_too)
+{
+	static const bool stops[KATRA_KIND_PAD] = { [60] = true };
+	uint64_t kinds[KATRA_KIND_PAD] = { 0 };
+	struct ktr_run run = {
+		.until = UINT64_MAX, .clock.slope = 1ULL << 32, .stops = stops, .kinds = kinds
+	};
+	const struct ktr_event *event;
+	struct ktr_entry entry;
+	size_t count = 0;
+
+	for (size_t i = 0; i < EVENTS; i++) {
+		run.source = entry.source = make_record(i, &entry.record);
+		run.start = (const char *)&entry.record;
+		run.size = KATRA_WORD_SIZE(entry.record.header.word) - 8;
+		ASSERT_EQ(0, ktr_write_run(self->writer, &run));
+		run.size += 8;
+		if (!ktr_write_run(self->writer, &run))
+			ktr_write_batch(self->writer, &entry, 1);
+	}
+	ASSERT_NE(NULL, reopen(self));
+	while ((event = ktr_next(self->reader)))
+		ASSERT_TRUE(is_event(event, count++));
+	EXPECT_EQ(EVENTS, count);
+	EXPECT_EQ(0, kinds[60]);
+	EXPECT_GT(kinds[120], 100);
+}
+
 TEST_F(trace, cut_anywhere_gives_every_whole_chunk)
 {
 	size_t previous = EVENTS, sizes_seen = 0;

@@ -106,6 +106,8 @@ void commentary_start(struct recording *recording)
 	commentary->board = recording->board.fd;
 	commentary->follower = (struct follower){ caught_up, fell_behind, commentary, await_chunk,
 						  .names.held = recording->session.held };
+	if (recording->watch.finds_calm)
+		commentary->follower.calm = &recording->watch.calm;
 	commentary->line.path = options->live_path;
 	commentary->page.fd = -1;
 	sem_init(&commentary->chunks, 0, 0);

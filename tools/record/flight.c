@@ -2,6 +2,7 @@
 /* Keeps the recent past in memory, and writes a snapshot of it when the triggers say so. */
 #include <sys/statvfs.h>
 
+#include "analysis/analysis.h"
 #include "record/drain/properties.h"
 #include "record/flight/snapshot.h"
 #include "record/flight/triggers.h"
@@ -64,14 +65,6 @@ static void free_flight(struct recording *recording)
 	free(flight);
 }
 
-static void start_flight(struct recording *recording)
-{
-	ktr_writer_limit_span(recording->recorder.drain.writer, HISTORY_CHUNK_NS);
-	if (!recording->options->quiet)
-		notice("keeping the last %s in memory; `katra snapshot` writes them to a file",
-		       format_duration(recording->options->window_ns).text);
-}
-
 /* However long a hitch or a freeze lasts, the history keeps its start while memory allows. */
 static void hold_hitches(struct recording *recording)
 {
@@ -93,6 +86,36 @@ static void keep_chunk(void *recording, struct ktr_chunk *chunk)
 
 	hold_hitches(recording);
 	history_add(&flight->history, chunk);
+}
+
+static void keep_digest(void *context, struct ktr_chunk *digest)
+{
+	struct recording *recording = context;
+
+	if (recording->watch.finds_calm)
+		feed_add(recording->feed, digest);
+	keep_chunk(recording, digest);
+}
+
+static bool page_or_inventory_needs(unsigned int kind)
+{
+	return analysis_always_needs(kind) || inventory_needs(kind);
+}
+
+/* What outlasts the window comes from the chunks' digests, so that a chunk is seldom read again. */
+static void start_flight(struct recording *recording)
+{
+	struct ktr_writer *writer = recording->recorder.drain.writer;
+
+	/* A line in the game cannot wait until the frames around a chunk have been judged. */
+	recording->watch.finds_calm = recording->options->page && !recording->options->live_path;
+	ktr_writer_digest(writer,
+			  recording->watch.finds_calm ? page_or_inventory_needs : inventory_needs,
+			  keep_digest, recording);
+	ktr_writer_limit_span(writer, HISTORY_CHUNK_NS);
+	if (!recording->options->quiet)
+		notice("keeping the last %s in memory; `katra snapshot` writes them to a file",
+		       format_duration(recording->options->window_ns).text);
 }
 
 static void ask_snapshot(struct recording *recording, const char *trigger)

@@ -369,6 +369,7 @@ enum katra_loss_reason {
 	KATRA_LOSS_CHUNK, /* a part of the file cannot be read */
 	KATRA_LOSS_OFFLINE, /* the CPU has no lane, as it was offline at the session's start */
 	KATRA_LOSS_LATE, /* stacks that were not unwound in time */
+	KATRA_LOSS_SKIMMED, /* in no file: only the frames are being read, and none is missing */
 };
 
 enum katra_lane_type {

@@ -19,6 +19,10 @@ static void retire(void *context, const struct presenter *presenter, bool supers
 	/* Marks that came just before a process's first present were the same frames. */
 	if (!superseded || track->pace.added > CONTEXT_FRAMES)
 		track_settle(frames, track, true);
+	/* The normal frames that were examined stand for those that were skimmed. */
+	for (int cause = 0; track->examined && cause < CAUSE_COUNT; cause++)
+		swapchain->cause_ns[cause] +=
+			swapchain->cause_ns[cause] / track->examined * track->skimmed;
 	swapchain->stats = histogram_finish(&track->histogram);
 	typical_finish(&track->typical, frames->timeline, swapchain);
 	find_bound(swapchain,
@@ -85,6 +89,7 @@ void frames_add(struct frames *frames, struct track *track, const struct route *
 		.frame.gpu_busy_ns = track->gpu_busy_ns,
 		.route = *route,
 		.first = track->first,
+		.skimmed = route->start < frames->timeline->skimmed_until,
 		.gpu_running_ns = track->gpu_running_ns,
 	};
 	walk_frame(frames->timeline, &frames->budget, walked);

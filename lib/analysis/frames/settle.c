@@ -28,6 +28,10 @@ static void count_frame(struct frames *frames, struct track *track, uint64_t ind
 		return;
 	/* Not the work that the frame submitted, which may have run during a late one. */
 	swapchain->gpu_busy_ns += MIN(slot->walked.gpu_running_ns, frame->duration_ns);
+	track->skimmed += slot->walked.skimmed;
+	if (slot->walked.skimmed)
+		return;
+	track->examined++;
 	for (int cause = 0; cause < CAUSE_COUNT; cause++)
 		swapchain->cause_ns[cause] += frame->cause_ns[cause];
 	if (track_has_intervals(frames, track, index))

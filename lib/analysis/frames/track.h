@@ -38,6 +38,7 @@ struct track {
 	size_t last_step; /* in analysis.steps, counting from 1 */
 	struct histogram histogram;
 	struct typical typical;
+	uint64_t examined, skimmed; /* of the frames that were not late */
 	struct file_use usual_files; /* in the frames that were not late */
 };
 

@@ -71,6 +71,14 @@ static void add_fact(struct object *object, struct saved fact, const struct ktr_
 	object->facts.items[object->facts.count++] = fact;
 }
 
+bool objects_want(unsigned int kind)
+{
+	struct ktr_event named = { .kind = kind, .payload_type = KATRA_PAYLOAD_NAMED };
+	struct ktr_event vulkan = { .kind = kind, .payload_type = KATRA_PAYLOAD_VULKAN };
+
+	return replay_wants(&named) || replay_wants(&vulkan) || kind == KATRA_KIND_VK_SWAPCHAIN;
+}
+
 void objects_event(struct objects *objects, struct ktr_reader *reader,
 		   const struct ktr_event *event)
 {

@@ -15,6 +15,9 @@ struct objects {
 	uint64_t refused; /* events about objects beyond it */
 };
 
+/* Whether any event of this kind can matter. */
+bool objects_want(unsigned int kind);
+
 void objects_event(struct objects *objects, struct ktr_reader *reader,
 		   const struct ktr_event *event);
 

@@ -34,6 +34,7 @@ struct walked_frame {
 	uint64_t idle_ns[CAUSE_COUNT];
 	uint64_t gpu_running_ns; /* during it, whichever frame submitted the work */
 	bool lossy;
+	bool skimmed; /* nothing but its length is known, on purpose */
 	struct held held; /* by the display, during it or after its present */
 };
 

@@ -313,6 +313,8 @@ static void note_loss(struct timeline *timeline, const struct ktr_event *event)
 		return;
 	}
 	timeline->loss_end = MAX(timeline->loss_end, end);
+	if (loss->reason == KATRA_LOSS_SKIMMED)
+		timeline->skimmed_until = MAX(timeline->skimmed_until, end);
 	if (loss->reason == KATRA_LOSS_UNTRACKED)
 		return;
 	if (loss->lane != KATRA_LANE_USER)

@@ -73,6 +73,7 @@ struct timeline {
 	uint64_t spans_since;
 	uint64_t loss_end;
 	uint64_t stack_loss_end;
+	uint64_t skimmed_until;
 
 	/* How many steps are left for searches that input could make long. */
 	uint64_t budget;

@@ -23,10 +23,32 @@ static void drop_oldest(struct history *history)
 	let_go(held);
 }
 
+static bool is_digest(const struct held_chunk *held)
+{
+	return held->chunk->type == KTR_CHUNK_DIGEST;
+}
+
+/* The oldest that is no digest, or NULL. */
+static const struct ktr_chunk *first_chunk(const struct history *history)
+{
+	const struct held_chunk *held = history->oldest;
+
+	while (held && is_digest(held))
+		held = held->next;
+	return held ? held->chunk : NULL;
+}
+
+/* A chunk goes together with its digest. */
 static void retire_oldest(struct history *history)
 {
-	inventory_add(&history->inventory, history->oldest->chunk);
-	drop_oldest(history);
+	bool was_digest;
+
+	do {
+		was_digest = is_digest(history->oldest);
+		if (was_digest)
+			inventory_add(&history->inventory, history->oldest->chunk);
+		drop_oldest(history);
+	} while (was_digest && history->oldest);
 }
 
 static bool in_window(const struct history *history, uint64_t time, uint64_t now_ns)
@@ -36,18 +58,22 @@ static bool in_window(const struct history *history, uint64_t time, uint64_t now
 
 static void age(struct history *history, uint64_t now_ns)
 {
-	while (history->oldest && !in_window(history, history->oldest->chunk->end_ns, now_ns) &&
-	       history->oldest->chunk->end_ns < history->needed_since_ns)
+	const struct ktr_chunk *first;
+
+	while ((first = first_chunk(history)) && !in_window(history, first->end_ns, now_ns) &&
+	       first->end_ns < history->needed_since_ns)
 		retire_oldest(history);
 }
 
 void history_add(struct history *history, struct ktr_chunk *chunk)
 {
 	struct held_chunk *held = xcalloc(1, sizeof(*held));
+	const struct ktr_chunk *first;
 
 	age(history, chunk->end_ns);
-	while (history->oldest && history->bytes + ktr_chunk_bytes(chunk) > history->max_bytes) {
-		history->squeezed_ns = history->oldest->chunk->end_ns;
+	while ((first = first_chunk(history)) &&
+	       history->bytes + ktr_chunk_bytes(chunk) > history->max_bytes) {
+		history->squeezed_ns = first->end_ns;
 		retire_oldest(history);
 	}
 	/* It was allocated for the worst that compression can do. */
@@ -79,19 +105,22 @@ static void add_to_excerpt(void *context, struct ktr_chunk *chunk)
 struct excerpt history_excerpt(struct history *history, uint64_t now_ns)
 {
 	struct excerpt excerpt = { 0 };
+	const struct ktr_chunk *first;
 
 	age(history, now_ns);
-	if (history->oldest)
-		inventory_write(&history->inventory, history->oldest->chunk, add_to_excerpt,
-				&excerpt);
+	first = first_chunk(history);
+	if (!first)
+		return excerpt;
+	inventory_write(&history->inventory, first, add_to_excerpt, &excerpt);
 	for (struct held_chunk *held = history->oldest; held; held = held->next) {
+		if (is_digest(held))
+			continue;
 		held->holds++;
 		*vector_add(&excerpt.chunks) = held;
+		excerpt.bytes += ktr_chunk_bytes(held->chunk);
+		excerpt.span_ns = held->chunk->end_ns - first->start_ns;
 	}
-	excerpt.bytes += history->bytes;
 	excerpt.squeezed = history->squeezed_ns && in_window(history, history->squeezed_ns, now_ns);
-	if (history->oldest)
-		excerpt.span_ns = history->newest->chunk->end_ns - history->oldest->chunk->start_ns;
 	return excerpt;
 }
 

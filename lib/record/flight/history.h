@@ -21,7 +21,7 @@ struct history {
 	uint64_t window_ns;
 	uint64_t max_bytes;
 	uint64_t needed_since_ns; /* later chunks stay even beyond the window */
-	uint64_t bytes;
+	uint64_t bytes; /* with the digests, which lie among the chunks */
 	uint64_t squeezed_ns; /* the end of the last chunk that went for lack of room */
 	struct held_chunk *oldest;
 	struct held_chunk *newest;
@@ -36,7 +36,7 @@ struct excerpt {
 	bool squeezed; /* it is shorter than the window, for lack of room */
 };
 
-/* Takes over @chunk. */
+/* Takes over @chunk. A digest must come before its chunk, and have what the inventory needs. */
 void history_add(struct history *history, struct ktr_chunk *chunk);
 void history_free(struct history *history);
 

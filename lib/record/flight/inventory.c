@@ -4,6 +4,11 @@
 /* Some 100 MiB. A game has a tenth as many, unless it leaks them. */
 #define OBJECTS_MAX 250000
 
+bool inventory_needs(unsigned int kind)
+{
+	return objects_want(kind) || kind == KATRA_KIND_LOST;
+}
+
 void inventory_add(struct inventory *inventory, const struct ktr_chunk *chunk)
 {
 	const struct ktr_event *event;

@@ -13,6 +13,8 @@ struct inventory {
 	uint64_t lost; /* of the programs' events, any of which may have been about an object */
 };
 
+bool inventory_needs(unsigned int kind);
+/* Takes a digest that has at least those kinds. */
 void inventory_add(struct inventory *inventory, const struct ktr_chunk *chunk);
 
 /* Gives @sink chunks that describe it all again, as of the start of @next. */

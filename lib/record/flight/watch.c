@@ -8,10 +8,14 @@
 /* While frames come. A look at the CPU quota counts only if it is soon after a long one. */
 #define FRAMES_SEEN_NS (170 * NS_PER_MS)
 
+#define SILENT_WINDOW_NS (2 * NS_PER_S)
+#define SHOWN_GAP_NS (4 * NS_PER_MS)
+
 /* A swapchain's frames, while hitches are looked for. */
 struct beat {
 	struct pace pace;
 	VECTOR(uint64_t) starts; /* of the frames that have no ruling yet */
+	uint64_t shown_ns; /* of its last frame that reached the display */
 	bool may_start_up; /* the trace has its first present, and its process was not yet in play
 			    */
 };
@@ -24,10 +28,27 @@ static void sight(struct watch *watch, struct long_frame frame)
 		watch->worst = frame;
 }
 
+static const uint64_t *starts_of(const struct beat *beat, const struct ruling *ruling)
+{
+	return beat->starts.items + beat->starts.count - (beat->pace.added - ruling->first);
+}
+
+static void note_unrest(struct watch *watch, const struct beat *beat, const struct ruling *ruling)
+{
+	const uint64_t *starts = starts_of(beat, ruling);
+
+	for (uint64_t i = 0; i < ruling->count; i++) {
+		uint64_t duration_ns = pace_duration(&beat->pace, ruling->first + i);
+
+		if (ruling->kind != RULING_FRAMES || ruling->starting ||
+		    duration_ns >= MIN(ruling->limit_ns, CALM_FRAME_MOST_NS))
+			calm_disturb(&watch->calm, starts[i], starts[i] + duration_ns);
+	}
+}
+
 static void sight_ruling(struct watch *watch, const struct beat *beat, const struct ruling *ruling)
 {
-	const uint64_t *starts =
-		beat->starts.items + beat->starts.count - (beat->pace.added - ruling->first);
+	const uint64_t *starts = starts_of(beat, ruling);
 	bool starting = ruling->starting && beat->may_start_up;
 
 	if (ruling->kind == RULING_STEP && ruling->normal_ns > ruling->before_ns)
@@ -46,9 +67,12 @@ static void settle(struct watch *watch, struct beat *beat, bool ending)
 	struct ruling ruling;
 	size_t open;
 
-	while (pace_next(&beat->pace, ending, &ruling))
+	while (pace_next(&beat->pace, ending, &ruling)) {
 		if (watch->hitch_ns == HITCH_AUTO)
 			sight_ruling(watch, beat, &ruling);
+		if (watch->finds_calm)
+			note_unrest(watch, beat, &ruling);
+	}
 	open = beat->pace.added - beat->pace.judged;
 	if (open < beat->starts.count)
 		memmove(beat->starts.items, beat->starts.items + beat->starts.count - open,
@@ -72,6 +96,38 @@ static struct beat *new_beat(const struct watch *watch, const struct presenter *
 	return beat;
 }
 
+/* A window that has fallen silent gets no rulings, and holds none back. */
+static uint64_t judged_until(const struct watch *watch, uint64_t now_ns)
+{
+	uint64_t time = now_ns;
+
+	for (size_t i = 0; i < watch->splitter.count; i++) {
+		const struct presenter *presenter = &watch->splitter.presenters[i];
+		const struct beat *beat = presenter->user;
+
+		if (beat && presenter->presented_ns + SILENT_WINDOW_NS > now_ns)
+			time = MIN(time, beat->starts.count ? beat->starts.items[0] :
+							      presenter->presented_ns);
+	}
+	return time;
+}
+
+/* A report can find a frame late by the display's times alone, but only after a gap like this. */
+static void see_shown(struct watch *watch, const struct ktr_event *event)
+{
+	const struct katra_shown_payload *shown = KTR_PAYLOAD(event, SHOWN, shown);
+
+	for (size_t i = 0; shown && shown->shown_ns && i < watch->splitter.count; i++) {
+		struct beat *beat = watch->splitter.presenters[i].user;
+
+		if (!beat || watch->splitter.presenters[i].id != event->resource.id)
+			continue;
+		if (excess(shown->shown_ns, beat->shown_ns) > beat->pace.level.ns + SHOWN_GAP_NS)
+			calm_disturb(&watch->calm, event->time, event->time);
+		beat->shown_ns = shown->shown_ns;
+	}
+}
+
 static void see_frame(struct watch *watch, const struct ktr_event *present,
 		      const struct frame_end *end)
 {
@@ -79,11 +135,12 @@ static void see_frame(struct watch *watch, const struct ktr_event *present,
 	uint64_t duration_ns = present->time - end->start_ns;
 
 	end->presenter->user = beat;
-	if (duration_ns >= watch->hitch_ns)
+	if (watch->hitch_ns && duration_ns >= watch->hitch_ns)
 		sight(watch, (struct long_frame){ end->start_ns, duration_ns });
 	*vector_add(&beat->starts) = end->start_ns;
 	pace_add(&beat->pace, duration_ns, frame_may_refresh(present));
 	settle(watch, beat, false);
+	calm_set_judged(&watch->calm, judged_until(watch, present->time));
 }
 
 static void drop_beat(void *watch, const struct presenter *presenter, bool superseded)
@@ -108,7 +165,7 @@ static void see_frames(struct watch *watch, struct ktr_event event)
 	event.pid = thread && thread->pid ? thread->pid : event.tid;
 	if (!frame_splitter_feed(&watch->splitter, &event, &end))
 		return;
-	if (end.whole && watch->hitch_ns)
+	if (end.whole && (watch->hitch_ns || watch->finds_calm))
 		see_frame(watch, &event, &end);
 	if (!foreign)
 		watch->presenter = event.pid;
@@ -126,6 +183,8 @@ static void see(void *context, const struct ktr_event *event)
 
 	if (frame_kind_matters(event->kind))
 		see_frames(watch, *event);
+	else if (event->kind == KATRA_KIND_FRAME_SHOWN)
+		see_shown(watch, event);
 	else if (event->kind == KATRA_KIND_TASK_EXIT && task && task->flags & KATRA_TASK_CRASHED)
 		watch->crashed = task->pid;
 }
@@ -138,7 +197,8 @@ void watch_start(struct watch *watch, struct drain *drain, uint64_t hitch_ns)
 	drain->listener = see;
 	drain->listener_context = watch;
 	for (unsigned int kind = 0; kind < ARRAY_SIZE(drain->observed); kind++)
-		drain->observed[kind] |= frame_kind_matters(kind) || kind == KATRA_KIND_TASK_EXIT;
+		drain->observed[kind] |= frame_kind_matters(kind) || kind == KATRA_KIND_TASK_EXIT ||
+					 kind == KATRA_KIND_FRAME_SHOWN;
 }
 
 /* A process that still lives may be shutting down in order. */
@@ -165,7 +225,7 @@ void watch_step(struct watch *watch, bool last)
 	gpu_sampler_step(&watch->gpu, watch->drain, watch->overdue.pid);
 	overdue_step(&watch->overdue, watch->drain, last);
 	presenter = frame_splitter_last(&watch->splitter);
-	if (presenter && presenter->user)
+	if (presenter && presenter->user && watch->hitch_ns)
 		look_for_freeze(watch, presenter->user);
 }
 

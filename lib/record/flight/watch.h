@@ -5,6 +5,7 @@
 
 #include "record/drain/overdue.h"
 #include "record/drain/quota.h"
+#include "record/flight/calm.h"
 #include "record/gpu/sampler.h"
 #include "trace/frame.h"
 
@@ -19,6 +20,7 @@ struct long_frame {
 
 struct watch {
 	uint64_t hitch_ns; /* the shortest frame that is one, HITCH_AUTO, or 0 for none */
+	bool finds_calm; /* the caller may set it, before the first frame */
 	struct drain *drain;
 	struct frame_splitter splitter;
 	uint32_t presenter; /* the pid that presented last */
@@ -26,6 +28,7 @@ struct watch {
 	struct quota quota;
 	struct gpu_sampler gpu;
 	uint64_t frozen_ns; /* the start of the last freeze that was sighted */
+	struct calm calm;
 
 	/* Findings, which the caller clears. */
 	struct long_frame worst;

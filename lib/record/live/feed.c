@@ -33,6 +33,12 @@ static uint64_t check_of(const struct feed_header *header)
 	return katra_hash(header, offsetof(struct feed_header, check));
 }
 
+/* A digest's events come again in its chunk. */
+static uint64_t events_of(const struct ktr_chunk *chunk)
+{
+	return chunk->type == KTR_CHUNK_DIGEST ? 0 : chunk->events;
+}
+
 static size_t before_wrap(uint64_t place, size_t size)
 {
 	return MIN(size, RING_BYTES - place % RING_BYTES);
@@ -110,7 +116,7 @@ void feed_add(struct feed *feed, const struct ktr_chunk *chunk)
 		feed->places[feed->next++ % FEED_CHUNKS_MAX] = header->head;
 		header->head += size;
 	}
-	header->events += chunk->events;
+	header->events += events_of(chunk);
 	publish(feed);
 }
 
@@ -182,7 +188,7 @@ const struct ktr_chunk *feed_take(struct feed_reader *reader, uint64_t *missed)
 			return NULL;
 		}
 		*missed = excess(entry.events, reader->events);
-		reader->events = entry.events + entry.chunk.events;
+		reader->events = entry.events + events_of(&entry.chunk);
 		reader->place += sizeof(entry) + entry.chunk.size;
 		return (const struct ktr_chunk *)reader->copy.items;
 	}

@@ -5,12 +5,21 @@
 #include <unistd.h>
 
 #include "code/symbols/keep.h"
+#include "trace/bytes.h"
+#include "util/clock.h"
 
 /* A small part of the half second between chunks. */
 #define LOOK_US 50000
 
 /* The game comes first, but a busy machine still leaves a tenth of a thread's share. */
 #define NICENESS 10
+
+/* If the frames after a chunk have no ruling by then, something is going on. */
+#define RULING_WAIT_NS (CALM_MARGIN_NS + NS_PER_S)
+#define RULING_LOOK_US 250000
+
+/* The first second of each such period is read whole, as a sample of the normal frames. */
+#define SAMPLE_PERIOD_NS (32 * NS_PER_S)
 
 /* Returns false at the end. The look after a recorder has gone shows all that it wrote. */
 static bool await_news(struct follower *follower)
@@ -36,14 +45,55 @@ static bool tell_of_the_rest(struct follower *follower)
 	return false;
 }
 
+/* Returns false at the end. It keeps the chunk's digest, if that is one chunk. */
+static bool take_chunk(struct follower *follower, struct ktr_delivery *delivery)
+{
+	unsigned int digests = 0;
+
+	for (;;) {
+		uint64_t missed = 0;
+
+		while (!(delivery->chunk = feed_take(&follower->feed, &missed)))
+			if (!await_news(follower))
+				return false;
+		delivery->missed += missed;
+		follower->digest.count =
+			digests == 1 && !delivery->missed ? follower->digest.count : 0;
+		if (delivery->chunk->type != KTR_CHUNK_DIGEST)
+			return true;
+		if (!digests++)
+			bytes_append(&follower->digest, delivery->chunk,
+				     ktr_chunk_bytes(delivery->chunk));
+	}
+}
+
+static bool may_skim(struct follower *follower, const struct ktr_summary *so_far,
+		     const struct ktr_chunk *chunk)
+{
+	if (!follower->calm || !follower->digest.count || !ktr_chunk_is_busy(chunk) ||
+	    !so_far->chunks || (chunk->start_ns - so_far->start_ns) % SAMPLE_PERIOD_NS < NS_PER_S)
+		return false;
+	while (!calm_is_known(follower->calm, chunk->end_ns) && !follower->feed.header.ended &&
+	       monotonic_ns() < chunk->end_ns + RULING_WAIT_NS) {
+		usleep(RULING_LOOK_US);
+		feed_look(&follower->feed);
+	}
+	return calm_holds(follower->calm, chunk->start_ns, chunk->end_ns);
+}
+
 static bool supply(void *context, struct ktr_reader *reader, struct ktr_delivery *delivery)
 {
 	struct follower *follower = context;
 
-	while (!(delivery->chunk = feed_take(&follower->feed, &delivery->missed)))
-		if (!await_news(follower))
-			return tell_of_the_rest(follower);
-	addresses_of_chunk(&ktr_dictionary(reader)->symbols, delivery->chunk);
+	if (!take_chunk(follower, delivery)) {
+		if (delivery->missed)
+			follower->fell_behind(follower->context, delivery->missed);
+		return tell_of_the_rest(follower);
+	}
+	if (may_skim(follower, ktr_summary(reader), delivery->chunk))
+		delivery->digest = (const struct ktr_chunk *)follower->digest.items;
+	else
+		addresses_of_chunk(&ktr_dictionary(reader)->symbols, delivery->chunk);
 	if (!ktr_summary(reader)->chunks) {
 		follower->unseen = delivery->missed;
 		return true;
@@ -79,4 +129,5 @@ void follower_close(struct follower *follower)
 	ktr_close(follower->reader);
 	demand_free(&follower->names);
 	free(follower->feed.copy.items);
+	free(follower->digest.items);
 }

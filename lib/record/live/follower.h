@@ -7,6 +7,7 @@
 #define KATRA_RECORD_LIVE_FOLLOWER_H
 
 #include "code/symbols/demand.h"
+#include "record/flight/calm.h"
 #include "record/live/feed.h"
 #include "trace/reader.h"
 
@@ -19,10 +20,13 @@ struct follower {
 	void *context;
 	/* Waits until there may be another chunk. With NULL, the follower looks now and then. */
 	void (*wait)(void *context);
+	/* If set, a busy chunk that this finds calm is mostly skimmed: only its digest is read. */
+	const struct calm *calm;
 
 	struct demand names;
 	struct feed_reader feed;
 	uint64_t unseen; /* the events that the feed no longer had at the start */
+	byte_vector digest; /* of the chunk in hand */
 	struct ktr_reader *reader;
 };
 

@@ -320,6 +320,8 @@ void report_json_members(struct json_writer *json, const struct analysis *analys
 	json_put_bool(json, "complete", analysis->summary.complete);
 	PUT(&analysis->summary, events);
 	json_put_uint(json, "lost_events", analysis->summary.lost);
+	if (analysis->summary.skimmed_ns)
+		json_put_uint(json, "skimmed_ns", analysis->summary.skimmed_ns);
 	PUT(&analysis->summary, start_ns);
 	PUT(&analysis->summary, end_ns);
 	PUT(analysis, from_ns);

@@ -172,6 +172,8 @@ katra.Recording = class {
 			report.source_limits,
 			report.lost_events && `${counted(report.lost_events, "event was", "events were")} lost. What happened meanwhile counts as unknown.`,
 			report.skipped_frames && `Not measured: ${counted(report.skipped_frames, "frame")} across a pause or a loss of events.`,
+			report.skimmed_ns && `To stay cheap in so busy a game, katra only timed the frames during ${katra.formatDuration(report.skimmed_ns)} ` +
+				"in which none was late. The totals of calls and requests leave that time out.",
 			!report.complete && "The trace is incomplete: its end is missing.",
 		].filter(Boolean);
 	}
