@@ -2,12 +2,17 @@
 /* usage: burster SCENE. What a sleeping recorder must not miss, and a small program not notice. */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <katra.h>
@@ -55,6 +60,38 @@ static void old_bursts(void)
 				 KATRA_MAP_USER_BODY) == MAP_FAILED)
 		err(1, "attaching");
 	bursts();
+}
+
+/* Either way of waking the recorder would kill it. */
+static void sandboxed_bursts(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_ioctl, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+	};
+
+	usleep(LULL_US);
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
+		  &(struct sock_fprog){ ARRAY_SIZE(rules), rules }))
+		err(1, "seccomp");
+	bursts();
+}
+
+/* The child has no ring yet when it locks its future memory. */
+static void locking_child(void)
+{
+	if (fork()) {
+		wait(NULL);
+		return;
+	}
+	if (setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ 8 << 20, 8 << 20 }) ||
+	    mlockall(MCL_CURRENT | MCL_FUTURE))
+		err(1, "locking");
+	write_events(2000);
 }
 
 static void late_first_frames(void)
@@ -119,6 +156,10 @@ int main(int argc, char **argv)
 		bursts();
 	else if (argc == 2 && !strcmp(argv[1], "old_bursts"))
 		old_bursts();
+	else if (argc == 2 && !strcmp(argv[1], "sandboxed_bursts"))
+		sandboxed_bursts();
+	else if (argc == 2 && !strcmp(argv[1], "locking_child"))
+		locking_child();
 	else if (argc == 2 && !strcmp(argv[1], "late_first_frames"))
 		late_first_frames();
 	else if (argc == 2 && !strcmp(argv[1], "pages"))

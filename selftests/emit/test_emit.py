@@ -91,16 +91,21 @@ class Vocabulary(unittest.TestCase):
         self.assertEqual(marks(play("", program=program)[0]), ["C++"])
 
     def test_the_compiler_hashes_only_a_literal_name(self):
-        def assembly(compiler, name):
-            source = f"#include <katra.h>\nvoid f(const char *name) {{ KATRA_ZONE({name}); }}"
+        def assembly(compiler, name, *flags, before=""):
+            source = f"#include <katra.h>\n{before} void f(const char *name) {{ KATRA_ZONE({name}); }}"
             return ktest.run(compiler, "-O2", "-Wall", "-Werror", "-I", ktest.BUILD / "include",
-                             "-xc", "-S", "-o", "-", "-", input=source).stdout
+                             *flags, "-xc", "-S", "-o", "-", "-", input=source).stdout
 
         for compiler in filter(shutil.which, ("cc", "clang")):
             literal = assembly(compiler, '"Renderer::DrawOpaqueGeometry01"')
             self.assertIn("katra_write_zone", literal)
             self.assertNotIn("mul", literal)
             self.assertNotRegex(assembly(compiler, "name"), "katra_write_zone|strlen")
+            # Such a program would take a missing weak function for a present one.
+            self.assertNotIn("katra_write_zone", assembly(compiler, '"z"', "-fno-pie"))
+            self.assertIn("katra_write_", assembly(compiler, '"z"', "-std=gnu89", "-w"))
+            self.assertIn("katra_write_", assembly(
+                compiler, '"z"', before='__attribute__((target("general-regs-only")))'))
 
     def test_a_program_runs_with_a_library_that_has_no_literal_zones(self):
         folder = ktest.scratch()

@@ -63,6 +63,11 @@ class Sleep(unittest.TestCase):
         for case, info in zip(cases, together(burst, cases)):
             self.assertEqual((info["lost"], info["kinds"]["katra_epoch"]), (0, 28080), case)
 
+    def test_a_sandboxed_program_makes_no_call_to_wake_it(self):
+        info = ktest.info(ktest.record([BURSTER, "sandboxed_bursts"], "--events", "app,file",
+                                       "--lane-size", "256K"))
+        self.assertEqual((info["lost"], info["kinds"]["katra_epoch"]), (0, 28080))
+
     @unittest.skipIf(ktest.GUEST, "the module needs no observer")
     def test_the_first_frames_wake_the_observer(self):
         trace = ktest.record([BURSTER, "late_first_frames"], "--source=proc")
@@ -92,6 +97,9 @@ class Small(unittest.TestCase):
             self.assertEqual(recorded, alone, (flags, limit_kib, lane))
             info = ktest.info(trace)
             self.assertEqual((info["lost"], info["kinds"]["katra_epoch"]), (0, 2000))
+        info = ktest.info(ktest.record([*ktest.UNPRIVILEGED, BURSTER, "locking_child"],
+                                       "--events", "app,file", "--lane-size", "8M"))
+        self.assertEqual((info["lost"], info["kinds"].get("katra_epoch")), (0, 2000))
 
 
 ktest.main()

@@ -89,6 +89,11 @@ static void run_another(void)
 	execl("/bin/true", "true", NULL);
 }
 
+static void run_by_descriptor(void)
+{
+	fexecve(open("/bin/true", O_RDONLY), (char *[]){ "true", NULL }, environ);
+}
+
 static void be_killed(void)
 {
 	syscall(SYS_kill, getpid(), SIGKILL);
@@ -209,6 +214,7 @@ int main(int argc, char **argv)
 		{ "_exit", end_at_once },
 		{ "quick_exit", end_quickly },
 		{ "exec", run_another },
+		{ "fexecve", run_by_descriptor },
 		{ "killed", be_killed },
 		{ "rest", rest },
 		{ "outlast", outlast_recording },

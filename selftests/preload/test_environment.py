@@ -33,7 +33,7 @@ class Environment(Workload):
                  "statistic", "thread_id", "write", "write_event", "write_frame", "write_string",
                  "write_text"}
         # These do no harm in a copy that is not attached.
-        first |= {"mlockall", "slot_enter", "sum_terms"}
+        first |= {"go_mute", "mlockall", "slot_enter", "sum_terms"}
         for shim in "preload", "vulkan":
             symbols = ktest.run("readelf", "-rW", ktest.BUILD / f"lib/katra/libkatra-{shim}.so")
             needed = set(re.findall(r" katra_(\w+)@", symbols.stdout))

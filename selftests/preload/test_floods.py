@@ -75,7 +75,7 @@ class Counts(Floods):
         self.check(*[CALLS] * 2 * THREADS)
 
     def test_each_way_to_end_a_process(self):
-        for ending in (), ["_exit"], ["quick_exit"], ["exec"]:
+        for ending in (), ["_exit"], ["quick_exit"], ["exec"], ["fexecve"]:
             with self.subTest(ending):
                 self.play("hidden_threads", "flood", *ending)
                 self.check(*[CALLS] * (THREADS + 1))
@@ -88,6 +88,8 @@ class Counts(Floods):
         for steps, least in (["rest"], CALLS), (["flood"] * 9, 10 * CALLS - 4096):
             self.play("flood", *steps, "killed", check=False)
             self.assertGreaterEqual(self.counts()[0], least)
+        self.play("flood", "rest", "killed", flags=["--events", "file"], check=False)
+        self.check(CALLS)
 
     def test_a_recording_that_ends_first(self):
         trace = ktest.scratch() / "test.ktr"

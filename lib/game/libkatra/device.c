@@ -78,7 +78,8 @@ long device_call(unsigned int request, void *argument)
 static void map_ring(void)
 {
 	/* The first module has only the second. */
-	if (!ring_map_parts(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_WAKING_BODY))
+	if (load_acquire(&settings.mute) ||
+	    !ring_map_parts(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_WAKING_BODY))
 		ring_map_parts(current_fd(), KATRA_MAP_USER_TABLE, KATRA_MAP_USER_BODY);
 }
 

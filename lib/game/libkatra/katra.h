@@ -137,28 +137,32 @@ static inline uint64_t katra_string(const char *text)
 	return katra_enabled() && text ? katra_write_string(text, __builtin_strlen(text)) : 0;
 }
 
-/* An optimising compiler works out the key of a literal name, if it unrolls a loop when told to. */
-#if defined(__ELF__) && defined(__OPTIMIZE__) && (defined(__clang__) || __GNUC__ >= 8)
+/*
+ * An optimising compiler works out the key of a literal name, if it unrolls a loop when told to.
+ * Only position-independent code can tell that its libkatra lacks a weak function.
+ */
+#if defined(__ELF__) && defined(__PIC__) && defined(__OPTIMIZE__) && \
+	(defined(__clang__) || __GNUC__ >= 8)
 #define KATRA_LITERAL_MAX 128
 
-static inline __attribute__((always_inline)) uint64_t katra_literal_key(const char *name,
-									size_t length)
+static inline uint64_t katra_literal_key(const char *name, size_t length)
 {
 	uint64_t key = katra_hash(name, 0);
+	size_t i;
 
 #ifdef __clang__
 #pragma unroll 128
 #else
 #pragma GCC unroll 128
 #endif
-	for (size_t i = 0; i < length; i++)
+	for (i = 0; i < length; i++)
 		key = (key ^ (unsigned char)name[i]) * KATRA_HASH_PRIME;
 	return key;
 }
 #endif
 
 /* A named span. Give what katra_zone_begin() returned to katra_zone_end(). */
-static inline __attribute__((always_inline)) uint64_t katra_zone_begin(const char *name)
+static inline uint64_t katra_zone_begin(const char *name)
 {
 #ifdef KATRA_LITERAL_MAX
 	const size_t length = name ? __builtin_strlen(name) : KATRA_LITERAL_MAX + 1;

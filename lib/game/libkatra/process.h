@@ -65,6 +65,7 @@ struct thread {
 /* From the environment at the time of loading, which a program may clear later. */
 struct settings {
 	bool use_device;
+	bool mute; /* atomic; see mute.h. It is kept here since a filter outlasts a fork. */
 	uint8_t token[KATRA_TOKEN_SIZE];
 	char shared_path[256];
 };
@@ -126,6 +127,7 @@ long device_call(unsigned int request, void *argument);
 void device_map_ring(void);
 uint32_t shared_attach(void);
 void shared_map_ring(void);
+void shared_announce_mute(void);
 void shared_ring_bell(void);
 bool shared_append(struct katra_record *record);
 

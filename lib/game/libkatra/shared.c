@@ -30,9 +30,15 @@ static uint64_t pid_namespace(void)
 	return status.stx_ino;
 }
 
+/* A read of the file tells the recorder that there is a program which does not ring. */
 static long open_file(void)
 {
-	return sys(openat, AT_FDCWD, settings.shared_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	long fd = sys(openat, AT_FDCWD, settings.shared_path, O_RDWR | O_CLOEXEC | O_NOFOLLOW);
+	char byte;
+
+	if (fd >= 0 && load_acquire(&settings.mute))
+		sys(read, fd, &byte, 1);
+	return fd;
 }
 
 static uint32_t attach_file(int fd)
@@ -82,9 +88,17 @@ void shared_map_ring(void)
 	sys(close, fd);
 }
 
+void shared_announce_mute(void)
+{
+	long fd = open_file();
+
+	if (fd >= 0)
+		sys(close, fd);
+}
+
 void shared_ring_bell(void)
 {
-	if (!process.shared)
+	if (!process.shared || load_acquire(&settings.mute))
 		return;
 	__atomic_add_fetch(&process.shared->bell, 1, __ATOMIC_RELEASE);
 	sys(futex, &process.shared->bell, FUTEX_WAKE, 1);

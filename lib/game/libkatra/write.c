@@ -80,10 +80,10 @@ static bool write_without_rseq(uint32_t word, uint64_t first, const void *rest)
 
 static void wake_recorder(void)
 {
-	if (settings.use_device)
-		device_call(KATRA_IOC_WAKE, NULL);
-	else
+	if (!settings.use_device)
 		shared_ring_bell();
+	else if (!load_acquire(&settings.mute))
+		device_call(KATRA_IOC_WAKE, NULL);
 }
 
 /* Deals with a commit that neither wrote nor dropped its record. */

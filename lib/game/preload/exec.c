@@ -42,3 +42,9 @@ VECTOR_HOOK(execv)
 VECTOR_HOOK(execvp)
 VECTOR_HOOK(execve)
 VECTOR_HOOK(execvpe)
+
+JUMP_HOOK(fexecve, int fd)
+{
+	sums_write_all(false);
+	return real_function(&real_fexecve);
+}

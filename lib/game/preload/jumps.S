@@ -63,7 +63,7 @@
 #endif
 
 	.text
-	.irp name, vfork, dlopen, dlmopen, execl, execlp, execle, execv, execvp, execve, execvpe
+	.irp name, vfork, dlopen, dlmopen, execl, execlp, execle, execv, execvp, execve, execvpe, fexecve
 	.globl \name
 	.type \name, %function
 	.balign 16

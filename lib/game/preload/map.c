@@ -78,6 +78,8 @@ MAP_HOOK(mmap64, uint64_t)
 
 HOOK(int, mlockall, int flags)
 {
+	/* A child attaches at its first event, and by then its ring would count as locked. */
+	katra_session();
 	return katra_mlockall(REAL(mlockall), flags);
 }
 

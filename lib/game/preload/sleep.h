@@ -30,9 +30,10 @@ struct span_of_time64 {
 		__typeof__(real_call) result;                                         \
 		uint64_t span;                                                        \
                                                                                       \
+		if (recording(KATRA_GROUP_FILE))                                      \
+			sums_before_wait();                                           \
 		if (!recording_sync())                                                \
 			return real_call;                                             \
-		sums_before_wait();                                                   \
 		named.key = katra_write_string(name, strlen(name));                   \
 		named.value = duration_ns;                                            \
 		span = katra_span_id();                                               \

@@ -97,8 +97,8 @@ Each type of payload in _<katra/payloads.h>_ has a function of the same form as
 *katra_emit_thread*(), *katra_emit_d3d12*(), *katra_emit_vulkan*(),
 *katra_emit_gpu*(), *katra_emit_io*(), *katra_emit_katra*(),
 *katra_emit_shader*(), *katra_emit_cache*(), *katra_emit_present*(),
-*katra_emit_decompress*(), *katra_emit_raw*(), *katra_emit_named*() and
-*katra_emit_calls*().
+*katra_emit_decompress*(), *katra_emit_raw*(), *katra_emit_named*(),
+*katra_emit_calls*() and *katra_emit_sum*().
 _<katra/views.h>_ names the values of the d3d12, vulkan and raw payloads.
 
 *katra_emit_none*()
