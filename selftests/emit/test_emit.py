@@ -92,7 +92,8 @@ class Vocabulary(unittest.TestCase):
 
     def test_the_compiler_hashes_only_a_literal_name(self):
         def assembly(compiler, name, *flags, before=""):
-            source = f"#include <katra.h>\n{before} void f(const char *name) {{ KATRA_ZONE({name}); }}"
+            source = (f"#include <katra.h>\n{before}\n"
+                      f"void f(const char *name) {{ KATRA_ZONE({name}); }}")
             return ktest.run(compiler, "-O2", "-Wall", "-Werror", "-I", ktest.BUILD / "include",
                              *flags, "-xc", "-S", "-o", "-", "-", input=source).stdout
 
