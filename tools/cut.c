@@ -11,8 +11,8 @@
 
 #include "record/output/destination.h"
 #include "cli.h"
-#include "names.h"
-#include "suffix.h"
+#include "common/names.h"
+#include "common/suffix.h"
 #include "util/text.h"
 
 struct request {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "names.h"
+#include "common/names.h"
 
 static enum metric metric_named(const char *text, size_t length)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli.h"
-#include "names.h"
+#include "common/names.h"
 #include "trace/names.h"
 #include "trace/reader.h"
 #include "util/json.h"

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "cli.h"
-#include "names.h"
+#include "common/names.h"
 #include "views/export/export.h"
-#include "output.h"
+#include "common/output.h"
 #include "record/output/destination.h"
-#include "suffix.h"
+#include "common/suffix.h"
 #include "util/text.h"
 
 /*

@@ -8,9 +8,9 @@
 #include "cli.h"
 #include "analysis/memory/sources.h"
 #include "views/memory/views.h"
-#include "input.h"
-#include "output.h"
-#include "suffix.h"
+#include "common/input.h"
+#include "common/output.h"
+#include "common/suffix.h"
 #include "util/text.h"
 
 enum view {

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "browser.h"
+#include "common/browser.h"
 #include "cli.h"
-#include "output.h"
+#include "common/output.h"
 #include "record/output/latest.h"
-#include "traces.h"
+#include "common/traces.h"
 #include "views/report/report.h"
 #include "util/text.h"
 

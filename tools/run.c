@@ -8,7 +8,7 @@
 #include "record/launch/launch.h"
 #include "record/launch/sudo.h"
 #include "cli.h"
-#include "steam.h"
+#include "common/steam.h"
 
 static int run(int argc, char **argv)
 {

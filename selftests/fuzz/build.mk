@@ -12,8 +12,8 @@ FUZZED_SOURCES := selftests/fuzz/fuzz.c \
 	$(filter-out lib/record/%,$(TOOL_SOURCES)) \
 	$(patsubst %,lib/record/%.c,output/destination output/latest drain/drain drain/lane drain/timebase) \
 	$(wildcard lib/record/stacks/*.c) \
-	$(patsubst %,tools/%.c,browser cli foreign input names output suffix traces) \
-	$(patsubst %,tools/%.c,report export mem info dump cut diff)
+	$(filter-out %/steam.c,$(wildcard tools/common/*.c)) \
+	$(patsubst %,tools/%.c,cli report export mem info dump cut diff)
 
 $(call objects,fuzz,$(FUZZED_SOURCES)): | $(filter $(B)/gen/%,$(TOOL_SOURCES))
 

@@ -5,7 +5,7 @@
 #include <time.h>
 
 #include "record/session/groups.h"
-#include "../steam.h"
+#include "../common/steam.h"
 #include "record.h"
 #include "util/alloc.h"
 #include "util/text.h"

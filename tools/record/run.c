@@ -8,7 +8,7 @@
 #include "record/drain/properties.h"
 #include "record/launch/sudo.h"
 #include "record/observe/observer.h"
-#include "../steam.h"
+#include "../common/steam.h"
 #include "code/symbols/held.h"
 #include "commentary.h"
 #include "record/output/latest.h"

@@ -3,7 +3,7 @@
 #ifndef KATRA_TOOLS_NAMES_H
 #define KATRA_TOOLS_NAMES_H
 
-#include "cli.h"
+#include "../cli.h"
 #include "input.h"
 #include "trace/reader.h"
 

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "analysis/memory/json.h"
-#include "cli.h"
+#include "../cli.h"
 #include "foreign.h"
 #include "trace/reader.h"
 #include "util/alloc.h"

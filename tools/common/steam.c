@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli.h"
+#include "../cli.h"
 #include "record/launch/launch.h"
 #include "record/launch/sudo.h"
 #include "util/alloc.h"
