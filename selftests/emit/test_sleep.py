@@ -4,9 +4,11 @@
 
 import platform
 import resource
-import sys
+import subprocess
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import ktest
 
@@ -16,17 +18,22 @@ BURSTER = PROGRAMS / "burster"
 NO_RSEQ = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
 MCL_CURRENT, MCL_FUTURE = 1, 2
 
-# The command: it prints how often the threads of its parent went to sleep in two idle seconds.
-COUNT_WAKEUPS = """
-import glob, os, time
-def count():
-    return sum(int(line.split()[1]) for path in glob.glob(f"/proc/{os.getppid()}/task/*/status")
-               for line in open(path) if line.startswith("voluntary"))
-time.sleep(2.5)
-before, start = count(), time.monotonic()
-time.sleep(2)
-print((count() - before) / (time.monotonic() - start))
-"""
+
+def idle_wakeups(*flags):
+    """How often a second the threads of a recorder go to sleep, once its command does nothing."""
+    def count():
+        return sum(int(line.split()[1]) for path in Path(f"/proc/{pid}/task").glob("*/status")
+                   for line in path.read_text().splitlines() if line.startswith("voluntary"))
+
+    with subprocess.Popen([ktest.KATRA, "record", "-qo", ktest.scratch() / "idle.ktr", *flags, "--",
+                           "sh", "-c", "echo; read line"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as recorder:
+        pid = recorder.pid
+        recorder.stdout.readline()
+        time.sleep(2)
+        before, start = count(), time.monotonic()
+        time.sleep(2)
+        return (count() - before) / (time.monotonic() - start)
 
 
 def together(function, cases):
@@ -44,11 +51,9 @@ def output_of(command, *flags):
 
 class Sleep(unittest.TestCase):
     def test_an_idle_recorder_wakes_ten_times_a_second_at_most(self):
-        cases = [[], ["--flight", "10"]]
-        cases += [["--source=perf"], ["--source=proc"]] * (not ktest.GUEST)
-        rates = together(lambda *flags: output_of([sys.executable, "-c", COUNT_WAKEUPS], *flags)[1],
-                         cases)
-        for flags, (rate,) in zip(cases, rates):
+        sources = ["--require-kernel"] if ktest.GUEST else ["--source=perf", "--source=proc"]
+        cases = [[source, *flight] for source in sources for flight in ([], ["--flight", "10"])]
+        for flags, rate in zip(cases, together(idle_wakeups, cases)):
             self.assertTrue(0 < rate <= 10, (flags, rate))
 
     def test_nothing_is_lost_when_a_burst_begins(self):

@@ -174,6 +174,8 @@ static int torture(struct plan plan)
 		harass(spent);
 		run.collector.session.ops->read_stats(&run.collector.session, &stats);
 		drain_pass(&run.collector.drain, false);
+		/* So that writers also take the way that wakes the recorder. */
+		run.collector.session.ops->arm(&run.collector.session);
 		usleep(200);
 	}
 
