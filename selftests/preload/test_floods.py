@@ -97,6 +97,8 @@ class Counts(Floods):
                                PROGRAMS / "floods-native", "flood", "outlast"], cwd=self.folder,
                               stdin=subprocess.PIPE) as recorder:
             ktest.await_info(trace, lambda info: "read_sum" in info["kinds"])
+            ktest.until(lambda: self.keep(trace) or self.counts() == [CALLS],
+                        lambda: f"the trace has only {self.counts()} calls")
             ktest.katra("stop", recorder.pid)
             self.keep(trace)
         self.check(CALLS)
