@@ -1,16 +1,15 @@
 # SPDX-License-Identifier: MIT
 """A big game's rate of events. This runs in a guest on which a nanosecond is one instruction."""
 
-import time
 from pathlib import Path
 
 import ktest
-from figures import PROGRAMS, row, whole
+from figures import PROGRAMS, measure, row, whole
 
 SOURCE = ktest.SHARED / "cases/crowd.c"
 GAME = PROGRAMS / "bench-crowd"
 ASSET, TRACE = Path("/tmp/crowd.pak"), Path("/tmp/crowd.ktr")
-FEW, MANY = 200, 800
+FEW, MANY = 150, 450
 FRAMES_PER_MINUTE = 3600
 RECORD = (ktest.KATRA, "record", "-q", "--require-kernel", "-o", TRACE)
 
@@ -24,13 +23,9 @@ def build() -> bool:
     return SOURCE.exists()
 
 
-def play(frames: int, *under: ktest.Word) -> int:
-    """The game never idles and there is one CPU, so the time is everybody's work."""
-    start = time.monotonic_ns()
-    done = ktest.run(*under, GAME, frames, ASSET)
-    if done.stderr:
-        print(" ", done.stderr.strip())
-    return time.monotonic_ns() - start
+def play(frames: int, *under: ktest.Word) -> float:
+    """CPU time: the guest's clock leaps while it waits for a file of the host's."""
+    return measure(*under, GAME, frames, ASSET).cpu_ns
 
 
 def per_frame(*under: ktest.Word) -> float:
@@ -52,5 +47,5 @@ def cost() -> None:
     row("  events a frame", [sum(whole(TRACE).values()) / MANY], "")
     row("  its trace at 60 frames a second",
         [TRACE.stat().st_size / MANY * FRAMES_PER_MINUTE / 2**20], "MiB a minute", most=40)
-    added("a flight recording adds", "--flight", 5, most=5)
-    added("  with --no-page", "--flight", 5, "--no-page")
+    added("a flight recording adds", "--flight", 1, most=5)
+    added("  with --no-page", "--flight", 1, "--no-page")

@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 """What recording adds to the rig's games at 60 frames a second, beside MangoHud with its log.
 
-This runs inside the rig. It adds up the CPU time of every process but the X server over some
-seconds of play, which leaves starting and ending out.
+This runs inside the rig, in a guest on which a nanosecond is one instruction. It adds up the CPU
+time of every process but the X server, and takes the median of some late seconds of play.
 """
 
 import contextlib
+import itertools
 import os
 import platform
+import statistics
 import subprocess
 import time
 from pathlib import Path
@@ -19,8 +21,9 @@ GAMES = ["love", "godot", *["dxvk"] * (platform.machine() == "x86_64")]
 RATE = 60
 FRAME_NS = 1e9 / RATE
 # Each of the game's stalls is a second of play. The last ones are not measured.
-SECONDS, MEASURED, ENDING = 9, 4, 3
+SECONDS, MEASURED, ENDING = 16, 7, 2
 CPUCLOCK_SCHED = 2
+UNIT = "k instructions"
 
 
 def cpu_ns() -> int:
@@ -45,10 +48,11 @@ def per_frame(game: str, *under: ktest.Word, env: dict[str, str] | None = None) 
             time.sleep(1)
     if game == "dxvk":
         ktest.run("wineserver", "--kill", check=False)
-    if process.returncode:
-        raise RuntimeError(f"{game} under {under}: exit status {process.returncode}")
-    (start, before), (end, after) = readings[-ENDING - MEASURED], readings[-ENDING]
-    return (after - before) / (end - start) * FRAME_NS
+    if process.returncode or len(readings) <= MEASURED + ENDING:
+        raise RuntimeError(f"{game} under {under} ended early, with status {process.returncode}")
+    seconds = itertools.pairwise(readings[-ENDING - MEASURED - 1:-ENDING])
+    return FRAME_NS * statistics.median((after - before) / (end - start)
+                                        for (start, before), (end, after) in seconds)
 
 
 def with_katra(game: str, events: str) -> float:
@@ -74,15 +78,15 @@ def cost() -> None:
     for game in os.environ.get("KATRA_BENCH_GAMES", " ".join(GAMES)).split():
         plain = per_frame(game)
         added = with_katra(game, "-gpu") - plain
-        row(f"a frame of {game}", [plain / 1000], "k instructions")
-        row("  added by recording, without the GPU's timestamps", [added / 1000], "k instructions")
+        row(f"a frame of {game}", [plain / 1000], UNIT)
+        row("  added by recording, without the GPU's timestamps", [added / 1000], UNIT)
         row("    of the game's own", [100 * added / plain], "%", most=1)
-        row("    of the frame's 16.7 million", [100 * added / FRAME_NS], "%", most=1)
+        row("    of the frame's 16.7 ms", [100 * added / FRAME_NS], "%", most=1)
         default = with_katra(game, "+app") - plain
-        row("  the GPU's timestamps add", [(default - added) / 1000], "k instructions")
+        row("  the GPU's timestamps add", [(default - added) / 1000], UNIT)
         peer = with_mangohud(game) - plain
-        row("  MangoHud with its log adds", [peer / 1000], "k instructions")
+        row("  MangoHud with its log adds", [peer / 1000], UNIT)
         # The software GPU draws its display. Without one it keeps no log.
         bare = with_mangohud(game, "legacy_layout=0") - plain
-        row("    with nothing in its display", [bare / 1000], "k instructions")
+        row("    with nothing in its display", [bare / 1000], UNIT)
         row("    katra, with the timestamps", [default / bare], "x that", most=1)
