@@ -48,6 +48,7 @@ def per_frame(game: str, *under: ktest.Word, env: dict[str, str] | None = None) 
             time.sleep(1)
     if game == "dxvk":
         ktest.run("wineserver", "--kill", check=False)
+        ktest.run("wineserver", "--wait")
     if process.returncode or len(readings) <= MEASURED + ENDING:
         raise RuntimeError(f"{game} under {under} ended early, with status {process.returncode}")
     seconds = itertools.pairwise(readings[-ENDING - MEASURED - 1:-ENDING])
