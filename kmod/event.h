@@ -106,7 +106,18 @@ static __always_inline bool katra_permitted(const struct katra_session *session,
 				       rcu_dereference_sched(entry->task->real_cred)));
 }
 
-/* The entry of @task if it is a target that may be recorded now. The trace then has its name. */
+/* @entry, which may be NULL, if its task may be recorded now. The trace then has its name. */
+static __always_inline struct katra_task *katra_admit(struct katra_session *session,
+						      struct katra_task *entry)
+{
+	if (!entry || !katra_permitted(session, entry))
+		return NULL;
+	if (unlikely(!READ_ONCE(entry->named)))
+		katra_write_task(session, entry, KATRA_KIND_TASK_NAME, entry->task->comm, 0);
+	return entry;
+}
+
+/* The entry of @task if it is a target that may be recorded now. */
 static __always_inline struct katra_task *katra_recorded(struct katra_session *session,
 							 struct task_struct *task)
 {
@@ -114,11 +125,7 @@ static __always_inline struct katra_task *katra_recorded(struct katra_session *s
 
 	if (!entry && unlikely(session->system_wide))
 		entry = katra_follow_stranger(session, task);
-	if (!entry || !katra_permitted(session, entry))
-		return NULL;
-	if (unlikely(!READ_ONCE(entry->named)))
-		katra_write_task(session, entry, KATRA_KIND_TASK_NAME, task->comm, 0);
-	return entry;
+	return katra_admit(session, entry);
 }
 
 #endif /* _KATRA_EVENT_H */

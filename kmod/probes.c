@@ -70,10 +70,24 @@ bool katra_tracepoint_skipped(const char *tracepoint)
 	return false;
 }
 
-static int nr_probes(const struct katra_source *source)
+static bool is_served(const struct katra_session *session, const struct katra_source *source)
+{
+	int i;
+
+	for_each_set_bit(i, &session->sources, ARRAY_SIZE(sources)) {
+		if (sources[i] == source->served_by)
+			return true;
+	}
+	return false;
+}
+
+/* How many of the probes of @source are registered for @session. */
+static int nr_probes(const struct katra_session *session, const struct katra_source *source)
 {
 	int count = 0;
 
+	if (is_served(session, source))
+		return 0;
 	while (count < KATRA_SOURCE_PROBES && source->probes[count])
 		count++;
 	return count;
@@ -92,7 +106,7 @@ static int register_probes(struct katra_session *session, const struct katra_sou
 {
 	int i;
 
-	for (i = 0; i < nr_probes(source); i++) {
+	for (i = 0; i < nr_probes(session, source); i++) {
 		struct tracepoint *tracepoint = tracepoint_of(source->probes[i]);
 		int ret = -ENOENT;
 
@@ -113,7 +127,7 @@ static int start_source(struct katra_session *session, int index)
 	const struct katra_source *source = sources[index];
 	int ret;
 
-	if (!source->start && !nr_probes(source))
+	if (!source->start && !source->probes[0])
 		return -ENOENT;
 	ret = source->start ? source->start(session) : 0;
 	if (ret)
@@ -167,7 +181,7 @@ void katra_probes_stop(struct katra_session *session)
 		return;
 	for (i = ARRAY_SIZE(sources); i--;) {
 		if (test_bit(i, &session->sources))
-			unregister_probes(session, sources[i], nr_probes(sources[i]));
+			unregister_probes(session, sources[i], nr_probes(session, sources[i]));
 	}
 	tracepoint_synchronize_unregister();
 	for_each_set_bit(i, &session->sources, ARRAY_SIZE(sources)) {

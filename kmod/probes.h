@@ -34,6 +34,11 @@ struct katra_source {
 	u32 groups;	/* any of these turns it on */
 	/* All or none are registered. A source without any is one that this kernel lacks. */
 	const struct katra_probe *probes[KATRA_SOURCE_PROBES];
+	/*
+	 * Optional: an earlier source whose probes, if it runs, do the work of these. With static
+	 * calls a tracepoint's only probe is called directly, so a second one costs more.
+	 */
+	const struct katra_source *served_by;
 	/* Optional. Before its probes are registered; -ENOENT if the kernel lacks something. */
 	int (*start)(struct katra_session *session);
 	/* Optional. After a start that succeeded, once no probe is running any more. */

@@ -119,12 +119,19 @@ static u8 priority(const struct task_struct *task)
 	return max(task->prio, 0);
 }
 
-static noinline void write_switch(struct katra_session *session, bool preempt,
-				  struct task_struct *prev, struct task_struct *next,
-				  unsigned int prev_state)
+/* The arguments of sched_switch, and the tasks' entries if they have any. */
+struct task_switch {
+	struct task_struct *prev, *next;
+	struct katra_task *from, *to;
+	unsigned int prev_state;
+	bool preempt;
+};
+
+static void write_switch(struct katra_session *session, const struct task_switch *change)
 {
-	struct katra_task *from = katra_recorded(session, prev);
-	struct katra_task *to = katra_recorded(session, next);
+	struct task_struct *prev = change->prev, *next = change->next;
+	struct katra_task *from = katra_admit(session, change->from);
+	struct katra_task *to = katra_admit(session, change->to);
 	struct katra_switch_payload payload = { .syscall = -1 };
 	u64 now, waited_ns;
 	u32 tid;
@@ -134,8 +141,8 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 	tid = from ? from->tid : katra_bystander(session, prev);
 	payload.next_tid = to ? to->tid : katra_bystander(session, next);
 	if (tid != KATRA_TID_OTHER) {
-		payload.state = state_left_in(prev, preempt, prev_state);
-		payload.flags = (preempt ? KATRA_SWITCH_PREEMPTED : 0) |
+		payload.state = state_left_in(prev, change->preempt, change->prev_state);
+		payload.flags = (change->preempt ? KATRA_SWITCH_PREEMPTED : 0) |
 				(prev->in_iowait ? KATRA_SWITCH_IOWAIT : 0);
 		payload.prev_prio = priority(prev);
 	}
@@ -165,12 +172,17 @@ static noinline void write_switch(struct katra_session *session, bool preempt,
 		write_wait_site(session, next, to->tid, waited_ns);
 }
 
-static __always_inline bool concerns(struct katra_session *session, struct task_struct *one,
-				     struct task_struct *other)
+static noinline void see_switch(struct katra_session *session, struct task_switch *change)
 {
-	return READ_ONCE(session->recording) &&
-	       (katra_targets_find(&session->targets, one) ||
-		katra_targets_find(&session->targets, other) || session->system_wide);
+	if (READ_ONCE(session->recording)) {
+		if (unlikely(session->system_wide)) {
+			change->from = change->from ?: katra_follow_stranger(session, change->prev);
+			change->to = change->to ?: katra_follow_stranger(session, change->next);
+		}
+		write_switch(session, change);
+	}
+	if (katra_stacks_started(session))
+		katra_stacks_switch(session, change->preempt, change->from, change->to);
 }
 
 /* The scheduler calls this with interrupts off. */
@@ -178,10 +190,15 @@ static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct katra_session *session = data;
+	struct katra_task *from = katra_targets_find(&session->targets, prev);
+	struct katra_task *to = katra_targets_find(&session->targets, next);
 
 	__this_cpu_write(session->cpus->completion.span, 0);
-	if (concerns(session, prev, next))
-		write_switch(session, preempt, prev, next, prev_state);
+	if (from || to || session->system_wide) {
+		struct task_switch change = { prev, next, from, to, prev_state, preempt };
+
+		see_switch(session, &change);
+	}
 }
 
 static noinline void write_wakeup(struct katra_session *session, struct task_struct *task)
@@ -214,6 +231,14 @@ static noinline void write_wakeup(struct katra_session *session, struct task_str
 	else
 		katra_write(session, KATRA_INSTANT_WORD(SCHEDULER_WAKEUP, WAKEUP, 0,
 							sizeof(body.wakeup)), tid, &body.wakeup);
+}
+
+static __always_inline bool concerns(struct katra_session *session, struct task_struct *one,
+				     struct task_struct *other)
+{
+	return READ_ONCE(session->recording) &&
+	       (katra_targets_find(&session->targets, one) ||
+		katra_targets_find(&session->targets, other) || session->system_wide);
 }
 
 static void probe_waking(void *data, struct task_struct *task)

@@ -73,6 +73,6 @@ static void arm_here(void *data)
 void katra_sampler_arm_all(struct katra_session *session)
 {
 	lockdep_assert_held(&katra_lock);
-	if (session->recording && session->stacks && READ_ONCE(session->stacks->started))
+	if (session->recording && katra_stacks_started(session))
 		on_each_cpu(arm_here, session, true);
 }

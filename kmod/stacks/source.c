@@ -58,7 +58,6 @@ static void arrives(struct katra_session *session, struct katra_task *entry)
 	if (!READ_ONCE(session->recording) || !entry->task->mm)
 		return;
 	katra_sampler_arm(cpu);
-	/* The probe of sources/sched.c was registered first, and has run. */
 	if (!since || entry->undescribed)
 		return;
 	now = katra_now(session);
@@ -72,20 +71,27 @@ static void arrives(struct katra_session *session, struct katra_task *entry)
 	}
 }
 
-/* The scheduler calls this with interrupts off. It keeps track of waits during a pause too. */
+/* It keeps track of waits during a pause too. */
+void katra_stacks_switch(struct katra_session *session, bool preempt, struct katra_task *from,
+			 struct katra_task *to)
+{
+	if (from) {
+		from->waiting_since = preempt || task_is_running(from->task) ? 0 :
+									       katra_now(session);
+		from->undescribed = false;
+	}
+	if (to)
+		arrives(session, to);
+}
+
+/* The scheduler calls this with interrupts off. */
 static void probe_switch(void *data, bool preempt, struct task_struct *prev,
 			 struct task_struct *next, unsigned int prev_state)
 {
 	struct katra_session *session = data;
-	struct katra_task *entry = katra_targets_find(&session->targets, prev);
 
-	if (entry) {
-		entry->waiting_since = preempt || task_is_running(prev) ? 0 : katra_now(session);
-		entry->undescribed = false;
-	}
-	entry = katra_targets_find(&session->targets, next);
-	if (entry)
-		arrives(session, entry);
+	katra_stacks_switch(session, preempt, katra_targets_find(&session->targets, prev),
+			    katra_targets_find(&session->targets, next));
 }
 
 KATRA_PROBE(on_switch, sched_switch, probe_switch);
@@ -113,6 +119,7 @@ const struct katra_source katra_stack_source = {
 	.name = "stacks",
 	.groups = KATRA_GROUP_STACK,
 	.probes = { &on_switch },
+	.served_by = &katra_sched_source,
 	.start = start_stacks,
 	.stop = stop_stacks,
 };

@@ -47,9 +47,19 @@ static inline struct katra_stacks *katra_session_stacks(struct katra_session *se
 	return smp_load_acquire(&session->stacks);
 }
 
+/* For probes and running sessions: the pointer is set before either exists. */
+static inline bool katra_stacks_started(const struct katra_session *session)
+{
+	return session->stacks && READ_ONCE(session->stacks->started);
+}
+
 /* source.c. Setting up needs katra_session.setup, and is undone once the probes have stopped. */
 int katra_stacks_create(struct katra_session *session, struct katra_stack_ring *args);
 void katra_stacks_destroy(struct katra_session *session);
+
+/* At a switch, once its event is written. A task that is no target has NULL for its entry. */
+void katra_stacks_switch(struct katra_session *session, bool preempt, struct katra_task *from,
+			 struct katra_task *to);
 
 /* With interrupts off, in the task that faulted. */
 void katra_stacks_fault_ends(struct katra_session *session, u64 duration_ns);

@@ -131,6 +131,21 @@ class Sampling(unittest.TestCase):
         kinds = ktest.info(ktest.record([GAME, "thread"], "--events", "-stack"))["kinds"]
         self.assertFalse({"stack_sample", "wait_stack"} & set(kinds))
 
+    def check_stacks_without_switches(self, *flags):
+        trace = ktest.record([GAME, "thread"], *flags)
+        self.assertNotIn("context_switch", ktest.info(trace)["kinds"])
+        self.assertTrue([e for e in events_of(trace, "stack_sample") if "work" in calls(e)])
+        self.assertIn(["limit", "work"], [calls(e) for e in events_of(trace, "wait_stack")])
+
+    def test_without_the_schedulers_events(self):
+        self.check_stacks_without_switches("--events", "-sched")
+
+    def test_on_a_kernel_that_lacks_one_of_the_schedulers_tracepoints(self):
+        skipped = Path("/sys/module/katra/parameters/skip_tracepoints")
+        self.addCleanup(skipped.write_text, "\n")
+        skipped.write_text("sched_waking")
+        self.check_stacks_without_switches()
+
     def start(self, *argv, **options):
         process = subprocess.Popen([str(word) for word in argv], text=True, **options)
         self.addCleanup(process.communicate)
