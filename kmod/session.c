@@ -167,6 +167,17 @@ static void set_state(struct katra_session *session, enum katra_session_state st
 	katra_clients_update(session);
 }
 
+static void stop(struct katra_session *session)
+{
+	lockdep_assert_held(&session->setup);
+	mutex_lock(&katra_lock);
+	list_del_init(&session->live);
+	set_state(session, KATRA_SESSION_STOPPED);
+	mutex_unlock(&katra_lock);
+
+	katra_probes_stop(session);
+}
+
 int katra_session_start(struct katra_session *session, struct katra_start *args)
 {
 	int ret = -EALREADY;
@@ -179,23 +190,18 @@ int katra_session_start(struct katra_session *session, struct katra_start *args)
 		mutex_lock(&katra_lock);
 		set_state(session, KATRA_SESSION_RUNNING);
 		mutex_unlock(&katra_lock);
+	} else if (ret != -EALREADY) {
+		/* Before a second start can find the sources that this one left running. */
+		stop(session);
 	}
 	mutex_unlock(&session->setup);
-
-	if (ret && ret != -EALREADY)
-		katra_session_stop(session);
 	return ret;
 }
 
 void katra_session_stop(struct katra_session *session)
 {
 	mutex_lock(&session->setup);
-	mutex_lock(&katra_lock);
-	list_del_init(&session->live);
-	set_state(session, KATRA_SESSION_STOPPED);
-	mutex_unlock(&katra_lock);
-
-	katra_probes_stop(session);
+	stop(session);
 	mutex_unlock(&session->setup);
 }
 

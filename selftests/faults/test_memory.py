@@ -38,6 +38,10 @@ class Starvation(Case):
     def test_starting_every_source(self):
         self.starve("start", 15)
 
+    def test_a_second_start_that_waits_for_one_that_fails(self):
+        self.assertGreaterEqual(int(ktest.run(PROGRAMS / "faults-rival").stdout), 10)
+        self.assert_whole(self.record())
+
     def test_joining(self):
         self.starve("join", 2)
 
