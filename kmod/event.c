@@ -152,16 +152,44 @@ struct katra_task *katra_follow_stranger(struct katra_session *session, struct t
 	return NULL;
 }
 
+/*
+ * For a record that belongs to no CPU. Calls @write with interrupts off and waits for it, on
+ * another CPU if this one came online too late to have a lane.
+ */
+void katra_call_with_lane(struct katra_session *session, smp_call_func_t write, void *data)
+{
+	const struct katra_lane_writer *lanes = session->kernel.lanes;
+	int cpu = get_cpu(), other;
+
+	for_each_online_cpu(other) {
+		if (lanes[cpu].size)
+			break;
+		cpu = other;
+	}
+	smp_call_function_single(cpu, write, data, true);
+	put_cpu();
+}
+
+struct mark {
+	struct katra_session *session;
+	struct task_struct *author;
+	enum katra_kind kind;
+};
+
+static void write_mark(void *data)
+{
+	const struct mark *mark = data;
+	const u32 word = KATRA_BODY_WORD(mark->kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_NONE, 0, 0);
+	struct katra_task *entry = katra_targets_find(&mark->session->targets, mark->author);
+
+	katra_write(mark->session, word, entry ? entry->tid : KATRA_TID_OTHER, "");
+}
+
 void katra_write_mark(struct katra_session *session, enum katra_kind kind)
 {
-	const u32 word = KATRA_BODY_WORD(kind, KATRA_PHASE_INSTANT, KATRA_PAYLOAD_NONE, 0, 0);
-	struct katra_task *entry;
-	unsigned long flags;
+	struct mark mark = { session, current, kind };
 
-	local_irq_save(flags);
-	entry = katra_targets_find(&session->targets, current);
-	katra_write(session, word, entry ? entry->tid : KATRA_TID_OTHER, "");
-	local_irq_restore(flags);
+	katra_call_with_lane(session, write_mark, &mark);
 }
 
 /* For those that came, or were renamed, while nothing was being recorded. */

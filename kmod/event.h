@@ -11,6 +11,7 @@
 #include <linux/ktime.h>
 #include <linux/math64.h>
 #include <linux/percpu.h>
+#include <linux/smp.h>
 
 #include <katra/views.h>
 
@@ -81,7 +82,8 @@ struct katra_task *katra_follow(struct katra_session *session, struct task_struc
 /* The same for a task that a system-wide session comes across. */
 struct katra_task *katra_follow_stranger(struct katra_session *session, struct task_struct *task);
 
-/* These two are called with interrupts on. */
+/* These three are called with interrupts on. */
+void katra_call_with_lane(struct katra_session *session, smp_call_func_t write, void *data);
 void katra_write_mark(struct katra_session *session, enum katra_kind kind);
 void katra_name_targets(struct katra_session *session);
 

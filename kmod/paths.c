@@ -100,16 +100,26 @@ static const char *path_within_root(struct katra_paths *paths, const struct requ
 	return length > 1 && text[length] == '/' ? text + length : text;
 }
 
+struct answer {
+	struct katra_paths *paths;
+	const char *text;
+	u64 key;
+};
+
+static void write_path(void *data)
+{
+	const struct answer *answer = data;
+
+	if (!katra_write_string(answer->paths->session, answer->text, answer->key))
+		WRITE_ONCE(*known_slot(answer->paths, answer->key), 0);
+}
+
 static void send_path(struct katra_paths *paths, const struct request *request)
 {
-	const char *text = path_within_root(paths, request);
+	struct answer answer = { paths, path_within_root(paths, request), request->key };
 
-	if (!text)
-		return;
-	local_irq_disable();
-	if (!katra_write_string(paths->session, text, request->key))
-		WRITE_ONCE(*known_slot(paths, request->key), 0);
-	local_irq_enable();
+	if (answer.text)
+		katra_call_with_lane(paths->session, write_path, &answer);
 }
 
 static bool take_request(struct katra_paths *paths, struct request *request)

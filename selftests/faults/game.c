@@ -85,6 +85,14 @@ static long starve(long nth)
 	return fail_nth_struck() | attached << 1;
 }
 
+static long take_break(long ms)
+{
+	katra_pause();
+	poll(NULL, 0, (int)ms);
+	katra_resume();
+	return 0;
+}
+
 static long obey(char *line)
 {
 	static const struct {
@@ -92,7 +100,7 @@ static long obey(char *line)
 		long (*run)(long number);
 	} commands[] = {
 		{ "burst", burst }, { "pin", pin },	  { "fault", fault },
-		{ "storm", storm }, { "starve", starve },
+		{ "storm", storm }, { "starve", starve }, { "pause", take_break },
 	};
 	const char *name = strsep(&line, " ");
 

@@ -12,6 +12,7 @@ from rig import (FULL, KERNEL_LANE, MODULE, OFFLINE, TICK, UNTRACKED, USER_LANE,
                  of_kind, ticks_in)
 
 CPU1 = Path("/sys/devices/system/cpu/cpu1/online")
+WORKERS_CPUS = Path("/sys/devices/virtual/workqueue/cpumask")
 CLOCKS = Path("/sys/devices/system/clocksource/clocksource0")
 
 
@@ -162,6 +163,20 @@ class Hotplug(Case):
         self.assertEqual(self.faults(events), [(0, 2)])
         self.assertIn("offline", ktest.katra("info", self.trace).stdout)
         self.assertNotIn("--lane-size", game.messages.read_text())
+
+    def test_a_cpu_without_a_lane_leaves_paths_and_pauses_to_another(self):
+        self.set(CPU1, 0)
+        game = self.record()
+        self.bring_up()
+        self.set(WORKERS_CPUS, 2)
+        self.fault_on(game, 0, 1)
+        self.assertEqual(game.do("pin", 1), 0)
+        game.do("pause", 10)
+        self.assertEqual(game.end(), 0)
+
+        events = ktest.dump(self.trace)
+        self.assertEqual(self.faults(events), [(0, 1)])
+        self.assertEqual([len(of_kind(events, kind)) for kind in ("pause", "resume")], [1, 1])
 
 
 @ktest.needs_guest
