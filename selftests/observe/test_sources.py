@@ -100,7 +100,7 @@ def times_of(trace, start, end):
         states[tid] = state, time_ns
 
     for event in ktest.dump(trace):
-        payload, at = event["payload"], event["ts_ns"] - event.get("estimate", {}).get("cost_ns", 0)
+        payload, at = event["payload"], event["ts_ns"] - event.get("cost_ns", 0)
         if event["kind"] == "task_name":
             names[event["tid"]] = payload["comm"]
         elif event["kind"] == "scheduler_wakeup":
