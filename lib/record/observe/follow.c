@@ -7,6 +7,7 @@
 
 #include "record/observe/registers.h"
 #include "record/observe/waits.h"
+#include "record/observe/wakeups.h"
 #include "record/observe/wine.h"
 #include "util/clock.h"
 
@@ -76,6 +77,7 @@ static void on_fork(struct tasks *tasks, const struct task *parent, const struct
 
 static void on_exit_record(struct tasks *tasks, struct task *task, uint64_t time)
 {
+	wakeup_settle(tasks, task);
 	task_announce(tasks, task, KATRA_KIND_TASK_EXIT, time, 0);
 	task_leave_cpu(tasks, task, time, 0,
 		       (struct katra_switch_payload){ .syscall = -1, .state = KATRA_STATE_DEAD });
@@ -106,40 +108,20 @@ static void on_map(struct tasks *tasks, struct process *process, const struct pe
 		process_code_changed(tasks, process);
 }
 
-/*
- * perf has no wakeups, so a wait seems to last until the thread runs. But the kernel adds the time
- * in the run queue to a sum. Any of its growth that may have come later is left out.
- */
-static uint64_t time_queued(const struct task *task, uint64_t arrival_ns)
-{
-	struct times times;
-	uint64_t idle_since;
-
-	if (task->looked_ns <= task->since_ns || task->looked_ns >= arrival_ns ||
-	    !proc_times(task->id, &times))
-		return 0;
-	idle_since = excess(monotonic_ns() - arrival_ns, times.run_ns - task->times.run_ns);
-	return MIN(excess(times.queued_ns - task->times.queued_ns,
-			  times.turns == task->times.turns + 1 ? 0 : idle_since),
-		   excess(arrival_ns, task->asleep_ns));
-}
-
 static void on_switch(struct tasks *tasks, struct task *task, uint16_t misc, uint64_t time)
 {
 	struct katra_switch_payload how = { .syscall = KATRA_SYSCALL_UNKNOWN };
-	uint64_t queued_ns;
 
 	if (misc & PERF_RECORD_MISC_SWITCH_OUT) {
 		if (!(misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT)) {
+			wakeup_settle(tasks, task);
 			how.state = KATRA_STATE_SLEEPING;
 			task->blocked_ns = task->asleep_ns = task->active_ns = time;
 		}
 		task_leave_cpu(tasks, task, time, 0, how);
 		return;
 	}
-	queued_ns = task->state == TASK_BLOCKED ? time_queued(task, time) : 0;
-	if (queued_ns)
-		task_wake(tasks, task, time, queued_ns);
+	wakeup_note_arrival(tasks, task, time);
 	task_get_cpu(tasks, task, time);
 }
 
@@ -275,6 +257,7 @@ void follow_until(struct follower *follower, uint64_t time)
 {
 	perf_read(&follower->perf, time - follower->time_offset_ns,
 		  &(struct perf_reader){ on_record, on_loss, follower });
+	wakeups_settle(follower->tasks);
 }
 
 static void look_at(struct tasks *tasks, struct task *task)

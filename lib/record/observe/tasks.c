@@ -118,17 +118,24 @@ void task_leave_cpu(struct tasks *tasks, struct task *task, uint64_t time, uint6
 		  time);
 }
 
-void task_wake(struct tasks *tasks, struct task *task, uint64_t time, uint64_t earlier_ns)
+void task_write_wakeup(struct tasks *tasks, const struct task *task, uint16_t cpu, uint64_t time,
+		       uint64_t earlier_ns)
 {
-	union ktr_payload payload = { .as_wakeup = { task->traced_tid, task->cpu,
+	union ktr_payload payload = { .as_wakeup = { task->traced_tid, cpu,
 						     KATRA_CONTEXT_UNKNOWN } };
 	struct ktr_event event = task_event(task, KATRA_KIND_SCHEDULER_WAKEUP, time);
 
 	event.tid = KATRA_TID_IDLE;
+	event.cpu = cpu;
 	event.payload_type = KATRA_PAYLOAD_WAKEUP;
 	event.payload = &payload;
 	date_back(&event, earlier_ns);
 	outbox_add(tasks->outbox, &event);
+}
+
+void task_wake(struct tasks *tasks, struct task *task, uint64_t time, uint64_t earlier_ns)
+{
+	task_write_wakeup(tasks, task, task->cpu, time, earlier_ns);
 	set_state(task, TASK_RUNNABLE, time);
 }
 

@@ -31,6 +31,14 @@ struct sighting {
 	char site[128]; /* empty if unknown */
 };
 
+/* A thread has got a CPU after a wait, and its wakeup is still to be written. */
+struct arrival {
+	uint64_t time; /* or 0 */
+	uint16_t cpu;
+	uint32_t turns; /* on a CPU, with that one */
+	uint64_t requeued_ns; /* between those turns */
+};
+
 struct task {
 	struct thread_id id;
 	/* Shims know only the ids of their own namespace, so those are the ones in the trace. */
@@ -53,6 +61,7 @@ struct task {
 	uint64_t blocked_ns; /* when its last wait began, or 0 after a sample or a major fault */
 	uint64_t sampled_ns;
 	uint64_t faulted_ns;
+	struct arrival arrival;
 
 	/* Only of a polled one. */
 	struct sighting
@@ -68,6 +77,7 @@ struct tasks {
 	struct map threads;
 	uint32_t code_serial;
 	bool disk_waited; /* a thread was seen to wait uninterruptibly; the reader clears it */
+	bool wakeups_owed; /* a thread may have an arrival */
 };
 
 void tasks_free(struct tasks *tasks);
@@ -115,5 +125,9 @@ void task_leave_cpu(struct tasks *tasks, struct task *task, uint64_t time, uint6
 		    struct katra_switch_payload how);
 void task_wake(struct tasks *tasks, struct task *task, uint64_t time, uint64_t earlier_ns);
 void task_get_cpu(struct tasks *tasks, struct task *task, uint64_t time);
+
+/* A wakeup on @cpu that leaves the state alone, as later changes have been written already. */
+void task_write_wakeup(struct tasks *tasks, const struct task *task, uint16_t cpu, uint64_t time,
+		       uint64_t earlier_ns);
 
 #endif
