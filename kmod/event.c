@@ -192,22 +192,35 @@ void katra_write_mark(struct katra_session *session, enum katra_kind kind)
 	katra_call_with_lane(session, write_mark, &mark);
 }
 
+struct unnamed {
+	struct katra_session *session;
+	struct katra_task *entry;
+};
+
+static void write_name(void *data)
+{
+	const struct unnamed *unnamed = data;
+	struct katra_session *session = unnamed->session;
+	struct katra_task *entry = unnamed->entry;
+
+	/* The lock holds back the entry's removal, and so the task's freeing. */
+	raw_spin_lock(&session->targets.lock);
+	if (entry->task && !entry->exited && katra_permitted(session, entry))
+		katra_write_task(session, entry, KATRA_KIND_TASK_NAME, entry->task->comm, 0);
+	raw_spin_unlock(&session->targets.lock);
+}
+
 /* For those that came, or were renamed, while nothing was being recorded. */
 void katra_name_targets(struct katra_session *session)
 {
 	struct katra_targets *targets = &session->targets;
 	struct katra_task *entry;
-	unsigned long flags;
 
 	for (entry = targets->entries; entry < targets->entries + targets->capacity; entry++) {
-		if (!READ_ONCE(entry->task) || READ_ONCE(entry->named))
-			continue;
-		/* The lock holds back the entry's removal, and so the task's freeing. */
-		raw_spin_lock_irqsave(&targets->lock, flags);
-		if (entry->task && !entry->exited && katra_permitted(session, entry))
-			katra_write_task(session, entry, KATRA_KIND_TASK_NAME,
-					 entry->task->comm, 0);
-		raw_spin_unlock_irqrestore(&targets->lock, flags);
+		struct unnamed unnamed = { session, entry };
+
+		if (READ_ONCE(entry->task) && !READ_ONCE(entry->named))
+			katra_call_with_lane(session, write_name, &unnamed);
 	}
 }
 
