@@ -15,7 +15,15 @@ void wakeup_note_arrival(struct tasks *tasks, struct task *task, uint64_t time)
 	}
 }
 
-/* If the thread has had turns that perf has not told of yet, all its time off a CPU is left out. */
+/* The kernel also adds a part of a wait to the sum when it moves the thread to another queue. */
+static bool has_moved(const struct task *task)
+{
+	struct standing standing;
+
+	return !proc_standing(task->id, &standing) || standing.cpu != task->cpu;
+}
+
+/* If the sum may hold waits that perf has not told of yet, all time off a CPU is left out. */
 static uint64_t time_queued(const struct task *task)
 {
 	const struct arrival *arrival = &task->arrival;
@@ -24,7 +32,7 @@ static uint64_t time_queued(const struct task *task)
 
 	if (!proc_times(task->id, &times))
 		return 0;
-	if (times.turns != task->times.turns + arrival->turns)
+	if (times.turns != task->times.turns + arrival->turns || has_moved(task))
 		later_ns = MAX(later_ns, excess(monotonic_ns() - arrival->time,
 						times.run_ns - task->times.run_ns));
 	return MIN(excess(times.queued_ns - task->times.queued_ns, later_ns),
