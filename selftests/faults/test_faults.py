@@ -120,9 +120,10 @@ class Hotplug(Case):
         self.assertEqual(game.do("fault", mib), 0)
 
     def faults(self, events):
-        return [(event["cpu"], event["payload"]["offset"] >> 20)
-                for event in of_kind(events, "page_fault")
-                if event["payload"].get("path") == "/dev/vda"]
+        """Each once: a fault that goes on for a millisecond after its read makes two events."""
+        return list(dict.fromkeys((event["cpu"], event["payload"]["offset"] >> 20)
+                                  for event in of_kind(events, "page_fault")
+                                  if event["payload"].get("path") == "/dev/vda"))
 
     def bring_up(self):
         """The module gives the CPU its fault counters from a work item, a moment later."""
