@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,8 +63,8 @@ static void old_bursts(void)
 	bursts();
 }
 
-/* Either way of waking the recorder would kill it. */
-static void sandboxed_bursts(void)
+/* Either way of waking the recorder would kill it, as would any question to the module. */
+static void confine(void)
 {
 	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -73,12 +74,34 @@ static void sandboxed_bursts(void)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
 	};
 
-	usleep(LULL_US);
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
 	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
 		  &(struct sock_fprog){ ARRAY_SIZE(rules), rules }))
 		err(1, "seccomp");
+}
+
+static void sandboxed_bursts(void)
+{
+	usleep(LULL_US);
+	confine();
 	bursts();
+}
+
+static void *write_and_exit(void *unused)
+{
+	write_events(10);
+	_exit(0);
+}
+
+static void sandboxed_thread(void)
+{
+	pthread_t thread;
+
+	confine();
+	write_events(5);
+	if (pthread_create(&thread, NULL, write_and_exit, NULL))
+		errx(1, "cannot start a thread");
+	pause();
 }
 
 /* The child has no ring yet when it locks its future memory. */
@@ -158,6 +181,8 @@ int main(int argc, char **argv)
 		old_bursts();
 	else if (argc == 2 && !strcmp(argv[1], "sandboxed_bursts"))
 		sandboxed_bursts();
+	else if (argc == 2 && !strcmp(argv[1], "sandboxed_thread"))
+		sandboxed_thread();
 	else if (argc == 2 && !strcmp(argv[1], "locking_child"))
 		locking_child();
 	else if (argc == 2 && !strcmp(argv[1], "late_first_frames"))

@@ -82,6 +82,30 @@ class Sleep(unittest.TestCase):
                          if event["kind"] == "context_switch" and start < event["ts_ns"] < end])
 
 
+@ktest.needs_guest
+class Sandboxed(unittest.TestCase):
+    """The program's filter kills it for an ioctl. One thread writes 5 events, and a new one 10."""
+
+    def record(self, *before, env=None):
+        trace = ktest.record([*before, BURSTER, "sandboxed_thread"], "--events", "app,file",
+                             env=env)
+        return ktest.info(trace)["lost"], [event for event in ktest.dump(trace)
+                                           if event["kind"] == "katra_epoch"]
+
+    def test_a_new_thread_has_its_own_id(self):
+        lost, events = self.record()
+        self.assertEqual((lost, [event["tid"] == event["pid"] for event in events]),
+                         (0, [True] * 5 + [False] * 10))
+
+    def test_in_a_pid_namespace_its_events_are_counted_as_lost(self):
+        lost, events = self.record("unshare", "--pid", "--fork")
+        self.assertEqual((lost, [event["tid"] == event["pid"] for event in events]),
+                         (10, [True] * 5))
+
+    def test_without_rseq_all_are(self):
+        self.assertEqual(self.record(env=NO_RSEQ), (15, []))
+
+
 class Small(unittest.TestCase):
     def test_the_ring_is_mapped_in_full_only_by_a_busy_process(self):
         cold, warm = output_of([BURSTER, "pages"], "--events", "app", "--lane-size", "4M")[1]

@@ -78,6 +78,7 @@ static void let_go(void)
 	store_release(&process.session, 0);
 	ring_unmap();
 	process.counter = false;
+	store_release(&process.barred, false);
 	__atomic_store_n(&process.presented, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&process.usual_frame, 0, __ATOMIC_RELAXED);
 }

@@ -18,7 +18,7 @@ static void tell_recorder(void)
 	store_release(&process.stamp, stamp);
 }
 
-void katra_go_mute(void)
+static void stop_ringing(void)
 {
 	uint64_t mask;
 
@@ -28,4 +28,19 @@ void katra_go_mute(void)
 	if (process.ring)
 		tell_recorder();
 	process_unlock(&mask);
+}
+
+/* Asks the module what it still can: whether the threads' own ids are those of the trace. */
+static void stop_asking(void)
+{
+	if (!settings.use_device || load_acquire(&process.barred) || !thread_ready())
+		return;
+	process.foreign = (long)(thread.header >> 32) != sys(gettid);
+	store_release(&process.barred, true);
+}
+
+void katra_go_mute(void)
+{
+	stop_ringing();
+	stop_asking();
 }

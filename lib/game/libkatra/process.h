@@ -29,7 +29,8 @@ struct process {
 	uint32_t session;
 	uint32_t stamp; /* differs for each attachment, also from a parent's; 0 for none */
 	bool counter; /* the session's clock */
-	bool foreign; /* without the module: not in the recorder's pid namespace */
+	bool barred; /* since it attached, a sandbox may have come to forbid the module's ioctls */
+	bool foreign; /* if barred or without the module: not in the recorder's pid namespace */
 	bool has_control; /* katra_control is this process's own page, and not its parent's */
 	int64_t time_offset_ns;
 	struct katra_ring_size ring_size; /* also while it is not mapped */
@@ -132,6 +133,7 @@ void shared_ring_bell(void);
 bool shared_append(struct katra_record *record);
 
 /* write.c */
+bool thread_ready(void);
 bool write_record(uint32_t word, uint64_t first, const void *rest);
 uint64_t session_monotonic_ns(void);
 

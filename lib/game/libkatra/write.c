@@ -72,7 +72,7 @@ static bool write_without_rseq(uint32_t word, uint64_t first, const void *rest)
 	if (!settings.use_device)
 		return shared_append(&record.header);
 
-	result = device_call(KATRA_IOC_APPEND, &append);
+	result = load_acquire(&process.barred) ? -EPERM : device_call(KATRA_IOC_APPEND, &append);
 	if (result && result != -ENOSPC && result != -ENOTCONN)
 		count_missed(1);
 	return !result;
@@ -125,11 +125,22 @@ static bool introduce_thread(void)
 				0, &task);
 }
 
-/* On failure the caller gives up its event: a dropped introduction has been counted for it. */
-static bool thread_ready(void)
+/* The id under which the trace has this thread, or 0 if that cannot be asked for. */
+static uint32_t traced_tid(void)
 {
 	struct katra_thread_id id = { .size = sizeof(id) };
-	uint32_t stamp;
+
+	if (load_acquire(&process.barred))
+		return process.foreign ? 0 : sys(gettid);
+	if (!settings.use_device || device_call(KATRA_IOC_THREAD_ID, &id))
+		return sys(gettid);
+	return id.tid;
+}
+
+/* On failure the caller gives up its event, which has been counted if it was wanted. */
+bool thread_ready(void)
+{
+	uint32_t stamp, tid;
 
 	if (!process_attached())
 		return false;
@@ -139,11 +150,15 @@ static bool thread_ready(void)
 	if (sys(getpid) != process.pid)
 		return false;
 
+	tid = traced_tid();
+	if (!tid) {
+		count_missed(1);
+		return false;
+	}
+
 	thread.quick_stamp = NO_STAMP;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	if (!settings.use_device || device_call(KATRA_IOC_THREAD_ID, &id))
-		id.tid = sys(gettid);
-	thread.header = (uint64_t)id.tid << 32;
+	thread.header = (uint64_t)tid << 32;
 	thread.rseq = rseq_area();
 	if (!settings.use_device && !introduce_thread())
 		return false;
