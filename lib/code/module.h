@@ -97,8 +97,13 @@ bool pe_read_headers(struct module *module);
 /* The export's address, or 0. */
 uint32_t pe_find_export(struct module *module, const char *wanted);
 
+#define MAX_VDSO_SIZE (256 << 10) /* four of the largest pages */
+
 /* A descriptor of a copy of the vDSO that lies at @mapping, or -1. */
 int vdso_copy(uint32_t pid, const struct code_mapping *mapping);
+
+/* The same for wherever @pid has it. Once that has exited, it is taken for a 64-bit process. */
+int vdso_copy_of(uint32_t pid);
 
 static inline bool vdso_is_32_bit(const struct code_mapping *mapping)
 {

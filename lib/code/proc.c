@@ -8,6 +8,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "code/module.h"
 #include "code/space.h"
 #include "util/alloc.h"
 
@@ -66,19 +67,41 @@ static bool parse_mapping(char *line, struct code_mapping *mapping)
 	return true;
 }
 
+static FILE *open_maps(uint32_t pid)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "/proc/%u/maps", pid);
+	return fopen(name, "re");
+}
+
+int vdso_copy_of(uint32_t pid)
+{
+	struct code_mapping mapping, vdso = { .start = UINT64_MAX, .size = MAX_VDSO_SIZE };
+	FILE *maps = open_maps(pid);
+	char *line = NULL;
+	size_t room = 0;
+
+	while (maps && getline(&line, &room, maps) > 0)
+		if (parse_mapping(line, &mapping) && !strcmp(mapping.path, "[vdso]"))
+			vdso = (struct code_mapping){ mapping.start, mapping.size };
+	free(line);
+	if (maps)
+		fclose(maps);
+	return vdso_copy(pid, &vdso);
+}
+
 /* No process has this id. It keeps the files open that the new list will have too. */
 #define FORMER UINT32_MAX
 
 bool code_read_maps(struct code *code, uint32_t pid)
 {
 	struct code_mapping mapping;
-	char name[32], *line = NULL;
+	FILE *maps = open_maps(pid);
+	char *line = NULL;
 	size_t room = 0;
 	bool any = false;
-	FILE *maps;
 
-	snprintf(name, sizeof(name), "/proc/%u/maps", pid);
-	maps = fopen(name, "re");
 	if (!maps)
 		return false;
 	/* A process that has exited shows none, and its last stacks are still to be unwound. */

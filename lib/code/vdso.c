@@ -9,8 +9,6 @@
 
 #include "code/module.h"
 
-#define MAX_VDSO_SIZE (256 << 10) /* four of the largest pages */
-
 static bool write_theirs(int fd, uint32_t pid, const struct code_mapping *mapping)
 {
 	struct iovec local = { xcalloc(1, mapping->size + EI_NIDENT), mapping->size };

@@ -103,6 +103,8 @@ void held_add_seen_by(struct held_files *files, const struct ktr_module *module,
 	struct stat status;
 	bool is_file;
 
+	if (*module->id && !strcmp(module->path, "[vdso]"))
+		hold(files, module->id, vdso_copy_of(pid), -1);
 	if (folder < 0)
 		return;
 	/* To open a device could have effects. */
