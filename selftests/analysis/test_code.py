@@ -78,6 +78,18 @@ class Growth(Case):
         hitch = self.hitch(extra, lambda: work(self.story, 20, "sort@game:sort.c:1", *MAIN))
         self.assertRegex(hitch["detail"], "ran sort .*, called from rank")
 
+    def test_also_if_chance_moves_its_usual_samples_between_its_callees(self):
+        def usual(*callees):
+            for callee in callees:
+                work(self.story, 10, f"{callee}@libc.so.6", "sort@game", *MAIN)
+
+        with self.story.one_frame(lambda: usual("memcpy", "memcmp")):
+            usual("memcpy", "memcpy")
+            for callee in "memcpy", "memcmp", "strcmp":
+                work(self.story, 5, f"{callee}@libc.so.6", "sort@game", "rank@game", *MAIN)
+        (hitch,) = self.story.report()["hitches"]
+        self.assertRegex(hitch["detail"], "ran sort.*, called from rank")
+
     def test_work_off_the_path_counts_for_nothing(self):
         def normal():
             for _ in range(20):

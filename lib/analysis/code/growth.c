@@ -62,12 +62,15 @@ static size_t lead_of(struct map *functions, const struct ktr_stack *stack, doub
 	return other;
 }
 
-/* Stacks that differ only in their lines are one path, whose growth is less a matter of chance. */
-static double *path_growth(struct map *paths, const struct ktr_stack *stack)
+/*
+ * Stacks that differ only in their lines, or in the frames before @first, are one path, whose
+ * growth is less a matter of chance.
+ */
+static double *path_growth(struct map *paths, const struct ktr_stack *stack, size_t first)
 {
 	uint64_t id = 0;
 
-	for (size_t i = 0; i < stack->count; i++)
+	for (size_t i = first; i < stack->count; i++)
 		id = id * 31 + function_id(stack, i);
 	return map_get_or_add(paths, id, sizeof(double));
 }
@@ -79,32 +82,39 @@ static double score_of(struct map *functions, struct map *paths, const struct we
 
 	for (size_t i = 0; i < weight->stack->count; i++)
 		sum += function_at(functions, weight->stack, i)->growth_ns;
-	return weight_growth(weight) + *path_growth(paths, weight->stack) +
+	return weight_growth(weight) + *path_growth(paths, weight->stack, 0) +
 	       sum / (double)weight->stack->count;
 }
 
+/* The function with most votes, then the way to it that grew most, then one of those stacks. */
 static struct suspect choose(struct map *functions, const weight_vector *weights,
 			     const size_t *leads)
 {
 	struct suspect suspect = { 0 };
-	double best_vote = 0, best_score = 0;
-	struct map paths = { 0 };
+	double best_vote = 0, best_way = 0, best_score = 0;
+	struct map paths = { 0 }, ways = { 0 };
 
-	for (size_t i = 0; i < weights->count; i++)
-		*path_growth(&paths, weights->items[i].stack) += weight_growth(&weights->items[i]);
+	for (size_t i = 0; i < weights->count; i++) {
+		const struct weight *weight = &weights->items[i];
+
+		*path_growth(&paths, weight->stack, 0) += weight_growth(weight);
+		*path_growth(&ways, weight->stack, leads[i]) += weight_growth(weight);
+	}
 	for (size_t i = 0; i < weights->count; i++) {
 		const struct weight *weight = &weights->items[i];
 		const struct function *lead;
-		double score;
+		double way, score;
 
 		if (leads[i] == weight->stack->count || !weight->samples)
 			continue;
 		lead = function_at(functions, weight->stack, leads[i]);
+		way = *path_growth(&ways, weight->stack, leads[i]);
 		score = score_of(functions, &paths, weight);
-		if (lead->vote_ns <= 0 ||
-		    (ORDER(lead->vote_ns, best_vote) ?: ORDER(score, best_score)) <= 0)
+		if (lead->vote_ns <= 0 || (ORDER(lead->vote_ns, best_vote) ?:
+					   ORDER(way, best_way) ?: ORDER(score, best_score)) <= 0)
 			continue;
 		best_vote = lead->vote_ns;
+		best_way = way;
 		best_score = score;
 		suspect = (struct suspect){ weight->stack,   leads[i],	    leads[i],	lead->ns,
 					    lead->growth_ns, lead->samples, lead->exact };
@@ -114,6 +124,7 @@ static struct suspect choose(struct map *functions, const weight_vector *weights
 		       suspect.growth_ns / 2)
 		suspect.first--;
 	map_clear(&paths, free);
+	map_clear(&ways, free);
 	return suspect;
 }
 
