@@ -4,6 +4,7 @@
 
 import platform
 import resource
+import shutil
 import subprocess
 import time
 import unittest
@@ -25,8 +26,10 @@ def idle_wakeups(*flags):
         return sum(int(line.split()[1]) for path in Path(f"/proc/{pid}/task").glob("*/status")
                    for line in path.read_text().splitlines() if line.startswith("voluntary"))
 
+    # The recorder opens the program now and then, which waits for the host if a guest shares it.
+    shell = shutil.copy("/bin/sh", ktest.scratch())
     with subprocess.Popen([ktest.KATRA, "record", "-qo", ktest.scratch() / "idle.ktr", *flags, "--",
-                           "sh", "-c", "echo; read line"], stdin=subprocess.PIPE,
+                           shell, "-c", "echo; read line"], stdin=subprocess.PIPE,
                           stdout=subprocess.PIPE) as recorder:
         pid = recorder.pid
         recorder.stdout.readline()
