@@ -37,20 +37,21 @@ def cpu_ns() -> int:
 
 
 def per_frame(game: str, *under: ktest.Word, env: dict[str, str] | None = None) -> float:
-    """The game ends by writing its truth, which marks the end of play."""
+    """The game ends by adding its presents to its truth, which marks the end of play."""
     truth = ktest.scratch() / "truth.json"
     readings = []
     with subprocess.Popen([*map(str, under), "play", game, *["sleep"] * SECONDS],
                           env=os.environ | {"GAME_STALL_MS": "0", "GAME_TRUTH": str(truth)} |
                           (env or {}), stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not (truth.exists() and truth.stat().st_size):
+        while process.poll() is None and not (truth.exists() and "presents" in truth.read_text()):
             readings.append((time.monotonic_ns(), cpu_ns()))
             time.sleep(1)
     if game == "dxvk":
         ktest.run("wineserver", "--kill", check=False)
         ktest.run("wineserver", "--wait")
     if process.returncode or len(readings) <= MEASURED + ENDING:
-        raise RuntimeError(f"{game} under {under} ended early, with status {process.returncode}")
+        raise RuntimeError(f"{game} under {under} ended after {len(readings)} readings, "
+                           f"with status {process.returncode}")
     seconds = itertools.pairwise(readings[-ENDING - MEASURED - 1:-ENDING])
     return FRAME_NS * statistics.median((after - before) / (end - start)
                                         for (start, before), (end, after) in seconds)
