@@ -216,7 +216,7 @@ static void detaching(void)
 	katra_mark("back");
 
 	CHECK(!pthread_create(&thread, NULL, write_until_told, &stop));
-	for (int i = 0; i < 100; i++) {
+	for (int i = 0; i < 500; i++) {
 		katra_detach();
 		CHECK(!katra_attach());
 		usleep(100);

@@ -97,9 +97,10 @@ static bool ring_adopt(void *base, bool complete)
 		sys(munmap, ring, ring_bytes());
 		return false;
 	}
-	__atomic_store_n(&process.cold_events, 0, __ATOMIC_RELAXED);
 	process.counter = ring->clock == KATRA_CLOCK_COUNTER;
 	store_release(&process.ring, ring);
+	/* Last, or the event that should warm it might find no ring. */
+	store_release(&process.cold_events, 0);
 	return true;
 }
 
@@ -126,15 +127,33 @@ bool ring_map_whole(int fd, uint32_t offset)
 }
 
 /* By reading, since a sandbox may forbid system calls by now. Each fault maps several pages. */
-static void touch_lanes(void)
+static void touch_lanes(struct katra_ring *ring)
+{
+	for (uint32_t cpu = 0; cpu < ring->nr_cpus; cpu++) {
+		const struct katra_lane *lane = ring_lane(ring, cpu);
+
+		(void)*(volatile const uint32_t *)&ring_head(ring, cpu)->head;
+		for (uint32_t at = 0; at < lane->size; at += PAGE_MIN)
+			(void)((volatile const char *)ring)[lane->data_offset + at];
+	}
+}
+
+static bool replace_warm_ring(struct katra_ring *from, struct katra_ring *to)
+{
+	return __atomic_compare_exchange_n(&process.warm_ring, &from, to, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_SEQ_CST);
+}
+
+static void warm_ring(void)
 {
 	struct katra_ring *ring = ring_get();
 
-	for (uint32_t cpu = 0; ring && cpu < ring->nr_cpus; cpu++) {
-		const struct katra_lane *lane = ring_lane(ring, cpu);
-
-		for (uint32_t at = 0; at < lane->size; at += PAGE_MIN)
-			(void)((volatile const char *)ring)[lane->data_offset + at];
+	if (ring) {
+		touch_lanes(ring);
+		/* Either this sees ring_unmap()'s first store, or its second undoes ours. */
+		if (replace_warm_ring(NULL, ring) &&
+		    __atomic_load_n(&process.ring, __ATOMIC_SEQ_CST) != ring)
+			replace_warm_ring(ring, NULL);
 	}
 	ring_put();
 }
@@ -148,7 +167,7 @@ bool ring_warm_up(bool now)
 		return true;
 	before = __atomic_fetch_add(&process.cold_events, step, __ATOMIC_RELAXED);
 	if (before < COLD_EVENTS && before + step >= COLD_EVENTS)
-		touch_lanes();
+		warm_ring();
 	return before + step >= COLD_EVENTS;
 }
 
@@ -163,6 +182,16 @@ static bool restart_critical_sections(void)
 	return ring_prepare_unmap() && !sys(membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED_RSEQ);
 }
 
+static bool await_users(void)
+{
+	for (int i = 0; i < 100; i++) {
+		if (!__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST))
+			return true;
+		sys(sched_yield);
+	}
+	return false;
+}
+
 /* Where a thread may still be using the ring, its address range is given up and not unmapped. */
 void ring_unmap(void)
 {
@@ -170,9 +199,8 @@ void ring_unmap(void)
 
 	if (!ring)
 		return;
-	for (int i = 0; i < 100 && __atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST); i++)
-		sys(sched_yield);
-	if (restart_critical_sections() && !__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST))
+	__atomic_store_n(&process.warm_ring, NULL, __ATOMIC_SEQ_CST);
+	if (await_users() && restart_critical_sections())
 		sys(munmap, ring, ring_bytes());
 }
 

@@ -24,10 +24,17 @@
 
 /* All zero in the child of a fork (MADV_WIPEONFORK), which so starts afresh. */
 struct process {
+	/*
+	 * Atomic: the ring once all its pages are mapped, and NULL before. Only then may a critical
+	 * section use it without ring_get(). A restart does not end a page fault that has begun,
+	 * which would find the ring unmapped and kill the process.
+	 */
+	struct katra_ring *warm_ring;
+
 	/* Written under `attaching`; stamp last, with release. */
-	struct katra_ring *ring;
 	uint32_t session;
 	uint32_t stamp; /* differs for each attachment, also from a parent's; 0 for none */
+	struct katra_ring *ring;
 	bool counter; /* the session's clock */
 	bool barred; /* since it attached, a sandbox may have come to forbid the module's ioctls */
 	bool foreign; /* if barred or without the module: not in the recorder's pid namespace */
@@ -40,7 +47,7 @@ struct process {
 	/* Atomic. */
 	_Alignas(128) bool attaching;
 	int fd_plus_one;
-	uint32_t ring_users; /* those outside a critical section */
+	uint32_t ring_users; /* those between ring_get() and ring_put() */
 	uint32_t missed;
 	uint32_t statistics[2];
 	uint32_t frames;

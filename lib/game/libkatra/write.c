@@ -95,12 +95,25 @@ static void prepare_retry(int result)
 		wake_recorder();
 }
 
+static int commit(uint32_t word, uint64_t first, const void *rest)
+{
+	bool cold = !load_acquire(&process.warm_ring);
+	int result;
+
+	if (cold)
+		ring_get();
+	result = lane_commit(word | thread.header, first, rest,
+			     process.counter ? 0 : session_monotonic_ns(), thread.rseq,
+			     cold ? &process.ring : &process.warm_ring);
+	if (cold)
+		ring_put();
+	return result;
+}
+
 static bool write_identified(uint32_t word, uint64_t first, const void *rest)
 {
 	for (int tries = 0; thread.rseq && tries < MAX_RESTARTS; tries++) {
-		int result = lane_commit(word | thread.header, first, rest,
-					 process.counter ? 0 : session_monotonic_ns(), thread.rseq,
-					 &process.ring);
+		int result = commit(word, first, rest);
 
 		if (result == COMMIT_NO_LANE)
 			break;
@@ -182,7 +195,7 @@ static inline bool write_quickly(uint32_t word, uint64_t first, const void *rest
 {
 	if (likely(thread.quick_stamp == process.stamp && process.session == wanted_session())) {
 		int result = lane_commit(word | thread.header, first, rest, 0, thread.rseq,
-					 &process.ring);
+					 &process.warm_ring);
 
 		if (likely(result <= COMMIT_DROPPED))
 			return result == COMMIT_WRITTEN;
@@ -209,7 +222,7 @@ uint64_t write_key_otherwise(uint32_t word, uint64_t span, uint64_t key)
 
 #ifdef __x86_64__
 KATRA_ASSERT_OFFSET(katra_control, session, CONTROL_SESSION);
-KATRA_ASSERT_OFFSET(process, ring, PROCESS_RING);
+KATRA_ASSERT_OFFSET(process, warm_ring, PROCESS_RING);
 KATRA_ASSERT_OFFSET(process, session, PROCESS_SESSION);
 KATRA_ASSERT_OFFSET(process, stamp, PROCESS_SESSION + 4);
 KATRA_ASSERT_OFFSET(process, statistics[KATRA_STAT_RESTARTS], PROCESS_RESTARTS);
