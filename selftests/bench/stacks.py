@@ -32,8 +32,8 @@ def percent(runs: list[int], without: list[int]) -> list[float]:
 def perf_unwinding_ns() -> float:
     """For the frames that are measured. Without call graphs, perf script unwinds nothing."""
     times = [time.monotonic_ns()]
-    for flags in ([], ["--hide-call-graph"]):
-        ktest.run("perf", "script", "-i", PERF_DATA, "-F", "ip", "--no-inline", *flags)
+    for flags in (["--no-inline"], ["--no-inline", "--hide-call-graph"]):
+        ktest.run("perf", "script", "-i", PERF_DATA, "-F", "ip", *flags)
         times.append(time.monotonic_ns())
     return (2 * times[1] - times[0] - times[2]) * FRAMES / (FRAMES + WARM_FRAMES)
 

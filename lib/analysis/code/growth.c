@@ -104,14 +104,15 @@ static struct suspect choose(struct map *functions, const weight_vector *weights
 		const struct weight *weight = &weights->items[i];
 		const struct function *lead;
 		double way, score;
+		int order;
 
 		if (leads[i] == weight->stack->count || !weight->samples)
 			continue;
 		lead = function_at(functions, weight->stack, leads[i]);
 		way = *path_growth(&ways, weight->stack, leads[i]);
 		score = score_of(functions, &paths, weight);
-		if (lead->vote_ns <= 0 || (ORDER(lead->vote_ns, best_vote) ?:
-					   ORDER(way, best_way) ?: ORDER(score, best_score)) <= 0)
+		order = ORDER(lead->vote_ns, best_vote) ?: ORDER(way, best_way);
+		if (lead->vote_ns <= 0 || (order ?: ORDER(score, best_score)) <= 0)
 			continue;
 		best_vote = lead->vote_ns;
 		best_way = way;
