@@ -104,6 +104,17 @@ static void sandboxed_thread(void)
 	pause();
 }
 
+/* The recording ends while it waits for its input. */
+static void sandboxed_survivor(void)
+{
+	confine();
+	write_events(5);
+	if (write(STDOUT_FILENO, "ready\n", 6) != 6 || read(STDIN_FILENO, &(char){ 0 }, 1))
+		err(1, "waiting");
+	write_events(5);
+	_exit(write(STDOUT_FILENO, "alive\n", 6) != 6);
+}
+
 /* The child has no ring yet when it locks its future memory. */
 static void locking_child(void)
 {
@@ -183,6 +194,8 @@ int main(int argc, char **argv)
 		sandboxed_bursts();
 	else if (argc == 2 && !strcmp(argv[1], "sandboxed_thread"))
 		sandboxed_thread();
+	else if (argc == 2 && !strcmp(argv[1], "sandboxed_survivor"))
+		sandboxed_survivor();
 	else if (argc == 2 && !strcmp(argv[1], "locking_child"))
 		locking_child();
 	else if (argc == 2 && !strcmp(argv[1], "late_first_frames"))

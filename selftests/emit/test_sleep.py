@@ -108,6 +108,16 @@ class Sandboxed(unittest.TestCase):
     def test_without_rseq_all_are(self):
         self.assertEqual(self.record(env=NO_RSEQ), (15, []))
 
+    def test_it_outlives_the_recording(self):
+        with subprocess.Popen([ktest.KATRA, "record", "-qo", ktest.scratch() / "t.ktr",
+                               "--require-kernel", "--", BURSTER, "sandboxed_survivor"],
+                              stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as recorder:
+            self.assertEqual(recorder.stdout.readline(), "ready\n")
+            recorder.kill()
+            recorder.wait()
+            recorder.stdin.close()
+            self.assertEqual(recorder.stdout.read(), "alive\n")
+
 
 class Small(unittest.TestCase):
     def test_the_ring_is_mapped_in_full_only_by_a_busy_process(self):

@@ -78,7 +78,6 @@ static void let_go(void)
 	store_release(&process.session, 0);
 	ring_unmap();
 	process.counter = false;
-	store_release(&process.barred, false);
 	__atomic_store_n(&process.presented, 0, __ATOMIC_RELAXED);
 	__atomic_store_n(&process.usual_frame, 0, __ATOMIC_RELAXED);
 }
@@ -90,8 +89,20 @@ static bool up_to_date(void)
 	       (process.session || !katra_control[0]);
 }
 
+/* Letting go of the ring and asking for a session would both take calls that may be forbidden. */
+static void retire(void)
+{
+	store_release(&process.session, 0);
+	control_clear();
+	store_release(&process.stamp, ++last_stamp);
+}
+
 static void attach(void)
 {
+	if (load_acquire(&process.barred)) {
+		retire();
+		return;
+	}
 	let_go();
 	if (sys(madvise, &process, sizeof(process), MADV_WIPEONFORK))
 		return;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "process.h"
+#include "util/clock.h"
 
 /*
  * The control page is mapped over this variable, so that a test of it is one load from a fixed
@@ -27,6 +28,9 @@ __asm__(".pushsection .bss.katra_control, \"aw\", %nobits\n"
  * have written this many events, and only fault in the few pages that they touch.
  */
 #define COLD_EVENTS 512
+
+/* Long enough for a thread that was preempted during an event to get its CPU back. */
+#define USERS_WAIT_NS (10 * NS_PER_MS)
 
 /* The smallest page of any architecture. */
 #define PAGE_MIN 4096
@@ -184,12 +188,14 @@ static bool restart_critical_sections(void)
 
 static bool await_users(void)
 {
-	for (int i = 0; i < 100; i++) {
-		if (!__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST))
-			return true;
+	uint64_t deadline = monotonic_ns() + USERS_WAIT_NS;
+
+	while (__atomic_load_n(&process.ring_users, __ATOMIC_SEQ_CST)) {
+		if (monotonic_ns() > deadline)
+			return false;
 		sys(sched_yield);
 	}
-	return false;
+	return true;
 }
 
 /* Where a thread may still be using the ring, its address range is given up and not unmapped. */

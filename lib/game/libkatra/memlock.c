@@ -45,7 +45,8 @@ int katra_mlockall(int (*real)(int flags), int flags)
 
 	if (!result)
 		unlock_ring();
-	if (!result || errno != ENOMEM || !load_acquire(&process.ring) || !process_lock(&mask))
+	if (!result || errno != ENOMEM || !load_acquire(&process.ring) ||
+	    load_acquire(&process.barred) || !process_lock(&mask))
 		return result;
 	if (process.ring) {
 		errno = saved;

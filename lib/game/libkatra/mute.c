@@ -41,6 +41,9 @@ static void stop_asking(void)
 
 void katra_go_mute(void)
 {
+	/* The child of vfork() has its parent's memory, but its filter is its own. */
+	if (process.pid && process.pid != sys(getpid))
+		return;
 	stop_ringing();
 	stop_asking();
 }

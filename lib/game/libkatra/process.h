@@ -36,7 +36,7 @@ struct process {
 	uint32_t stamp; /* differs for each attachment, also from a parent's; 0 for none */
 	struct katra_ring *ring;
 	bool counter; /* the session's clock */
-	bool barred; /* since it attached, a sandbox may have come to forbid the module's ioctls */
+	bool barred; /* for good: a sandbox that came in a session may forbid the module's ioctls */
 	bool foreign; /* if barred or without the module: not in the recorder's pid namespace */
 	bool has_control; /* katra_control is this process's own page, and not its parent's */
 	int64_t time_offset_ns;

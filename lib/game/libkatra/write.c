@@ -150,7 +150,7 @@ static uint32_t traced_tid(void)
 	return id.tid;
 }
 
-/* On failure the caller gives up its event, which has been counted if it was wanted. */
+/* On failure the caller gives up its event: a dropped introduction has been counted for it. */
 bool thread_ready(void)
 {
 	uint32_t stamp, tid;
@@ -164,10 +164,8 @@ bool thread_ready(void)
 		return false;
 
 	tid = traced_tid();
-	if (!tid) {
-		count_missed(1);
+	if (!tid)
 		return false;
-	}
 
 	thread.quick_stamp = NO_STAMP;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -182,8 +180,11 @@ bool thread_ready(void)
 
 static __attribute__((noinline)) bool write_slowly(uint32_t word, uint64_t first, const void *rest)
 {
-	if (!thread_ready())
+	if (!thread_ready()) {
+		if (load_acquire(&process.barred) && process.session && !traced_tid())
+			count_missed(1);
 		return false;
+	}
 	if (thread.rseq && ring_warm_up(false) && process.counter && thread.stamp) {
 		thread.quick_session = process.session;
 		thread.quick_stamp = thread.stamp;
