@@ -114,8 +114,7 @@ static void attach(void)
 static bool may_attach(void)
 {
 	/* The child of vfork() would attach its parent's memory to its own ids. */
-	return !detached && (settings.use_device || settings.shared_path[0]) &&
-	       (!process.pid || process.pid == sys(getpid));
+	return !detached && (settings.use_device || settings.shared_path[0]) && !in_vfork_child();
 }
 
 /* Brings the process up to date with its control page, and says whether it is in a session. */

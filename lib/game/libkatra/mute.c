@@ -41,8 +41,8 @@ static void stop_asking(void)
 
 void katra_go_mute(void)
 {
-	/* The child of vfork() has its parent's memory, but its filter is its own. */
-	if (process.pid && process.pid != sys(getpid))
+	/* Its filter is not its parent's. */
+	if (in_vfork_child())
 		return;
 	stop_ringing();
 	stop_asking();

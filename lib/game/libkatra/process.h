@@ -90,6 +90,12 @@ extern __thread struct thread thread __attribute__((tls_model("initial-exec")));
 	raw_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define sys(...) SYS6(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
+/* Such a child has its parent's memory, with all that is kept here. */
+static inline bool in_vfork_child(void)
+{
+	return process.pid && process.pid != sys(getpid);
+}
+
 static inline uint32_t wanted_session(void)
 {
 	return katra_control[offsetof(struct katra_control, session) / sizeof(uint32_t)];

@@ -160,7 +160,7 @@ bool thread_ready(void)
 	stamp = load_acquire(&process.stamp);
 	if (stamp && thread.stamp == stamp)
 		return true;
-	if (sys(getpid) != process.pid)
+	if (in_vfork_child())
 		return false;
 
 	tid = traced_tid();
