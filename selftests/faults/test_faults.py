@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: MIT
 """Things go wrong around a recording. The game goes on, and the file says what it lacks."""
 
+import itertools
 import os
 import signal
 import time
@@ -120,10 +121,13 @@ class Hotplug(Case):
         self.assertEqual(game.do("fault", mib), 0)
 
     def faults(self, events):
-        """Each once: a fault that goes on for a millisecond after its read makes two events."""
-        return list(dict.fromkeys((event["cpu"], event["payload"]["offset"] >> 20)
-                                  for event in of_kind(events, "page_fault")
-                                  if event["payload"].get("path") == "/dev/vda"))
+        """A fault that goes on for a millisecond after its read makes two events in a row."""
+        places = [(event["cpu"], event["payload"]["offset"] >> 20)
+                  for event in of_kind(events, "page_fault")
+                  if event["payload"].get("path") == "/dev/vda"]
+        runs = [(place, len(list(run))) for place, run in itertools.groupby(places)]
+        self.assertEqual([place for place, count in runs if count > 2], [])
+        return [place for place, _ in runs]
 
     def bring_up(self):
         """The module gives the CPU its fault counters from a work item, a moment later."""
